@@ -1,0 +1,46 @@
+"""Biomarkers from multi-omics cohorts, with graph neural networks that know biology. See docs/python.md."""
+
+import importlib
+from types import ModuleType
+
+from gnnrai.api import predict, train
+from gnnrai.data.cohort import Cohort, Design
+from gnnrai.data.importing import import_cohort
+from gnnrai.data.library import fetch, load_cohort
+from gnnrai.data.priors import GeneSets, Network
+from gnnrai.data.simulate import simulate_alzheimers
+from gnnrai.errors import UserError
+from gnnrai.runs.checkpoint import load_checkpoint, save_checkpoint
+from gnnrai.runs.export import export
+from gnnrai.runs.manage import delete_cohort, delete_run, rename_run
+from gnnrai.runs.run import Run, list_runs, load_run
+
+__all__ = [
+    "Cohort",
+    "Design",
+    "GeneSets",
+    "Network",
+    "Run",
+    "UserError",
+    "delete_cohort",
+    "delete_run",
+    "export",
+    "fetch",
+    "import_cohort",
+    "list_runs",
+    "load_checkpoint",
+    "load_cohort",
+    "load_run",
+    "predict",
+    "rename_run",
+    "save_checkpoint",
+    "simulate_alzheimers",
+    "train",
+]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """`gnnrai.plots` loads on first use, so that programs without figures start faster."""
+    if name == "plots":
+        return importlib.import_module("gnnrai.plots")
+    raise AttributeError(f"module 'gnnrai' has no attribute '{name}'")

@@ -1,0 +1,3 @@
+from gnnrai.cli import main
+
+main()

@@ -1,0 +1,37 @@
+"""Training and predicting from Python."""
+
+from typing import Any
+
+import pandas as pd
+
+from gnnrai.data import library, selection
+from gnnrai.data.cohort import Cohort
+from gnnrai.runs import queue
+from gnnrai.runs.manage import free_name
+from gnnrai.runs.plan import build_spec
+from gnnrai.runs.run import Run
+from gnnrai.spec import Device
+
+
+def train(
+    cohort: str | Cohort,
+    name: str | None = None,
+    *,
+    device: Device = "auto",
+    workers: int | None = None,
+    **choices: Any,
+) -> Run:
+    """Train in worker processes and return the finished run. A stopped run of the same name and spec is resumed.
+
+    `choices` are those of `gnnrai.runs.plan.build_spec`: gene_sets, domains, network, layers, keep, drop, covariates,
+    adjust_for, preset, folds, repeats, seed, ensemble, and any field of `gnnrai.spec.Settings`.
+    """
+    spec = build_spec(cohort, **choices)
+    return queue.finish(queue.submit(spec, name or free_name(f"{spec.cohort} run"), device, workers))
+
+
+def predict(run: Run, cohort: str | Cohort, keep: selection.Rules | None = None) -> pd.DataFrame:
+    """Score a cohort's samples, each by the models that never trained on it or on its donor."""
+    from gnnrai.runs import predict
+
+    return predict.predict(run, library.load_cohort(cohort) if isinstance(cohort, str) else cohort, keep)

@@ -1,0 +1,141 @@
+"""Commands that train, use and manage runs."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from gnnrai import api, workspace
+from gnnrai.cli.terminal import fetch_missing, pairs, progress_bar
+from gnnrai.csv_text import to_csv
+from gnnrai.data import library
+from gnnrai.data.cohort import Cohort
+from gnnrai.errors import UserError, some
+from gnnrai.results import findings
+from gnnrai.runs import checkpoint, devices, export, manage, queue
+from gnnrai.runs.plan import build_spec
+from gnnrai.runs.run import Run, list_runs, load_run
+from gnnrai.spec import Device, Preset
+
+commands = typer.Typer()
+Keep = Annotated[list[str] | None, Option(metavar="COL=VALUE", help="Use only these samples. LOW..HIGH is a range.")]
+
+
+@commands.command()
+def train(
+    cohort: str,
+    name: Annotated[str, Option(help="The run's name. Repeating the command resumes the run.")],
+    model: Literal["gnnrai"] = "gnnrai",
+    preset: Annotated[Preset, Option(help="paper: the model as published.")] = "default",
+    gene_sets: Annotated[str | None, Option(metavar="NAME|FILE|none", help="none: one graph of each layer.")] = None,
+    domain: Annotated[list[str] | None, Option(metavar="SET", help="Train only these gene sets.")] = None,
+    network: Annotated[str | None, Option(metavar="NAME|FILE|correlation", help="The source of edges.")] = None,
+    edge_weights: Annotated[bool, Option(help="Use the network's weights, or count all edges alike.")] = True,
+    layer: Annotated[list[str] | None, Option(help="Use only these layers.")] = None,
+    keep: Keep = None,
+    drop: Annotated[list[str] | None, Option(metavar="COL=VALUE", help="Leave these samples out.")] = None,
+    drop_outliers: Annotated[bool, Option("--drop-outliers", help="Leave out samples far from the rest.")] = False,
+    covariate: Annotated[list[str] | None, Option(help="Feed this column to the model.")] = None,
+    adjust_for: Annotated[list[str] | None, Option(help="Regress this column out.")] = None,
+    folds: int | None = None,
+    repeats: int | None = None,
+    seed: int | None = None,
+    epochs: int | None = None,
+    ensemble: Annotated[int | None, Option(help="Seeds averaged in each fold.")] = None,
+    setting: Annotated[list[str] | None, Option("--set", metavar="NAME=VALUE", help="Any advanced setting.")] = None,
+    device: Device = "auto",
+    workers: Annotated[int | None, Option(help="Worker processes. [default: one per core]")] = None,
+) -> None:
+    """Train and explain a model, with cross-validation."""
+    fetch_missing(cohort)
+    options = {"folds": folds, "repeats": repeats, "seed": seed, "epochs": epochs, "ensemble": ensemble}
+    spec = build_spec(
+        cohort,
+        model=model,
+        preset=preset,
+        gene_sets=gene_sets,
+        domains=domain or (),
+        network=network,
+        edge_weights=edge_weights,
+        layers=layer or (),
+        keep=pairs(keep, "--keep"),
+        drop=pairs(drop, "--drop"),
+        drop_outliers=drop_outliers,
+        covariates=covariate,
+        adjust_for=adjust_for,
+        settings={key: values[-1] for key, values in pairs(setting, "--set").items()},
+        **options,
+    )
+    fetch_missing(spec.gene_sets, spec.network)
+    run = queue.submit(spec, name, device, workers)
+    print(f"Training on {devices.describe(device, workers)}: {findings.description(run)}", flush=True)
+    with progress_bar() as report:
+        queue.finish(run, lambda status: report(status.progress, status.summary()))
+    simulated = findings.SIMULATED if run.manifest.about.simulated else None
+    lines = [simulated, *run.manifest.notes, *findings.findings(run), findings.confounding_warning(run)]
+    print(*filter(None, lines), sep="\n")
+
+
+@commands.command()
+def predict(
+    run: str, cohort: str, out: Annotated[Path, Option(help="The CSV file to write.")], keep: Keep = None
+) -> None:
+    """Score a cohort with a run's models. No sample is scored by a model that trained on it."""
+    fetch_missing(cohort)
+    trained, data = load_run(run), library.load_cohort(cohort)
+    table = api.predict(trained, data, pairs(keep, "--keep"))
+    out.write_text(to_csv(table, trained.manifest.about.simulated or data.about.simulated), "utf-8")
+    print(f"Scored {table['score'].count()} of {len(table)} samples into {out}.")
+
+
+@commands.command("export")
+def export_to(name: Annotated[str, Argument(metavar="RUN_OR_COHORT")], folder: Path) -> None:
+    """Write a run's tables and figures, or a cohort's tables, to a folder."""
+    runs, cohorts = workspace.names("runs"), library.available(Cohort)
+    sources: list[Run | Cohort] = [load_run(name)] if name in runs else []
+    sources += [library.load_cohort(name)] if name in cohorts else []
+    if not sources:
+        raise UserError(f"There is no run or cohort called '{name}'. There are: {some([*runs, *cohorts], 20)}.")
+    print(f"Exported to {folder}.", *[note for source in sources for note in export.export(source, folder)], sep="\n")
+
+
+@commands.command("list")
+def list_workspace() -> None:
+    """List the workspace's cohorts and runs."""
+    print(f"Workspace: {workspace.home()}\nCohorts: {', '.join(library.available(Cohort))}")
+    runs = list_runs()
+    print(manage.overview(runs).to_string(index=False, na_rep="", float_format="{:.3f}".format) if runs else "No runs.")
+
+
+@commands.command()
+def cancel(run: str) -> None:
+    """Stop a queued or training run. Its finished fits are kept."""
+    queue.cancel(load_run(run))
+
+
+@commands.command()
+def rename(run: str, name: str) -> None:
+    """Give a run another name."""
+    manage.rename_run(load_run(run), name)
+
+
+@commands.command()
+def delete(
+    kind: Literal["run", "cohort"], name: str, yes: Annotated[bool, Option("--yes", help="Do not ask.")] = False
+) -> None:
+    """Delete a run or a cohort."""
+    if yes or typer.confirm(f"Delete the {kind} '{name}' for good?", abort=True):
+        manage.delete_run(load_run(name)) if kind == "run" else manage.delete_cohort(name)
+
+
+@commands.command()
+def save_checkpoint(run: str, file: Path) -> None:
+    """Write a finished run as one file. It holds the sample sheet and each sample's results."""
+    checkpoint.save_checkpoint(load_run(run), file)
+
+
+@commands.command()
+def load_checkpoint(file: Path, name: Annotated[str | None, Option(help="[default: the file's name]")] = None) -> None:
+    """Add a checkpoint file to the workspace as a run."""
+    print(f"Loaded as '{checkpoint.load_checkpoint(file, name or manage.free_name(file.stem)).name}'.")

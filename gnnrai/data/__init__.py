@@ -1,0 +1,1 @@
+"""Cohorts and priors: what they are, where they come from, and how the workspace keeps them."""

@@ -1,0 +1,102 @@
+"""The catalogue of public cohorts and priors, and their verified download."""
+
+import os
+import shutil
+import tomllib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from gnnrai import workspace
+from gnnrai.errors import UserError
+from gnnrai.spec import Frozen
+
+OnProgress = Callable[[float, str], object]
+"""Receives the share done, from 0 to 1, and what is happening."""
+
+
+class Source(Frozen):
+    url: str
+    sha256: str
+    size: int
+
+    @property
+    def file_name(self) -> str:
+        return self.url.rsplit("/", 1)[1]
+
+
+class Entry(Frozen):
+    name: str
+    kind: Literal["cohort", "gene sets", "network"]
+    title: str
+    description: str
+    source: str
+    terms: str
+    citation: str
+    files: tuple[Source, ...]
+
+    @property
+    def size(self) -> int:
+        return sum(source.size for source in self.files)
+
+
+@cache
+def entries() -> dict[str, Entry]:
+    listed = tomllib.loads((workspace.APP_ROOT / "data" / "catalogue.toml").read_text("utf-8"))
+    return {name: Entry(name=name, **fields) for name, fields in listed.items()}
+
+
+def download(entry: Entry, on_progress: OnProgress) -> dict[str, Path]:
+    """The entry's files by name, checksums verified. `GNNRAI_MIRROR` replaces the network."""
+    import pooch
+
+    pooch.get_logger().setLevel("WARNING")
+    folder, mirror = workspace.home() / "downloads" / entry.name, os.environ.get("GNNRAI_MIRROR")
+    meter, paths = _Meter(entry, on_progress), {}
+
+    def copy(origin: str, target: str, _: object) -> None:
+        meter.update(Path(shutil.copyfile(origin, target)).stat().st_size)
+
+    downloader = copy if mirror else pooch.HTTPDownloader(progressbar=meter, chunk_size=2**16, timeout=30)
+    for source in entry.files:
+        origin = str(Path(mirror).expanduser() / entry.name / source.file_name) if mirror else source.url
+        try:
+            path = pooch.retrieve(origin, source.sha256, source.file_name, folder, downloader=downloader)
+        except (OSError, ValueError) as error:
+            raise UserError(
+                f"Could not get {source.file_name} for {entry.name} from {origin}: {_reason(error)}. "
+                f"To supply it by hand, download {source.url} on any computer, "
+                f"save it as {folder / source.file_name} and try again."
+            ) from error
+        paths[source.file_name] = Path(path)
+    return paths
+
+
+def _reason(error: Exception) -> str:
+    if (response := getattr(error, "response", None)) is not None:
+        return f"the server answered {response.status_code} {response.reason}"
+    if isinstance(error, ValueError):
+        return "its checksum is wrong, so it is damaged or another file"
+    return getattr(error, "strerror", None) or "the connection failed"
+
+
+class _Meter:
+    """The part of tqdm's interface that pooch drives, counting bytes over all of an entry's files."""
+
+    total = 0
+
+    def __init__(self, entry: Entry, on_progress: OnProgress) -> None:
+        self.entry, self.on_progress, self.done, self.finishing = entry, on_progress, 0, False
+
+    def update(self, size: int) -> None:
+        if not self.finishing:
+            self.done += size
+            self.on_progress(min(1.0, self.done / self.entry.size), f"Downloading {self.entry.name}")
+
+    def reset(self) -> None:
+        """Pooch resets the bar at a file's end, then reports the whole file again."""
+        self.finishing = True
+
+    def close(self) -> None:
+        self.finishing = False

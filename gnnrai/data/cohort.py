@@ -1,0 +1,134 @@
+"""A cohort: layers of measurements, a sample sheet and an outcome."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from gnnrai import workspace
+from gnnrai.errors import UserError, some
+from gnnrai.spec import ALL, Frozen
+
+SAMPLE_ID = "sample_id"
+
+
+class Design(Frozen):
+    """What the sample sheet's columns mean. No other column ever reaches a model."""
+
+    label: str
+    classes: tuple[str, ...]
+    """The reference class comes first. Samples with any other label take no part in training."""
+    group: str | None = None
+    batch: str | None = None
+    split: str | None = None
+    covariates: tuple[str, ...] = ()
+    adjust_for: tuple[str, ...] = ()
+    check: tuple[str, ...] = ()
+    """Columns that are only checked for confounding with the outcome."""
+
+    @property
+    def possible_confounders(self) -> list[str]:
+        return [name for name in dict.fromkeys([*self.check, *self.covariates, *self.adjust_for, self.batch]) if name]
+
+    @property
+    def columns(self) -> list[str]:
+        return [name for name in (self.label, self.group, self.split, *self.possible_confounders) if name]
+
+    def codes(self, samples: pd.DataFrame) -> np.ndarray:
+        """Each sample's place in `classes`, or -1."""
+        return pd.Index(self.classes).get_indexer(samples[self.label])
+
+    def donors(self, samples: pd.DataFrame) -> np.ndarray:
+        """A number per sample that is shared by the samples of one donor."""
+        return pd.factorize(samples[self.group] if self.group else samples.index)[0]
+
+
+class About(Frozen):
+    """What a cohort says of itself, and the priors that suit it."""
+
+    description: str = ""
+    caveat: str = ""
+    notes: tuple[str, ...] = ()
+    """What was dropped, merged or transformed on the way in."""
+    simulated: bool = False
+    gene_sets: str | None = None
+    network: str | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Cohort:
+    """Each layer is samples by features, on the log scale where that applies. A sample may lack layers."""
+
+    name: str
+    layers: dict[str, pd.DataFrame]
+    samples: pd.DataFrame
+    design: Design
+    about: About = About()  # noqa: RUF009
+
+    def __post_init__(self) -> None:
+        require_columns(self.samples, self.design.columns)
+        if not self.samples.index.is_unique:
+            raise UserError(f"Sample ids repeat: {some(self.samples.index[self.samples.index.duplicated()])}.")
+        if self.design.group and len(orphans := self.samples.index[self.samples[self.design.group].isna()]):
+            raise UserError(f"The donor column '{self.design.group}' is empty for {some(orphans)}. Fill it in.")
+        for name, values in self.layers.items():
+            if name.lower() in (ALL, "samples"):
+                raise UserError(f"A layer cannot be called '{name}'. Use a name such as mrna or protein.")
+            if not (
+                values.index.is_unique and values.columns.is_unique and values.index.isin(self.samples.index).all()
+            ):
+                raise UserError(f"Layer '{name}' must have unique features, and unique samples from the sample sheet.")
+
+    def __repr__(self) -> str:
+        return f"Cohort({self.name!r}: {len(self.samples)} samples; layers {', '.join(self.layers)})"
+
+    @cached_property
+    def checksum(self) -> str:
+        """Changes with any value, id, sample column or column meaning."""
+        digest = hashlib.sha256((self.design.model_dump_json() + self.samples.to_csv(lineterminator="\n")).encode())
+        for name, values in self.layers.items():
+            digest.update(json.dumps([name, list(values.index), list(values.columns)]).encode())
+            digest.update(np.nan_to_num(values.to_numpy("float32"), nan=np.inf).tobytes())
+        return digest.hexdigest()
+
+    def has_layers(self) -> pd.DataFrame:
+        """Samples by layers: which sample was measured in which."""
+        index = self.samples.index
+        return pd.DataFrame({name: index.isin(values.index) for name, values in self.layers.items()}, index=index)
+
+    def write(self, folder: Path) -> None:
+        for index, values in enumerate(self.layers.values()):
+            labels = {"index": list(values.index), "columns": list(values.columns)}
+            workspace.write_arrays(
+                folder / f"layer-{index}.safetensors", {"values": values.to_numpy("float32")}, labels
+            )
+        self.samples.rename_axis(SAMPLE_ID).to_parquet(folder / "samples.parquet")
+        manifest = {"layers": list(self.layers), "design": self.design.model_dump(), "about": self.about.model_dump()}
+        workspace.write_manifest(folder, manifest)
+
+    @classmethod
+    def read(cls, folder: Path) -> "Cohort":
+        manifest, layers = workspace.read_manifest(folder), {}
+        for index, name in enumerate(manifest["layers"]):
+            arrays, labels = workspace.read_arrays(folder / f"layer-{index}.safetensors")
+            layers[name] = pd.DataFrame(arrays["values"], **labels).rename_axis(SAMPLE_ID)
+        samples = pd.read_parquet(folder / "samples.parquet")
+        return cls(workspace.name_of(folder), layers, samples, Design(**manifest["design"]), About(**manifest["about"]))
+
+
+def require_columns(samples: pd.DataFrame, columns: list[str]) -> None:
+    if unknown := [name for name in columns if name not in samples]:
+        raise UserError(f"The sample sheet has no column {some(unknown)}. It has: {some(samples.columns, 20)}.")
+
+
+def is_number(column: pd.Series) -> bool:
+    return pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
+
+
+def as_text(column: pd.Series) -> pd.Series:
+    """A column's values as a person would write them (3, not 3.0). Missing values stay missing."""
+    return column.map("{:.15g}".format if is_number(column) else str, na_action="ignore").astype(object)

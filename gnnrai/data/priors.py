@@ -1,0 +1,79 @@
+"""Prior knowledge: gene sets and networks."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from gnnrai import workspace
+
+PAPER_BIODOMAINS = {
+    "APP Metabolism": (147, 316, 87),
+    "Apoptosis": (958, 10_963, 451),
+    "Autophagy": (505, 2_665, 304),
+    "Cell Cycle": (728, 6_561, 337),
+    "Endolysosome": (1_096, 8_909, 665),
+    "Immune Response": (1_507, 16_354, 688),
+    "Lipid Metabolism": (1_671, 13_515, 891),
+    "Metal Binding and Homeostasis": (801, 4_822, 441),
+    "Mitochondrial Metabolism": (1_273, 7_092, 858),
+    "Myelination": (189, 348, 120),
+    "Oxidative Stress": (346, 2_080, 185),
+    "Proteostasis": (2_675, 29_812, 1_477),
+    "Structural Stabilization": (2_245, 23_850, 1_297),
+    "Synapse": (2_067, 21_056, 1_234),
+    "Tau Homeostasis": (45, 90, 41),
+    "Vasculature": (756, 7_098, 356),
+}
+"""Genes, edges and measured proteins of each biodomain in the GNNRAI paper (its table 3)."""
+
+
+@dataclass(frozen=True)
+class GeneSets:
+    """Named lists of genes. `defaults` are those trained when the user picks none; empty means all."""
+
+    name: str
+    sets: dict[str, list[str]]
+    defaults: tuple[str, ...] = ()
+
+    def table(self) -> pd.DataFrame:
+        rows = [(name, gene) for name, genes in self.sets.items() for gene in genes]
+        return pd.DataFrame(rows, columns=["set", "gene"])
+
+    def write(self, folder: Path) -> None:
+        workspace.write_manifest(folder, {"sets": self.sets, "defaults": self.defaults})
+
+    @classmethod
+    def read(cls, folder: Path) -> "GeneSets":
+        manifest = workspace.read_manifest(folder)
+        return cls(workspace.name_of(folder), manifest["sets"], tuple(manifest["defaults"]))
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """`edges` has the columns source, target and weight."""
+
+    name: str
+    edges: pd.DataFrame
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Network) and self.name == other.name and np.array_equal(self.edges, other.edges)
+
+    def write(self, folder: Path) -> None:
+        self.edges.astype({"source": "category", "target": "category"}).to_parquet(
+            folder / "edges.parquet", index=False
+        )
+        workspace.write_manifest(folder, {})
+
+    @classmethod
+    def read(cls, folder: Path) -> "Network":
+        workspace.read_manifest(folder)
+        return cls(workspace.name_of(folder), pd.read_parquet(folder / "edges.parquet"))
+
+
+def locate(genes: pd.Series | list[str], features: pd.Index | list[str]) -> np.ndarray:
+    """Each gene's position among the features, in any letter case, or -1."""
+    positions = {feature.upper(): position for position, feature in enumerate(features)}
+    names = pd.Categorical(genes)
+    return np.array([positions.get(name.upper(), -1) for name in names.categories], dtype=int)[names.codes]

@@ -1,0 +1,130 @@
+"""Figures of how well models predict held-out samples."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from gnnrai.data.cohort import SAMPLE_ID
+from gnnrai.plots import theme
+from gnnrai.results.findings import set_title
+from gnnrai.results.metrics import RIDGE, probabilities
+from gnnrai.runs.run import Run
+from gnnrai.spec import ALL
+
+METRIC_TITLES = {"auc": "AUC", "accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy"}
+MODEL_TITLES = {"gnnrai": "GNNRAI", RIDGE: "Ridge regression"}
+
+
+def _intervals(series: Mapping[str, pd.DataFrame], title: str, metric: str, simulated: bool) -> go.Figure:
+    """Dots with intervals, one line per `label`, from the top down in order of first appearance."""
+    labels = list(dict.fromkeys(label for rows in series.values() for label in rows["label"]))
+    height = 190 + len(labels) * max(28, 11 * len(series))
+    figure = theme.new_figure(title, simulated, f"{METRIC_TITLES[metric]}, with 95% interval", height=height)
+    for index, (name, rows) in enumerate(series.items()):
+        offset = (index - (len(series) - 1) / 2) * 0.6 / len(series)
+        above, below = rows["ci_high"] - rows["value"], rows["value"] - rows["ci_low"]
+        figure.add_scatter(
+            x=rows["value"],
+            y=[labels.index(label) + offset for label in rows["label"]],
+            error_x={"array": above, "arrayminus": below, "width": 0, "thickness": 1.5},
+            mode="markers",
+            marker={"size": 8, "color": theme.GREY if name == MODEL_TITLES[RIDGE] else theme.colour(index)},
+            marker_symbol="diamond" if index % 2 else "circle",
+            name=theme.plain(name),
+            text=theme.all_plain(rows["label"]),
+            hovertemplate="%{text}: %{x:.3f}",
+        )
+    if metric == "auc":
+        figure.add_vline(0.5, line={"dash": "dot", "color": theme.GREY, "width": 1})
+    ticks = {"tickvals": list(range(len(labels))), "ticktext": theme.all_plain(labels)}
+    return theme.legend_below(figure.update_yaxes(**ticks, range=[len(labels) - 0.5, -0.5], zeroline=False))
+
+
+def _by_model(rows: pd.DataFrame, metric: str) -> dict[str, pd.DataFrame]:
+    return {title: rows[(rows["model"] == model) & (rows["metric"] == metric)] for model, title in MODEL_TITLES.items()}
+
+
+def _overall_first(rows: pd.DataFrame) -> pd.DataFrame:
+    ordered = rows.assign(overall=rows["gene_set"] == ALL).sort_values(["overall", "value"], ascending=False)
+    return ordered.assign(label=ordered["gene_set"].map(set_title))
+
+
+def metric_by_set(run: Run, metric: str = "auc", layer: str = ALL) -> go.Figure:
+    series = _by_model(_overall_first(run.metrics(layer=layer)), metric)
+    title = f"Held-out performance of each biodomain{'' if layer == ALL else f' ({layer})'}"
+    return _intervals(series, title, metric, run.manifest.about.simulated)
+
+
+def metric_by_layer(run: Run, metric: str = "auc", gene_set: str = ALL) -> go.Figure:
+    rows = run.metrics(gene_set, layer=None)
+    rows["label"] = rows["layer"].replace(ALL, "all layers") + " (" + rows["samples"].astype(str) + " samples)"
+    return _intervals(_by_model(rows, metric), f"{set_title(gene_set)}, by layer", metric, run.manifest.about.simulated)
+
+
+def metric_by_group(run: Run, column: str, metric: str = "auc", gene_set: str = ALL, layer: str = ALL) -> go.Figure:
+    rows = run.metrics_by(column, gene_set, layer)
+    rows["label"] = rows["group"] + " (" + rows["samples"].astype(str) + " samples)"
+    title = f"{set_title(gene_set)}, by {column}"
+    return _intervals(_by_model(rows, metric), title, metric, run.manifest.about.simulated)
+
+
+def compare_runs(runs: Sequence[Run]) -> go.Figure:
+    series = {run.name: _overall_first(run.metrics().query("metric == 'auc' and model != @RIDGE")) for run in runs}
+    return _intervals(series, "Held-out AUC by run", "auc", any(run.manifest.about.simulated for run in runs))
+
+
+def _scored(run: Run, gene_set: str, layer: str, model: str) -> tuple[np.ndarray, np.ndarray]:
+    """True classes and predicted probabilities, pooled over folds and repeats."""
+    rows, design = run.predictions(gene_set, layer).loc[lambda rows: rows["model"] == model], run.manifest.design
+    return design.codes(run.samples.loc[rows[SAMPLE_ID]]), probabilities(rows, design.classes)
+
+
+def roc(run: Run, gene_set: str = ALL, layer: str = ALL) -> go.Figure:
+    from sklearn.metrics import roc_curve
+
+    classes, axes = run.manifest.design.classes, ("False positive rate", "True positive rate")
+    figure = theme.new_figure("ROC curve", run.manifest.about.simulated, *axes, height=440)
+    for model, title in MODEL_TITLES.items():
+        labels, scores = _scored(run, gene_set, layer, model)
+        for code in [1] if len(classes) == 2 else range(len(classes)):
+            if 0 < (labels == code).sum() < len(labels):
+                false, true, _ = roc_curve(labels == code, scores[:, code])
+                two_class_colour = theme.GREY if model == RIDGE else theme.BLUE
+                line = {"color": two_class_colour if len(classes) == 2 else theme.colour(code)}
+                name = title if len(classes) == 2 else f"{title}: {theme.plain(classes[code])}"
+                dash = "dash" if model == RIDGE else "solid"
+                figure.add_scatter(x=false, y=true, mode="lines", name=name, line=line | {"dash": dash})
+    figure.add_shape(type="line", x0=0, y0=0, x1=1, y1=1, line={"dash": "dot", "color": theme.GREY, "width": 1})
+    return theme.legend_below(figure)
+
+
+def confusion(run: Run, gene_set: str = ALL, layer: str = ALL) -> go.Figure:
+    """Samples by true and predicted class. With repeats, the mean over repeats."""
+    labels, scores = _scored(run, gene_set, layer, run.spec.model)
+    names = theme.all_plain(run.manifest.design.classes)
+    counts = np.zeros((len(names), len(names)))
+    np.add.at(counts, (labels, scores.argmax(1)), 1 / run.spec.repeats)
+    figure = theme.new_figure("Confusion matrix", run.manifest.about.simulated, "Predicted", "True", height=440)
+    figure.add_heatmap(z=counts.round(1), x=names, y=names, colorscale=theme.SEQUENTIAL, showscale=False, zmin=0)
+    figure.update_traces(texttemplate="%{z}", textfont_size=18, hoverinfo="skip", xgap=2, ygap=2)
+    return figure.update_xaxes(type="category").update_yaxes(type="category", autorange="reversed")
+
+
+def losses(run: Run, gene_set: str | None = None) -> go.Figure:
+    """The training loss of a finished gene set's fits or, by default, of the fits that are training now."""
+    title = "Fits training now" if gene_set is None else f"Training loss: {set_title(gene_set)}"
+    figure = theme.new_figure(title, run.manifest.about.simulated, "Epoch", "Training loss", height=320)
+    rows = run.losses(gene_set)
+    if gene_set is None:
+        curves = {
+            f"{name}, fold {fold + 1}, seed {member + 1}": part
+            for (name, fold, member), part in rows.groupby(["gene_set", "fold", "member"])
+        }
+    else:
+        curves = {f"Fold {fold + 1}, mean of its fits": part for fold, part in rows.groupby("fold")}
+    for name, part in curves.items():
+        mean = part.groupby("epoch")["loss"].mean()
+        figure.add_scatter(x=mean.index, y=mean, mode="lines", name=theme.plain(name))
+    return theme.legend_below(figure.update_xaxes(range=[0, run.spec.settings.epochs]))

@@ -1,0 +1,81 @@
+"""Figures with one point per sample."""
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from gnnrai.data.cohort import Cohort, Design, as_text, is_number, require_columns
+from gnnrai.plots import theme
+from gnnrai.results.findings import set_title
+from gnnrai.results.projection import Method, project
+from gnnrai.runs.run import Run
+from gnnrai.spec import ALL
+
+METHOD_TITLES: dict[Method, str] = {"pca": "PCA", "tsne": "t-SNE"}
+
+
+def _levels(column: pd.Series, design: Design) -> list[tuple[str, str, pd.Index]]:
+    """Each value's name, colour and samples. Values past the palette's length share one grey."""
+    text = as_text(column)
+    common = sorted(text.value_counts().index[: len(theme.PALETTE)])
+    names = design.classes if column.name == design.label else common
+    levels = [(name, theme.colour(index), text.index[text == name]) for index, name in enumerate(names)]
+    rest = text.index[~text.isin(names)]
+    return [*levels, ("other or missing", theme.GREY, rest)] if len(rest) else levels
+
+
+def boxes_by_class(figure: go.Figure, values: pd.Series, samples: pd.DataFrame, design: Design) -> go.Figure:
+    for name, colour, ids in _levels(samples[design.label], design):
+        shown = values.reindex(ids).dropna()
+        figure.add_box(y=shown, name=theme.plain(name), text=theme.all_plain(shown.index), marker_color=colour)
+    figure.update_traces(boxpoints="all", pointpos=0, jitter=0.6, marker_size=5, line_width=1, fillcolor="white")
+    return figure.update_layout(showlegend=False, xaxis_type="category")
+
+
+def column_by_outcome(cohort: Cohort, column: str) -> go.Figure:
+    """How a sample column differs between the classes."""
+    samples, design = cohort.samples, cohort.design
+    require_columns(samples, [column])
+    title, simulated = f"{column} by {design.label}", cohort.about.simulated
+    if is_number(samples[column]):
+        return boxes_by_class(theme.new_figure(title, simulated, y=column), samples[column], samples, design)
+    figure = theme.new_figure(title, simulated, column, "Samples", xaxis_type="category")
+    levels = _levels(samples[column], design)
+    for name, colour, ids in _levels(samples[design.label], design):
+        counts = [members.isin(ids).sum() for _, _, members in levels]
+        names = theme.all_plain(level for level, _, _ in levels)
+        figure.add_bar(x=names, y=counts, name=theme.plain(name), marker_color=colour)
+    return figure
+
+
+def embedding(
+    run: Run,
+    gene_set: str = ALL,
+    layer: str | None = None,
+    method: Method = "pca",
+    colour: str | None = None,
+    fold: int = 0,
+) -> go.Figure:
+    """One fit's embeddings, coloured by a sample column. Held-out samples are filled; training samples are hollow."""
+    points, design = project(run, gene_set, layer, method, fold), run.manifest.design
+    colour = colour or design.label
+    require_columns(run.samples, [colour])
+    column, axis = run.samples.loc[points.index, colour], "PC" if method == "pca" else "t-SNE "
+    view = "" if layer is None else ", integrated" if layer == ALL else f", {layer}"
+    title = f"{set_title(gene_set)}{view}: {METHOD_TITLES[method]} of fold {fold + 1}"
+    figure = theme.new_figure(title, run.manifest.about.simulated, f"{axis}1", f"{axis}2", height=560)
+
+    def add(ids: pd.Index, name: str, marker: dict[str, object]) -> None:
+        for held_out, role, symbol in ((False, "training", "circle-open"), (True, "held out", "circle")):
+            shown = points.loc[ids].loc[lambda rows, wanted=held_out: rows["held_out"] == wanted]
+            style = {"symbol": symbol, "size": 10 if held_out else 7, "color": column[shown.index]} | marker
+            label, text = theme.plain(f"{name}{role}"), theme.all_plain(shown.index)
+            figure.add_scatter(x=shown["x"], y=shown["y"], mode="markers", name=label, text=text, marker=style)
+
+    if is_number(column) and column.nunique() > len(theme.PALETTE):
+        add(column.dropna().index, "", {"coloraxis": "coloraxis"})
+        add(column.index[column.isna()], "missing, ", {"color": theme.GREY})
+        figure.update_coloraxes(colorscale="Viridis", colorbar_title=theme.plain(colour))
+    else:
+        for name, shade, ids in _levels(column, design):
+            add(ids, f"{name}, ", {"color": shade})
+    return theme.legend_below(figure.update_traces(hovertemplate="%{text}"))

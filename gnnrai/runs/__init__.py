@@ -1,0 +1,1 @@
+"""Runs on disk: planning, queueing, carrying out, reading and sharing them."""

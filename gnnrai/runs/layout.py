@@ -1,0 +1,108 @@
+"""What a run's folder holds. docs/architecture.md describes each file."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from gnnrai import workspace
+from gnnrai.data.cohort import About, Design
+from gnnrai.results.metrics import RIDGE
+from gnnrai.spec import ALL, Frozen, RunSpec
+
+SET_TABLES = ("predictions", "metrics", "biomarkers", "edges", "training")
+SET_ARRAYS = ("logits", "attributions", "embeddings")
+
+
+class Manifest(Frozen):
+    spec: RunSpec
+    design: Design
+    about: About
+    cohort_checksum: str
+    gene_sets: dict[str, dict[str, int]]
+    """Features per layer of each gene set, in training order."""
+    networks: dict[str, str]
+    """Where each layer's edges come from."""
+    folds: int
+    notes: tuple[str, ...]
+    versions: dict[str, str]
+    created: float
+
+
+class Fit(NamedTuple):
+    """Names one fit. Only ridge is fitted to the gene set ALL."""
+
+    model: str
+    gene_set: str
+    repeat: int
+    fold: int
+    member: int
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        return Manifest(**workspace.read_manifest(self.path))
+
+    @cached_property
+    def samples(self) -> pd.DataFrame:
+        """The sheet of the samples that take part. Every stored array follows its order."""
+        return self.table("samples")
+
+    @cached_property
+    def folds(self) -> np.ndarray:
+        """[repeat, sample]: the fold in which each sample is held out."""
+        return self.table("folds").to_numpy().T
+
+    def table(self, name: str, gene_set: str | None = None) -> pd.DataFrame:
+        return pd.read_parquet((self.path if gene_set is None else self.results(gene_set)) / f"{name}.parquet")
+
+    def arrays(self, name: str, gene_set: str) -> dict[str, np.ndarray]:
+        return workspace.read_arrays(self.results(gene_set) / f"{name}.safetensors")[0]
+
+    def features(self, gene_set: str) -> dict[str, list[str]]:
+        """The gene set's features in each layer where it has any."""
+        table = self.table("features")
+        rows = table.drop_duplicates(["layer", "feature"]) if gene_set == ALL else table[table["gene_set"] == gene_set]
+        found = rows.groupby("layer")["feature"].agg(list)
+        return {layer: found[layer] for layer in self.manifest.spec.layers if layer in found}
+
+    def fits(self, gene_set: str, model: str) -> list[Fit]:
+        spec = self.manifest.spec
+        members = 1 if model == RIDGE else 0 if gene_set == ALL else spec.ensemble
+        places = product(range(spec.repeats), range(self.manifest.folds), range(members))
+        return [Fit(model, gene_set, *place) for place in places]
+
+    def results(self, gene_set: str) -> Path:
+        """A folder that appears, whole, when the gene set is finished."""
+        return self.path / "results" / self._key(gene_set)
+
+    def model_file(self, fit: Fit) -> Path:
+        return self.path / "models" / self._key(fit.gene_set) / f"{fit.repeat}-{fit.fold}-{fit.member}.safetensors"
+
+    def work(self, gene_set: str) -> Path:
+        """Holds each finished fit's results until the gene set's are combined."""
+        return self.path / "work" / self._key(gene_set)
+
+    def work_file(self, fit: Fit) -> Path:
+        return self.work(fit.gene_set) / f"{fit.model}-{fit.repeat}-{fit.fold}-{fit.member}.safetensors"
+
+    def files(self) -> list[Path]:
+        """Everything that a finished run consists of."""
+        tables = ("samples", "folds", "features", "network", "confounders")
+        files = [self.path / "manifest.json", *(self.path / f"{name}.parquet" for name in tables)]
+        for gene_set in (*self.manifest.gene_sets, ALL):
+            files += [self.results(gene_set) / f"{name}.parquet" for name in SET_TABLES]
+            files += [self.results(gene_set) / f"{name}.safetensors" for name in SET_ARRAYS]
+            files += map(self.model_file, self.fits(gene_set, self.manifest.spec.model))
+        return files
+
+    def _key(self, gene_set: str) -> str:
+        return ALL if gene_set == ALL else str(list(self.manifest.gene_sets).index(gene_set))

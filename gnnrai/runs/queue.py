@@ -1,0 +1,130 @@
+"""The training queue. It lives on disk, in the runs' statuses, so any process can add to it or work it off."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from filelock import Timeout
+from loky import BrokenProcessPool
+
+from gnnrai import workspace
+from gnnrai.errors import UserError
+from gnnrai.runs import devices
+from gnnrai.runs.job import carry_out
+from gnnrai.runs.plan import write_plan
+from gnnrai.runs.run import Run, list_runs, load_run
+from gnnrai.runs.status import (
+    State,
+    Status,
+    mark_interrupted,
+    queue_lock,
+    status_lock,
+    stored_status,
+    update_status,
+    write_status,
+)
+from gnnrai.spec import Device, RunSpec
+
+STOPPED: tuple[State, ...] = ("cancelled", "interrupted", "failed")
+_POLL_SECONDS = 0.3
+_log = logging.getLogger(__name__)
+
+
+def _queued(device: Device, workers: int | None) -> Status:
+    if workers is not None and workers < 1:
+        raise UserError("At least one worker is needed.")
+    devices.resolve(device)
+    return Status.checked(state="queued", queued_at=time.time(), device=device, workers=workers)
+
+
+def submit(spec: RunSpec, name: str, device: Device = "auto", workers: int | None = None) -> Run:
+    """Queue a new run. If one of this name and spec exists, it is resumed, or left as it is if finished."""
+    folder = workspace.location("runs", name)
+    if folder.exists():
+        run = load_run(name)
+        if run.spec != spec:
+            raise UserError(f"A run called '{name}' exists with other settings. Choose another name, or delete it.")
+        resume(run, device, workers)
+        return run
+    with workspace.new_folder(folder) as draft:
+        write_plan(spec, draft)
+        write_status(draft, _queued(device, workers))
+    return Run(folder)
+
+
+def resume(run: Run, device: Device = "auto", workers: int | None = None) -> None:
+    """Queue a stopped run again. Its finished fits are kept."""
+    run.cohort()
+    if run.status().state in STOPPED:
+        (run.path / "cancel").unlink(missing_ok=True)
+        update_status(run.path, STOPPED, **_queued(device, workers).model_dump(exclude={"progress", "seconds"}))
+
+
+def cancel(run: Run) -> None:
+    with status_lock():
+        if not update_status(run.path, ("queued",), state="cancelled") and run.status().state == "training":
+            (run.path / "cancel").touch()
+
+
+def _train_next(stop: threading.Event, only: Run | None) -> None:
+    """If no other process is training, train the run that has waited longest."""
+    statuses = {run: stored_status(run.path) for run in list_runs()}
+    queued = [run for run, status in statuses.items() if status.state == "queued" and only in (None, run)]
+    if not queued:
+        return
+    with suppress(Timeout), queue_lock():
+        for other in list_runs():
+            mark_interrupted(other.path)
+        run = min(queued, key=lambda run: statuses[run].queued_at)
+        if update_status(run.path, ("queued",), state="training"):
+            update_status(run.path, ("training",), seconds_left=None, **_outcome(run, stop))
+
+
+def _outcome(run: Run, stop: threading.Event) -> dict[str, object]:
+    try:
+        if carry_out(run, stop):
+            return {"state": "finished", "progress": 1.0}
+        return {"state": "interrupted" if stop.is_set() else "cancelled"}
+    except UserError as error:
+        message = str(error)
+    except (BrokenProcessPool, MemoryError):
+        message = "A worker stopped, most often for lack of memory. Resume with fewer workers."
+    except OSError as error:
+        message = f"The run could not be saved: {error.strerror or error}."
+    except Exception as error:
+        _log.exception("Training '%s' failed", run.name)
+        message = f"Training met an unexpected error: {error}"
+    return {"state": "failed", "message": message}
+
+
+@contextmanager
+def serving(only: Run | None = None) -> Iterator[None]:
+    """Work off the queue, or `only` one run, in a background thread for the length of the block."""
+    stop = threading.Event()
+
+    def serve() -> None:
+        while not stop.is_set():
+            with suppress(OSError):  # Another process can rename or delete a run at any moment.
+                _train_next(stop, only)
+            stop.wait(_POLL_SECONDS)
+
+    thread = threading.Thread(target=serve, name="gnnrai-queue", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()
+
+
+def finish(run: Run, on_status: Callable[[Status], object] = lambda _: None) -> Run:
+    """Wait for a queued run, training it here unless the dashboard gets to it first."""
+    with serving(only=run):
+        while (status := run.status()).active:
+            on_status(status)
+            time.sleep(_POLL_SECONDS)
+    if status.state != "finished":
+        raise UserError(status.message or f"Run '{run.name}' was {status.state}. Train it again to resume.")
+    return run

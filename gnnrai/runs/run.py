@@ -1,0 +1,177 @@
+"""A run, as pages and programs see it: ask it for tables."""
+
+import json
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+from safetensors import safe_open
+
+from gnnrai import workspace
+from gnnrai.data import library
+from gnnrai.data.cohort import SAMPLE_ID, Cohort, as_text, is_number, require_columns
+from gnnrai.errors import UserError, some
+from gnnrai.results import metrics
+from gnnrai.runs.layout import Fit, RunFolder
+from gnnrai.runs.status import Status, read_status
+from gnnrai.spec import ALL, RunSpec
+
+MAX_GROUPS = 30
+
+
+class Run(RunFolder):
+    """`gene_set` is a biodomain's name, or "all" for the model over all of them. `layer` is "all" for the result
+    from all of a sample's layers, or a layer's name for that layer's own head."""
+
+    @property
+    def name(self) -> str:
+        return workspace.name_of(self.path)
+
+    @property
+    def spec(self) -> RunSpec:
+        return self.manifest.spec
+
+    def status(self) -> Status:
+        return read_status(self.path)
+
+    def gene_sets(self) -> list[str]:
+        """Those that are finished. "all" finishes last, and is listed first."""
+        return [name for name in (ALL, *sorted(self.manifest.gene_sets)) if self.results(name).exists()]
+
+    def cohort(self) -> Cohort:
+        """The data that the run was trained on, which a checkpoint does not carry."""
+        if self.spec.cohort in library.available(Cohort):
+            cohort = library.load_cohort(self.spec.cohort)
+            if cohort.checksum == self.manifest.cohort_checksum:
+                return cohort
+        raise UserError(f"The cohort '{self.spec.cohort}' is not here as it was for this run. Fetch or import it.")
+
+    def predictions(self, gene_set: str | None = None, layer: str | None = ALL) -> pd.DataFrame:
+        """Held-out scores of each model. None means every finished gene set, or every layer."""
+        return self._rows("predictions", gene_set, layer, [SAMPLE_ID, "model", "gene_set", "layer", "repeat", "fold"])
+
+    def metrics(self, gene_set: str | None = None, layer: str | None = ALL) -> pd.DataFrame:
+        """AUC, accuracy and the gain over ridge, with 95% intervals."""
+        return self._rows("metrics", gene_set, layer, ["model", "gene_set", "layer"])
+
+    def metrics_by(self, column: str, gene_set: str = ALL, layer: str = ALL) -> pd.DataFrame:
+        """The metrics within each value of a sample column, or within each third of a numeric one."""
+        require_columns(self.samples, [column])
+        values = self.samples[column]
+        if is_number(values) and values.nunique() > 6:
+            thirds = pd.qcut(values, 3, duplicates="drop", labels=False)
+            groups = [(f"{part.min():.4g} to {part.max():.4g}", part.index) for _, part in values.groupby(thirds)]
+        else:
+            groups = [(as_text(part).iloc[0], part.index) for _, part in values.groupby(values)]
+        if not 0 < len(groups) <= MAX_GROUPS:
+            raise UserError(f"'{column}' has {len(groups)} different values. Choose a column with 1 to {MAX_GROUPS}.")
+        rows = self.predictions(gene_set, layer)
+        tables = {
+            name: metrics.evaluate(rows[rows[SAMPLE_ID].isin(ids)], self.samples, self.manifest.design)
+            for name, ids in groups
+            if rows[SAMPLE_ID].isin(ids).any()
+        }
+        if not tables:
+            raise UserError(f"'{column}' is empty for all held-out samples.")
+        return pd.concat(tables, names=["group"]).reset_index(level=0).reset_index(drop=True)
+
+    def grouping_columns(self) -> list[str]:
+        """The sample columns that `metrics_by` can use, with the declared ones first."""
+        design, held_out = self.manifest.design, self.samples[self.folds[0] >= 0]
+        names = dict.fromkeys([*design.possible_confounders, *self.samples.columns.drop(design.label)])
+        limits = {name: np.inf if is_number(self.samples[name]) else MAX_GROUPS for name in names}
+        return [name for name in names if held_out[name].nunique() > 1 and self.samples[name].nunique() <= limits[name]]
+
+    def sets_of(self, gene: str, layer: str) -> list[str]:
+        table = self.table("features")
+        return sorted(table.loc[(table["feature"] == gene) & (table["layer"] == layer), "gene_set"])
+
+    def biomarkers(self, gene_set: str | None = ALL) -> pd.DataFrame:
+        """Genes ranked by their mean absolute attribution in held-out samples. None means every gene set's ranking."""
+        return self._rows("biomarkers", gene_set, None, [])
+
+    def confounders(self) -> pd.DataFrame:
+        """Each declared sample column's own held-out AUC, and whether it is confounded with the outcome."""
+        return self.table("confounders")
+
+    def attributions(self, gene: str, layer: str, gene_set: str = ALL) -> pd.DataFrame:
+        """Held-out samples by classes: how far the gene moved each class's log-odds against the reference class."""
+        features = self.features(self._finished(gene_set)).get(layer, [])
+        if gene not in features:
+            raise UserError(f"{gene} is not among the {layer} features of {gene_set}.")
+        with safe_open(self.results(gene_set) / "attributions.safetensors", "numpy") as file:
+            values = file.get_slice(f"values/{layer}")[:, features.index(gene)]
+        return pd.DataFrame(values.T, self.samples.index, self.manifest.design.classes[1:]).dropna()
+
+    def neighbours(self, gene: str, layer: str, gene_set: str = ALL) -> pd.DataFrame:
+        """The biomarker rows of the genes linked to this one in the first fold's graph."""
+        edges = self._rows("edges", gene_set, layer, [])
+        linked = {*edges.loc[edges["source"] == gene, "target"], *edges.loc[edges["target"] == gene, "source"]}
+        table = self.biomarkers(gene_set)
+        return table[(table["layer"] == layer) & table["gene"].isin(linked)]
+
+    def embeddings(self, gene_set: str = ALL, fold: int = 0) -> dict[str, pd.DataFrame]:
+        """By layer, with "all" for the integrated one, the embeddings from one fit of that fold.
+
+        They cover its training samples too. For the gene set "all", each gene set's dimensions stand side by side.
+        """
+        if not 0 <= fold < self.manifest.folds:
+            raise UserError(f"The folds are numbered from 0 to {self.manifest.folds - 1}.")
+        stored = self.arrays("embeddings", self._finished(gene_set))
+        return {
+            layer: pd.DataFrame(stored[key], self.samples.index).dropna(how="all").fillna(0)
+            for layer in (ALL, *self.spec.layers)
+            if (key := f"{fold}/{layer}") in stored and not np.isnan(stored[key]).all()
+        }
+
+    def report_losses(self, worker: int, fit: Fit, losses: list[float]) -> None:
+        with suppress(PermissionError):  # Windows cannot replace a file while a page reads it.
+            workspace.write_json(self.path / "live" / f"{worker}.json", fit._asdict() | {"losses": losses})
+
+    def live_losses(self) -> list[tuple[Fit, list[float]]]:
+        """The latest loss curve of each worker."""
+        curves = []
+        for path in sorted((self.path / "live").glob("*.json")):
+            with suppress(OSError):
+                report = json.loads(path.read_bytes())
+                curves.append((Fit(*(report[field] for field in Fit._fields)), report["losses"]))
+        return curves
+
+    def losses(self, gene_set: str | None = None) -> pd.DataFrame:
+        """Each fit's training loss by epoch. None means the fits that are training now."""
+        if gene_set is None:
+            fits = pd.DataFrame([(*fit, curve) for fit, curve in self.live_losses()], columns=[*Fit._fields, "losses"])
+        else:
+            fits = self._rows("training", gene_set, None, [])
+        rows = fits[[*Fit._fields[1:], "losses"]].explode("losses").rename(columns={"losses": "loss"})
+        return rows.assign(epoch=rows.groupby(level=0).cumcount() + 1).astype({"loss": float}).reset_index(drop=True)
+
+    def _finished(self, gene_set: str) -> str:
+        if gene_set not in (finished := self.gene_sets()):
+            raise UserError(f"Run '{self.name}' has no results for '{gene_set}'. It has: {some(finished) or 'none'}.")
+        return gene_set
+
+    def _rows(self, table: str, gene_set: str | None, layer: str | None, first: list[str]) -> pd.DataFrame:
+        names = (self.gene_sets() or [ALL]) if gene_set is None else [gene_set]
+        rows = pd.concat([self.table(table, self._finished(name)) for name in names])
+        rows = rows if layer is None else rows[rows["layer"] == layer]
+        return rows[[*first, *rows.columns.drop(first)]].reset_index(drop=True)
+
+
+def load_run(name: str) -> Run:
+    folder = workspace.location("runs", name)
+    if not folder.is_dir():
+        raise UserError(
+            f"There is no run called '{name}'. The runs are: {some(workspace.names('runs'), 20) or 'none'}."
+        )
+    return Run(folder)
+
+
+def list_runs() -> list[Run]:
+    """Newest first. A run that cannot be read is left out, so that the others stay usable."""
+    created: dict[Run, float] = {}
+    for name in workspace.names("runs"):
+        with suppress(UserError, OSError, ValueError):
+            run = load_run(name)
+            created[run] = run.manifest.created
+    return sorted(created, key=created.__getitem__, reverse=True)

@@ -1,0 +1,81 @@
+"""What a worker process does: each step reads the run's folder and saves its result there."""
+
+import os
+import time
+import zlib
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from gnnrai import workspace
+from gnnrai.data.cohort import Cohort
+from gnnrai.errors import UserError
+from gnnrai.results.confounding import confounders
+from gnnrai.results.metrics import RIDGE
+from gnnrai.runs.combine import combine
+from gnnrai.runs.layout import Fit
+from gnnrai.runs.run import Run
+from gnnrai.spec import CORRELATION
+from gnnrai.training.fit import FitInput, fit_gnnrai, fit_ridge
+
+_REPORT_SECONDS = 0.3
+
+# Denormal numbers, which a saturated loss produces, are very slow on CPUs.
+torch.set_flush_denormal(True)
+
+
+@lru_cache(maxsize=1)
+def _open(path: Path) -> tuple[Run, Cohort]:
+    run = Run(path)
+    return run, run.cohort()
+
+
+def check_confounders(path: Path) -> None:
+    run, _ = _open(path)
+    table = confounders(run.samples, run.manifest.design, run.folds)
+    workspace.write_bytes(path / "confounders.parquet", table.to_parquet())
+
+
+def combine_results(path: Path, gene_set: str) -> None:
+    combine(*_open(path), gene_set)
+
+
+def fit_input(run: Run, cohort: Cohort, fit: Fit) -> FitInput:
+    manifest, edges = run.manifest, run.table("network")
+    entropy = [manifest.spec.seed, zlib.crc32(fit.gene_set.encode()), fit.repeat, fit.fold, fit.member]
+    return FitInput(
+        layers={layer: cohort.layers[layer][genes] for layer, genes in run.features(fit.gene_set).items()},
+        networks={
+            layer: edges[edges["layer"] == layer] for layer, it in manifest.networks.items() if it != CORRELATION
+        },
+        samples=run.samples,
+        training=run.folds[fit.repeat] != fit.fold,
+        design=manifest.design,
+        spec=manifest.spec,
+        seed=int(np.random.SeedSequence(entropy).generate_state(1)[0]),
+    )
+
+
+def train_fit(path: Path, fit: Fit, device: str) -> None:
+    run, cohort = _open(path)
+    reported = 0.0
+
+    def report(losses: list[float]) -> None:
+        nonlocal reported
+        if time.monotonic() > reported + _REPORT_SECONDS or len(losses) == run.manifest.spec.settings.epochs:
+            reported = time.monotonic()
+            run.report_losses(os.getpid(), fit, losses)
+
+    run.work(fit.gene_set).mkdir(parents=True, exist_ok=True)
+    try:
+        if fit.model == RIDGE:
+            results = fit_ridge(fit_input(run, cohort, fit))
+        else:
+            model, results = fit_gnnrai(fit_input(run, cohort, fit), device, report)
+            run.model_file(fit).parent.mkdir(parents=True, exist_ok=True)
+            model.write(run.model_file(fit))
+    except UserError as error:
+        raise UserError(f"{fit.gene_set}: {error}") from None
+    workspace.write_arrays(run.work_file(fit), results)

@@ -1,0 +1,123 @@
+"""The chosen cohort, run and biodomain, which persist across pages and in the URL."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import streamlit as st
+
+from gnnrai.data import library, simulate
+from gnnrai.data.cohort import Cohort
+from gnnrai.results.findings import set_title
+from gnnrai.runs.run import Run, list_runs
+from gnnrai.ui import navigation
+from gnnrai.ui.widgets import mark_simulated, plain
+
+_KEYS = ("cohort", "run", "biodomain")
+
+
+@dataclass(frozen=True)
+class Choice:
+    cohort: str
+    run: Run | None
+    gene_set: str | None
+
+    @property
+    def simulated(self) -> bool:
+        return self.run.manifest.about.simulated if self.run else self.cohort == simulate.COHORT
+
+
+def current() -> Choice:
+    return st.session_state["choice"]
+
+
+def choose(**wishes: str) -> None:
+    """Takes effect from the next rerun. A wish that cannot be met yet, such as an unfinished biodomain, is kept."""
+    st.session_state["wishes"].update(wishes)
+
+
+def choose_run(run: Run) -> None:
+    choose(cohort=run.spec.cohort, run=run.name, biodomain="")
+
+
+def _select(label: str, key: str, options: Sequence[str], title: Callable[[str], str] = str) -> str | None:
+    if not options:
+        return None
+    wish, widget = st.session_state["wishes"].get(key), f"chosen {key}"
+    st.session_state[widget] = wish if wish in options else options[0]
+    st.selectbox(
+        label, options, format_func=title, key=widget, on_change=lambda: choose(**{key: st.session_state[widget]})
+    )
+    return st.session_state[widget]
+
+
+def sidebar() -> None:
+    wishes = st.session_state.setdefault("wishes", {key: st.query_params.get(key) for key in _KEYS})
+    runs = {run.name: run for run in list_runs()}
+    if not wishes["cohort"] and wishes["run"] in runs:
+        wishes["cohort"] = runs[wishes["run"]].spec.cohort
+    cohorts = list(dict.fromkeys([*(run.spec.cohort for run in runs.values()), *library.available(Cohort)]))
+    cohort = _select("Cohort", "cohort", cohorts) or simulate.COHORT
+    name = _select("Run", "run", [name for name, run in runs.items() if run.spec.cohort == cohort])
+    run = runs.get(name or "")
+    gene_set = _select("Biodomain", "biodomain", run.gene_sets() if run else [], set_title)
+    # Pinned, so that a run which someone else starts does not change the page.
+    choose(cohort=cohort, run=name or "")
+    st.session_state["choice"] = Choice(cohort, run, gene_set)
+    in_url = {key: value for key, value in zip(_KEYS, (cohort, name, gene_set), strict=True) if value}
+    if st.query_params.to_dict() != in_url:
+        st.query_params.from_dict(in_url)
+    _watch(_progress(list(runs.values()), name), name)
+
+
+def _progress(runs: list[Run], chosen: str | None) -> list[tuple[str, str, int]]:
+    return [(run.name, run.status().state, len(run.gene_sets()) if run.name == chosen else 0) for run in runs]
+
+
+@st.fragment(run_every=1.5)
+def _watch(shown: list[tuple[str, str, int]], chosen: str | None) -> None:
+    """Shows what is training, and refreshes the page when there is something new on it."""
+    runs = list_runs()
+    if _progress(runs, chosen) != shown:
+        st.rerun()
+    for run in runs:
+        if (status := run.status()).active:
+            st.progress(status.progress, plain(f"{run.name}: {status.summary()}"))
+
+
+def results(title: str) -> tuple[Run, str]:
+    """Begin a page of results, or end it with the way to get some."""
+    choice = current()
+    st.title(title)
+    mark_simulated(choice.simulated)
+    if choice.run is None or choice.gene_set is None:
+        explain_no_results(choice.run)
+        st.stop()
+    note_progress(choice.run)
+    return choice.run, choice.gene_set
+
+
+def note_progress(run: Run) -> None:
+    # The container stays, so that the rest of the page keeps its place when the note goes.
+    with st.container():
+        if (done := len(run.gene_sets())) <= (total := len(run.manifest.gene_sets)):
+            st.info(f"{done} of {total} biodomains are finished. The result over all of them comes last.")
+
+
+def cohort() -> Cohort | None:
+    """The chosen cohort's data, or a note if only a checkpoint names it."""
+    name = current().cohort
+    if name in library.available(Cohort):
+        return library.load_cohort(name)
+    st.info(plain(f"The data of '{name}' are not in this workspace. Download or import that cohort to use them."))
+    navigation.link("Data", "Go to Data")
+    return None
+
+
+def explain_no_results(run: Run | None) -> None:
+    if run is None:
+        st.info("This cohort has no run yet.")
+    elif (status := run.status()).active:
+        st.info(plain(f"Run '{run.name}' is {status.state}. Results appear here as soon as one biodomain is finished."))
+    else:
+        st.warning(plain(f"Run '{run.name}' is {status.state}, with no results so far. {status.message}"))
+    navigation.link("Train", "Go to Train")

@@ -1,0 +1,136 @@
+"""The Train page's panels for runs that exist: live progress, management and comparison."""
+
+import io
+from pathlib import PurePath
+
+import streamlit as st
+
+from gnnrai import plots
+from gnnrai.csv_text import file_name
+from gnnrai.results import findings
+from gnnrai.runs import checkpoint, devices, manage, queue
+from gnnrai.runs.run import Run, list_runs
+from gnnrai.ui import choice, navigation, train_form, widgets
+from gnnrai.ui.widgets import plain
+
+TABS = ("New run", "Runs", "Compare", "Upload a checkpoint")
+
+
+@st.fragment(run_every=1)
+def live() -> None:
+    statuses = {run: run.status() for run in list_runs()}
+    for run, status in sorted(statuses.items(), key=lambda item: (item[1].state == "queued", item[1].queued_at)):
+        if not status.active:
+            continue
+        with st.container(border=True):
+            left, right = st.columns([2, 3]) if status.state == "training" else (st.container(), None)
+            with left:
+                st.subheader(plain(run.name), anchor=False)
+                st.progress(status.progress, f"{status.progress:.0%}, {status.summary()}")
+                done, device = len(run.gene_sets()), devices.describe(status.device, status.workers)
+                st.caption(plain(f"{done} of {len(run.manifest.gene_sets)} biodomains finished. Device: {device}."))
+                st.button(
+                    "Cancel", key=f"cancel {run.name}", icon=":material/stop:", on_click=queue.cancel, args=(run,)
+                )
+            if right:
+                with right:
+                    widgets.figure(plots.losses(run))
+
+
+def stopped_or_finished(run: Run) -> None:
+    """What became of the chosen run, and what to do next."""
+    status = run.status()
+    if status.state == "finished":
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.success(plain(f"Run '{run.name}' is finished."))
+            navigation.link("Home", "See its findings")
+    elif not status.active:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.warning(plain(f"Run '{run.name}': {status.state} at {status.progress:.0%}. {status.message}"))
+            if st.button("Resume", icon=":material/resume:"):
+                queue.resume(run, status.device)
+                st.rerun()
+
+
+def _retrain(run: Run) -> None:
+    train_form.start_from(run)
+    st.session_state["train tab"] = TABS[0]
+
+
+def _checkpoint(run: Run) -> bytes:
+    content = io.BytesIO()
+    checkpoint.save_checkpoint(run, content)
+    return content.getvalue()
+
+
+def manage_runs(chosen: Run | None) -> None:
+    if not (runs := list_runs()):
+        st.info("There are no runs yet.")
+        return
+    widgets.table(manage.overview(runs), "runs", False)
+    names = [run.name for run in runs]
+    st.session_state["managed"] = chosen.name if chosen else None
+    st.selectbox(
+        "Run to manage",
+        names,
+        None,
+        key="managed",
+        on_change=lambda: choice.choose_run(runs[names.index(st.session_state["managed"])]),
+        required=True,
+    )
+    if chosen:
+        _actions(chosen)
+
+
+def _actions(run: Run) -> None:
+    status = run.status()
+    st.caption(plain(" ".join([findings.description(run), *run.manifest.notes])))
+    with st.container(horizontal=True):
+        st.button("Retrain with changes", icon=":material/tune:", on_click=_retrain, args=(run,))
+        with st.popover("Rename", icon=":material/edit:", disabled=status.active, key=f"rename {run.name}"):
+            name = st.text_input("New name", run.name)
+            if st.button("Save the name"):
+                choice.choose_run(manage.rename_run(run, name.strip()))
+                st.rerun()
+        with st.popover("Delete", icon=":material/delete:", disabled=status.active, key=f"delete {run.name}"):
+            st.write(plain(f"Delete '{run.name}', with its models and results? This cannot be undone."))
+            if st.button("Delete for good", type="primary"):
+                manage.delete_run(run)
+                st.rerun()
+        st.download_button(
+            "Download checkpoint",
+            lambda: _checkpoint(run),
+            file_name(run.name) + checkpoint.SUFFIX,
+            "application/octet-stream",
+            on_click="ignore",
+            icon=":material/download:",
+            disabled=status.state != "finished",
+        )
+    st.caption("A checkpoint holds the models, the sample sheet and each sample's results. Share it as patient data.")
+    if gene_set := choice.current().gene_set:
+        widgets.figure(widgets.cached(plots.losses, run, gene_set))
+
+
+def compare() -> None:
+    finished = {run.name: run for run in list_runs() if run.status().state == "finished"}
+    if len(finished) < 2:
+        st.info("Two finished runs are needed for a comparison.")
+        return
+    names = st.multiselect("Runs to compare", finished, list(finished)[:2], max_selections=6)
+    if runs := [finished[name] for name in names]:
+        simulated, settings = any(run.manifest.about.simulated for run in runs), manage.settings_table(runs)
+        widgets.figure(plots.compare_runs(runs))
+        left, right = st.columns(2)
+        with left:
+            st.subheader("Settings that differ")
+            widgets.table(settings[settings.nunique(axis=1) > 1], "settings compared", simulated)
+        with right:
+            st.subheader("Top genes")
+            widgets.table(manage.shared_biomarkers(runs), "ranks compared", simulated)
+
+
+def upload() -> None:
+    file = st.file_uploader(f"A {checkpoint.SUFFIX} file, downloaded from gnnrai")
+    if file and st.button("Add as a run", type="primary"):
+        choice.choose_run(checkpoint.load_checkpoint(file, manage.free_name(PurePath(file.name).stem)))
+        st.rerun()

@@ -1,0 +1,69 @@
+"""What surrounds the pages: who may connect, and the queue that runs for as long as the server does."""
+
+import importlib
+import logging
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.middleware import Middleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from gnnrai import workspace
+from gnnrai.data import simulate
+from gnnrai.errors import UserError
+from gnnrai.runs import devices, queue
+from gnnrai.runs.plan import build_spec
+
+LOOPBACK = ["localhost", "127.0.0.1"]
+_POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-ancestors 'self'"
+
+
+class OwnOriginOnly:
+    """Refuses requests made by other sites' pages, and forbids our page to load anything from another host."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_policy(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message)["Content-Security-Policy"] = _POLICY
+            await send(message)
+
+        headers = Headers(raw=scope.get("headers", []))
+        # Streamlit's own origin check would first ask a public service for this machine's address.
+        if "origin" in headers and urlsplit(headers["origin"]).netloc != headers.get("host"):
+            await PlainTextResponse("Other sites may not use this dashboard.", 403)(scope, receive, send)
+        else:
+            await self.app(scope, receive, send_with_policy)
+
+
+MIDDLEWARE = [Middleware(TrustedHostMiddleware, allowed_hosts=LOOPBACK), Middleware(OwnOriginOnly)]
+
+
+def start_demo() -> None:
+    """Queue the demo in an empty workspace. Its stored cohort keeps a deleted demo run from coming back."""
+    if not workspace.names("runs") and not workspace.names("cohorts"):
+        queue.submit(build_spec(simulate.COHORT), "demo")
+
+
+def _warm_up() -> None:
+    devices.gpu_name()
+    for module in ("gnnrai.plots", "sklearn.manifold"):
+        importlib.import_module(module)
+
+
+@asynccontextmanager
+async def lifespan(_app: object) -> AsyncIterator[None]:
+    try:
+        start_demo()
+    except (UserError, OSError) as error:
+        logging.getLogger(__name__).warning("The demo could not be started: %s", error)
+    threading.Thread(target=_warm_up, daemon=True).start()
+    with queue.serving():
+        yield

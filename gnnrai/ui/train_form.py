@@ -1,0 +1,179 @@
+"""The form that starts a run."""
+
+from typing import Any, get_args
+
+import pandas as pd
+import streamlit as st
+
+from gnnrai.data import catalogue, library, selection
+from gnnrai.data.cohort import SAMPLE_ID, Cohort, as_text, is_number
+from gnnrai.data.priors import GeneSets, Network
+from gnnrai.runs import devices, queue
+from gnnrai.runs.manage import free_name
+from gnnrai.runs.plan import build_spec
+from gnnrai.runs.run import Run
+from gnnrai.spec import CORRELATION, NO_GENE_SETS, PRESETS, Device, Preset, RunSpec, Settings
+from gnnrai.ui import choice, widgets
+
+_TITLES = {NO_GENE_SETS: "None: one graph of each layer", CORRELATION: "Correlations in the training samples"}
+_CROSS_VALIDATION = {
+    "folds": ("Folds", "Each sample is held out once. Unused when the cohort has a train/test column."),
+    "repeats": ("Repeats", "Cross-validations with different folds, averaged."),
+    "ensemble": ("Seeds per fold", "Networks with different starting points, averaged."),
+    "seed": ("Random seed", "The same seed gives the same run."),
+}
+
+
+def start_from(run: Run) -> None:
+    """Fill the form with a run's settings."""
+    st.session_state["template"] = run.spec
+    st.session_state["form version"] = st.session_state.get("form version", 0) + 1
+
+
+def show(cohort: Cohort) -> None:
+    template: RunSpec | None = st.session_state.get("template")
+    start = template if template and template.cohort == cohort.name else build_spec(cohort.name)
+    form = _Form(cohort, start, f"{cohort.name} {st.session_state.get('form version', 0)}")
+    values = form.priors() | form.columns()
+    with st.expander("Samples", expanded=bool(start.keep or start.drop)):
+        values |= form.samples()
+    with st.expander("Advanced settings"):
+        values |= form.advanced()
+        offered: list[Device] = ["auto", "cpu"] if devices.gpu_name() else ["auto"]
+        device = st.selectbox("Device", offered, format_func=devices.describe)
+
+    suggestion = free_name(f"{cohort.name} run")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.text_input("Name of the run", placeholder=suggestion, key=form.key("name"), width=320).strip()
+        clicked = st.button(
+            "Start training", type="primary", icon=":material/play_arrow:", disabled=not values["layers"]
+        )
+    st.caption(f"Trains on: {devices.describe(device)}. You can close this tab: training goes on while gnnrai is open.")
+    if clicked:
+        spec = RunSpec.checked(cohort=cohort.name, **values | {"settings": Settings.checked(**values["settings"])})
+        for prior in filter(library.needs_download, (spec.gene_sets, spec.network)):
+            widgets.fetch(prior)
+        choice.choose_run(queue.submit(spec, free_name(name or suggestion), device))
+        st.rerun()
+
+
+def _prior_title(name: str) -> str:
+    if library.needs_download(name):
+        return f"{name} (downloads {catalogue.entries()[name].size / 1e6:.1f} MB)"
+    return _TITLES.get(name, name)
+
+
+@st.cache_data(max_entries=8, show_spinner=False)
+def _outliers(checksum: str, _cohort: Cohort) -> list[str]:
+    return selection.outliers(_cohort)
+
+
+class _Form:
+    """Each method shows some widgets, filled from `start`, and returns the spec's fields that they set."""
+
+    def __init__(self, cohort: Cohort, start: RunSpec, version: str) -> None:
+        self.cohort, self.start, self.version = cohort, start, version
+
+    def key(self, name: str) -> str:
+        return f"form {self.version} {name}"
+
+    def _pick(self, label: str, options: list[str], default: str, help_text: str) -> str:
+        options = list(dict.fromkeys([*options, default]))
+        return st.selectbox(label, options, options.index(default), _prior_title, self.key(label), help_text)
+
+    def _several(self, label: str, options: Any, default: Any, key: str = "", **extra: Any) -> list[str]:
+        options = list(options)
+        chosen = [value for value in default if value in options]
+        return st.multiselect(label, options, chosen, key=self.key(key or label), **extra)
+
+    def priors(self) -> dict[str, Any]:
+        left, right = st.columns(2)
+        with left:
+            options = [*library.offered(GeneSets), NO_GENE_SETS]
+            name = self._pick("Gene sets", options, self.start.gene_sets, "One model is trained for each gene set.")
+        with right:
+            options = [*library.offered(Network), CORRELATION]
+            network = self._pick("Network", options, self.start.network, "Which genes are linked in the graphs.")
+        domains: list[str] = []
+        if library.needs_download(name):
+            if st.button(f"Download {name} now, to choose among its biodomains", icon=":material/download:"):
+                widgets.fetch(name)
+                st.rerun()
+        elif name != NO_GENE_SETS:
+            prior = library.load(GeneSets, name)
+            usual = (
+                f"The usual {len(prior.defaults)} of {len(prior.sets)}" if prior.defaults else f"All {len(prior.sets)}"
+            )
+            domains = self._several("Biodomains", prior.sets, self.start.domains, f"sets {name}", placeholder=usual)
+        return {"gene_sets": name, "network": network, "domains": domains}
+
+    def columns(self) -> dict[str, Any]:
+        design = self.cohort.design
+        columns = [name for name in self.cohort.samples if name not in (design.label, design.group, design.split)]
+        left, middle, right = st.columns(3)
+        with left:
+            layers = self._several("Layers", self.cohort.layers, self.start.layers, placeholder="Choose at least one")
+        with middle:
+            explanation = "Regress these columns out of every gene, so that the findings cannot come from them."
+            adjust_for = self._several(
+                "Adjust for", columns, self.start.adjust_for, help=explanation, placeholder="Nothing"
+            )
+        with right:
+            explanation = "Give these columns to the model beside the genes. Never choose one that defines the outcome."
+            covariates = self._several(
+                "Covariates", columns, self.start.covariates, help=explanation, placeholder="None"
+            )
+        return {"layers": layers, "adjust_for": adjust_for, "covariates": covariates}
+
+    def samples(self) -> dict[str, Any]:
+        sheet = self.cohort.samples.assign(**{SAMPLE_ID: self.cohort.samples.index})
+        rules: dict[str, dict[str, list[str]]] = {}
+        sides = (("keep", "Keep samples by"), ("drop", "Drop samples by"))
+        for side, (field, label) in zip(st.columns(2), sides, strict=True):
+            with side:
+                before = getattr(self.start, field)
+                names = self._several(label, sheet.columns[sheet.notna().any()], before, placeholder="Choose columns")
+                chosen = {name: self._values(field, sheet[name], before.get(name, ())) for name in names}
+                rules[field] = {name: values for name, values in chosen.items() if values}
+        far = _outliers(self.cohort.checksum, self.cohort)
+        label = f"Drop outliers ({', '.join(far[:8]) or 'none found'}{', ...' * (len(far) > 8)})"
+        explanation = "Samples whose values, over all genes of a layer, lie far from the others'."
+        if st.checkbox(widgets.plain(label), key=self.key("outliers"), disabled=not far, help=explanation):
+            rules["drop"][SAMPLE_ID] = list(dict.fromkeys([*rules["drop"].get(SAMPLE_ID, []), *far]))
+        left = selection.choose(self.cohort.samples, **rules)
+        counts = (f"{(left[self.cohort.design.label] == name).sum()} {name}" for name in self.cohort.design.classes)
+        st.caption(widgets.plain(f"Chosen: {', '.join(counts)}."))
+        return dict(rules)
+
+    def _values(self, field: str, column: pd.Series, before: tuple[str, ...]) -> list[str]:
+        label, key = widgets.plain(f"{field.capitalize()} where {column.name} is"), f"{field} {column.name}"
+        if is_number(column) and column.nunique() > 10 and not before:
+            ends = float(column.min()), float(column.max())
+            low, high = st.slider(label, *ends, ends, key=self.key(key))
+            return [f"{low}..{high}"] if (low, high) != ends else []
+        return self._several(label, dict.fromkeys([*before, *as_text(column.dropna().sort_values())]), before, key)
+
+    def advanced(self) -> dict[str, Any]:
+        presets = list(get_args(Preset))
+        explanation = "paper is the model as published, with 200 epochs. default is faster and more accurate."
+        preset = st.selectbox(
+            "Preset", presets, presets.index(self.start.preset), key=self.key("preset"), help=explanation
+        )
+        values: dict[str, Any] = {"preset": preset, "settings": {}}
+        for side, (field, (label, explanation)) in zip(st.columns(4), _CROSS_VALIDATION.items(), strict=True):
+            values[field] = side.number_input(
+                label, value=getattr(self.start, field), key=self.key(field), help=explanation
+            )
+        base, grid = self.start.settings if preset == self.start.preset else PRESETS[preset], st.columns(4)
+        for index, (field, value) in enumerate(sorted(base, key=lambda item: isinstance(item[1], bool))):
+            label, side = field.replace("_", " ").capitalize(), grid[index % 4]
+            options: dict[str, Any] = {
+                "key": self.key(f"{preset} {field}"),
+                "help": Settings.model_fields[field].description,
+            }
+            if isinstance(value, float):
+                options |= {"format": "%g", "step": value / 2 or 0.1}
+            widget = side.checkbox if isinstance(value, bool) else side.number_input
+            values["settings"][field] = widget(label, value=value, **options)
+        values["edge_weights"] = grid[-1].checkbox("Use edge weights", self.start.edge_weights, self.key("weights"))
+        return values

@@ -1,0 +1,92 @@
+"""Showing text, tables and figures the same way on every page."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from gnnrai.csv_text import file_name, to_csv
+from gnnrai.data import library
+from gnnrai.results.findings import SIMULATED
+from gnnrai.runs.run import Run
+
+_DECIMALS = ("value", "auc", "ridge_auc", "ci_low", "ci_high")
+
+
+def plain(text: str) -> str:
+    """Text that Markdown shows exactly as it is."""
+    # The word joiner keeps bare addresses and :shortcodes: from being recognised.
+    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text).replace(":", ":\u2060").replace("www", "ww\u2060w")
+
+
+def mark_simulated(simulated: bool) -> None:
+    if simulated:
+        st.badge(SIMULATED, icon=":material/science:", color="orange")
+
+
+def figure(drawing: go.Figure, name: str | None = None) -> None:
+    """The camera button in the figure's corner downloads it as an image."""
+    name = name or drawing.layout.title.text
+    config = {
+        "displayModeBar": True,
+        "displaylogo": False,
+        "showSendToCloud": False,
+        "modeBarButtons": [["toImage", "resetViews"]],
+        "toImageButtonOptions": {"format": "png", "scale": 3, "filename": file_name(name)},
+    }
+    st.plotly_chart(drawing, theme=None, config=config, key=f"figure {name}", height=drawing.layout.height)
+
+
+def metric(label: str, row: pd.Series) -> None:
+    interval = f"{row['ci_low']:.2f} to {row['ci_high']:.2f}"
+    explanation = "Measured in samples that the model never trained on. Below it, the 95% confidence interval."
+    st.metric(label, f"{row['value']:.2f}", interval, "off", help=explanation, border=True, delta_arrow="off")
+
+
+def download(rows: pd.DataFrame, name: str, simulated: bool, label: str = "Download CSV") -> None:
+    st.download_button(
+        label,
+        lambda: to_csv(rows, simulated),
+        f"{file_name(name)}.csv",
+        "text/csv",
+        key=f"download {name}",
+        on_click="ignore",
+        icon=":material/download:",
+    )
+
+
+def table(rows: pd.DataFrame, name: str, simulated: bool, **options: Any) -> Any:
+    """A table with its download. Returns what `st.dataframe` does."""
+    decimals = {column: st.column_config.NumberColumn(format="%.3f") for column in _DECIMALS if column in rows}
+    config = decimals | options.pop("column_config", {})
+    shown = st.dataframe(rows, hide_index=not any(rows.index.names), column_config=config, placeholder="", **options)
+    download(rows, name, simulated)
+    return shown
+
+
+def fetch(name: str) -> None:
+    """Download a catalogue entry, with a progress bar."""
+    bar = st.progress(0.0, f"Downloading {name}")
+    try:
+        library.fetch(name, bar.progress)
+    finally:
+        bar.empty()
+
+
+def layer_title(layer: str) -> str:
+    return {"all": "All layers, integrated", "mrna": "mRNA", "mirna": "miRNA", "cnv": "CNV"}.get(layer, layer)
+
+
+def cached(draw: Callable[..., Any], run: Run, *arguments: Any) -> Any:
+    """A figure or table of a run, kept until the run has more results."""
+    return _cached(draw.__qualname__, str(run.path), run.manifest.created, run.gene_sets(), arguments, draw, run)
+
+
+@st.cache_resource(max_entries=64, show_spinner="Drawing...")
+def _cached(
+    name: str, path: str, created: float, finished: list[str], arguments: tuple[Any, ...], _draw: Any, _run: Run
+) -> Any:
+    return _draw(_run, *arguments)
