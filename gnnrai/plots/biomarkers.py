@@ -22,7 +22,7 @@ def _direction_colours(run: Run) -> dict[str, str]:
 def top_biomarkers(run: Run, gene_set: str = ALL, top: int = 20) -> go.Figure:
     rows = run.biomarkers(gene_set).head(top)
     rows = rows.assign(label=rows["gene"] + (" (" + rows["layer"] + ")" if len(run.manifest.networks) > 1 else ""))
-    title, axis = f"Top genes: {set_title(gene_set)}", "Mean absolute attribution (log-odds)"
+    title, axis = f"Top genes: {set_title(gene_set)}", "Mean |attribution|"
     figure = theme.new_figure(title, run.manifest.about.simulated, axis, height=170 + 19 * len(rows), barmode="overlay")
     for direction, part in rows.groupby("direction"):
         colour, names = _direction_colours(run)[direction], theme.all_plain(part["label"])

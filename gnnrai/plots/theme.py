@@ -9,7 +9,13 @@ import plotly.graph_objects as go
 BLUE, ORANGE, GREY, INK = "#0072B2", "#D55E00", "#8C8C8C", "#1F2933"
 PALETTE = (BLUE, ORANGE, "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442")
 SEQUENTIAL = ((0, "#F4F8FB"), (1, BLUE))
-_AXIS = {"gridcolor": "#E9ECEF", "zerolinecolor": "#CED4DA", "automargin": True, "title": {"standoff": 8}}
+_AXIS = {
+    "gridcolor": "#E9ECEF",
+    "zerolinecolor": "#CED4DA",
+    "automargin": True,
+    "ticklabelstandoff": 4,
+    "title": {"standoff": 8, "font": {"size": 13}},
+}
 _TEMPLATE = go.layout.Template(
     layout={
         "colorway": PALETTE,

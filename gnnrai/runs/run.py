@@ -35,8 +35,10 @@ class Run(RunFolder):
         return read_status(self.path)
 
     def gene_sets(self) -> list[str]:
-        """Those that are finished. "all" finishes last, and is listed first."""
-        return [name for name in (ALL, *sorted(self.manifest.gene_sets)) if self.results(name).exists()]
+        """Those that are finished: in training order until "all" is, then "all" and the others by name."""
+        if self.results(ALL).exists():
+            return [ALL, *sorted(self.manifest.gene_sets)]
+        return [name for name in self.manifest.gene_sets if self.results(name).exists()]
 
     def cohort(self) -> Cohort:
         """The data that the run was trained on, which a checkpoint does not carry."""

@@ -40,6 +40,7 @@ def choose_run(run: Run) -> None:
 
 
 def _select(label: str, key: str, options: Sequence[str], title: Callable[[str], str] = str) -> str | None:
+    """The wish if it is among the options, else the first of them."""
     if not options:
         return None
     wish, widget = st.session_state["wishes"].get(key), f"chosen {key}"
@@ -66,6 +67,7 @@ def sidebar() -> None:
     in_url = {key: value for key, value in zip(_KEYS, (cohort, name, gene_set), strict=True) if value}
     if st.query_params.to_dict() != in_url:
         st.query_params.from_dict(in_url)
+    st.caption("The :material/photo_camera: on a figure saves it as an image.")
     _watch(_progress(list(runs.values()), name), name)
 
 

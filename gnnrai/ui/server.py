@@ -3,10 +3,12 @@
 import importlib
 import logging
 import threading
+import webbrowser
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from urllib.parse import urlsplit
 
+import streamlit as st
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
@@ -65,5 +67,7 @@ async def lifespan(_app: object) -> AsyncIterator[None]:
     except (UserError, OSError) as error:
         logging.getLogger(__name__).warning("The demo could not be started: %s", error)
     threading.Thread(target=_warm_up, daemon=True).start()
+    if not st.get_option("server.headless"):
+        threading.Timer(1, webbrowser.open, [f"http://127.0.0.1:{st.get_option('server.port')}"]).start()
     with queue.serving():
         yield

@@ -34,6 +34,7 @@ def show(cohort: Cohort) -> None:
     template: RunSpec | None = st.session_state.get("template")
     start = template if template and template.cohort == cohort.name else build_spec(cohort.name)
     form = _Form(cohort, start, f"{cohort.name} {st.session_state.get('form version', 0)}")
+    st.write(widgets.plain(f"A new run on {cohort.name}. Choose another cohort in the sidebar, or on the Data page."))
     values = form.priors() | form.columns()
     with st.expander("Samples", expanded=bool(start.keep or start.drop)):
         values |= form.samples()

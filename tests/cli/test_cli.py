@@ -1,0 +1,80 @@
+import sys
+
+import pandas as pd
+import pytest
+
+import gnnrai
+from gnnrai import cli
+
+
+@pytest.fixture
+def command(monkeypatch, capsys, tmp_path):
+    monkeypatch.chdir(tmp_path)
+
+    def call(line, status=0):
+        monkeypatch.setattr(sys, "argv", ["gnnrai", *line.split()])
+        with pytest.raises(SystemExit) as stop:
+            cli.main()
+        output = "".join(capsys.readouterr())
+        assert stop.value.code == status, output
+        return output
+
+    return call
+
+
+def test_from_files_to_exported_biomarkers(command, simulation, tmp_path):
+    gnnrai.export(simulation.cohort, "in")
+    (tmp_path / "sets.gmt").write_text("\t".join(["Synapse", "", *simulation.gene_sets.sets["Synapse"]]))
+    simulation.network.edges.to_csv("edges.tsv", sep="\t", index=False)
+    command(
+        "import own --omics mrna=in/mrna.csv --omics protein=in/protein.csv --samples in/samples.csv --label label --check age"
+    )
+    assert gnnrai.load_cohort("own").layers["protein"].equals(simulation.cohort.layers["protein"])
+    output = command(
+        "train own --name r --gene-sets sets.gmt --network edges.tsv --ensemble 1 --drop site=west --set width=8"
+    )
+    assert "age is confounded" in output
+    command("export r out")
+    command("predict r own --keep site=north --out north.csv")
+    expected = {
+        "predictions": "sample_id model gene_set repeat fold score",
+        "metrics": "model gene_set metric value ci_low ci_high",
+        "biomarkers": "gene layer gene_set score rank q_value",
+    }
+    tables = {name: pd.read_csv(f"out/{name}.csv", usecols=columns.split()) for name, columns in expected.items()}
+    assert tables["biomarkers"]["gene"][:4].isin(simulation.planted["gene"]).all()
+    held_out = tables["predictions"].query("model == 'gnnrai' and gene_set == 'all'").set_index("sample_id")["score"]
+    again = pd.read_csv("north.csv", index_col=0)["score"]
+    assert (again - held_out[again.index]).abs().max() < 1e-5
+    assert len(list((tmp_path / "out").glob("roc.*"))) == 1
+
+
+def test_runs_are_saved_renamed_and_deleted(command, run):
+    command("save-checkpoint first copy.gnnrai")
+    command("load-checkpoint copy.gnnrai")
+    assert "already" in command("rename copy first", 2)
+    command("rename copy second")
+    command("delete run first --yes")
+    assert [run.name for run in gnnrai.list_runs()] == ["second"]
+    assert "second" in command("list")
+
+
+def test_simulated_exports_say_so(run, tmp_path):
+    gnnrai.export(run, tmp_path / "out", figures=False)
+    assert {pd.read_csv(path)["data"][0] for path in (tmp_path / "out").glob("*.csv")} == {"simulated"}
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("train nope --name x", "no cohort called 'nope'"),
+        ("train demo-alzheimers --name x --keep age", "NAME=VALUE"),
+        ("train demo-alzheimers --name x --epochs 0", "epochs"),
+        ("fetch uw-brain", "by hand"),
+        ("export nope out", "no run or cohort"),
+        ("import x --omics mrna=gone.csv --samples gone.csv --label y", "Cannot read gone.csv"),
+        ("load-checkpoint gone.gnnrai", "gone.gnnrai"),
+    ],
+)
+def test_a_users_error_exits_2_with_a_plain_message(command, line, words):
+    assert words in command(line, 2)
