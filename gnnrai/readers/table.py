@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import re
 import zlib
 from collections import Counter
 from collections.abc import Iterator
@@ -22,6 +23,7 @@ _MISSING_WORDS = ("", "NA", "N/A", "#N/A", "NaN", "null", "None", ".", "-", "?",
 MISSING = sorted({form for word in _MISSING_WORDS for form in (word, word.lower(), word.upper())})
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 _PREVIEW = 60
+_SEVERAL_VALUES = re.compile(r'[\t"]|\d[ ;]+-?\d|,.*,')
 
 
 @dataclass(frozen=True)
@@ -149,12 +151,14 @@ def _cells(line: str, separator: str) -> list[str]:
 
 
 def _regularity(lines: list[str], separator: str) -> float:
-    """How well a separator explains the lines: the share that it splits into the same number of cells."""
-    widths = Counter(width for line in lines if (width := len(_cells(line, separator))) > 1)
-    if not widths:
+    """How well a separator explains the lines: it splits them alike, into cells that are not lists themselves."""
+    rows = [cells for line in lines if len(cells := _cells(line, separator)) > 1]
+    if not rows:
         return 0
+    alike = Counter(map(len, rows)).most_common(1)[0][1] / len(lines)
+    single = np.mean([not _SEVERAL_VALUES.search(cell) for cells in rows for cell in cells[:50]])
     # Spaces and commas also occur inside cells, so a rarer separator wins unless it does clearly worse.
-    return widths.most_common(1)[0][1] / len(lines) * {",": 0.7, " ": 0.4}.get(separator, 1)
+    return alike * (0.1 + single) * {",": 0.8, " ": 0.55}.get(separator, 1)
 
 
 def _header_line(head: dict[int, list[str]], width: int) -> int:

@@ -59,7 +59,7 @@ def sidebar() -> None:
     cohorts = list(dict.fromkeys([*(run.spec.cohort for run in runs.values()), *library.available(Cohort)]))
     cohort = _select("Cohort", "cohort", cohorts) or simulate.COHORT
     name = _select("Run", "run", [name for name, run in runs.items() if run.spec.cohort == cohort])
-    run = runs.get(name or "")
+    run, shown = runs.get(name or ""), _progress(list(runs.values()), name)
     gene_set = _select("Biodomain", "biodomain", run.gene_sets() if run else [], set_title)
     # Pinned, so that a run which someone else starts does not change the page.
     choose(cohort=cohort, run=name or "")
@@ -68,7 +68,7 @@ def sidebar() -> None:
     if st.query_params.to_dict() != in_url:
         st.query_params.from_dict(in_url)
     st.caption("The :material/photo_camera: on a figure saves it as an image.")
-    _watch(_progress(list(runs.values()), name), name)
+    _watch(shown, name)
 
 
 def _progress(runs: list[Run], chosen: str | None) -> list[tuple[str, str, int]]:

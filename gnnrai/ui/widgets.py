@@ -18,8 +18,8 @@ _DECIMALS = ("value", "auc", "ridge_auc", "ci_low", "ci_high")
 
 def plain(text: str) -> str:
     """Text that Markdown shows exactly as it is."""
-    # The word joiner keeps bare addresses and :shortcodes: from being recognised.
-    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text).replace(":", ":\u2060").replace("www", "ww\u2060w")
+    # A word joiner keeps a :shortcode: from becoming an emoji, which a backslash does not.
+    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", re.sub(r":(?=[\w+-][\w+/-]*:)", ":\u2060", text))
 
 
 def mark_simulated(simulated: bool) -> None:

@@ -1,0 +1,107 @@
+from urllib.parse import parse_qs, urlsplit
+
+import pandas as pd
+from playwright.sync_api import expect
+
+import gnnrai
+from gnnrai.ui.navigation import ICONS
+
+
+def test_an_empty_workspace_trains_the_demo_which_can_be_browsed_cancelled_and_deleted(dashboard, serve):
+    port = serve()
+    dashboard.open(port)
+    dashboard.see("Held-out AUC")
+    dashboard.see("of 16 biodomains are finished")
+    dashboard.visit("Train")
+    dashboard.see("Fits training now")
+    dashboard.see("Device: ")
+    dashboard.click("Cancel")
+    dashboard.see("cancelled at")
+    for title in ICONS:
+        dashboard.visit(title)
+    dashboard.see("network neighbours")
+    dashboard.visit("Train")
+    dashboard.click("Runs", "tab")
+    dashboard.click("Delete")
+    assert len(gnnrai.list_runs()) == 1
+    dashboard.click("Delete for good")
+    dashboard.see("There are no runs yet")
+    for title in ("Home", "Performance", "Embeddings", "Biomarkers"):
+        dashboard.visit(title)
+        dashboard.see("Go to Train")
+    dashboard.visit("Data")
+    dashboard.click("Download uw-brain")
+    dashboard.see("To supply it by hand")
+
+
+def test_a_finished_run_is_browsed_from_a_deep_link_and_downloaded(run, dashboard, serve):
+    dashboard.open(serve(), "biomarkers?run=first&biodomain=Synapse")
+    dashboard.see("Top genes: Synapse")
+    expected = run.biomarkers("Synapse")
+    assert list(pd.read_csv(dashboard.download("Download CSV"))["gene"]) == list(expected["gene"])
+    assert dashboard.download("Download plot").read_bytes().startswith(b"\x89PNG")
+    dashboard.type("Search genes", expected["gene"][9].lower())
+    dashboard.see(f"{expected['gene'][9]}: values by class")
+    dashboard.type("Search genes", "(nothing")
+    dashboard.see("No gene of that name")
+
+    dashboard.pick("Biodomain", "Myelination")
+    dashboard.visit("Performance")
+    dashboard.see("cannot reliably tell AD from control")
+    dashboard.pick("Layer", "protein")
+    dashboard.pick("Sample column", "site")
+    dashboard.see("Myelination, by site")
+    dashboard.visit("Embeddings")
+    dashboard.pick("Method", "t-SNE")
+    dashboard.pick("Colour by", "age")
+    dashboard.see("Myelination, integrated: t-SNE")
+    assert parse_qs(urlsplit(dashboard.page.url).query) == {
+        "cohort": ["sim"],
+        "run": ["first"],
+        "biodomain": ["Myelination"],
+    }
+    dashboard.visit("Data")
+    dashboard.click("Chosen cohort", "tab")
+    dashboard.see("age by diagnosis")
+    dashboard.see("Simulated data: the genes")
+
+
+def test_runs_are_adjusted_retrained_compared_renamed_and_shared(run, dashboard, serve):
+    dashboard.open(serve())
+    dashboard.see("age is confounded with diagnosis")
+    dashboard.click("Train a run adjusted for age")
+    dashboard.see("Findings of 'first adjusted': All biodomains")
+    assert gnnrai.load_run("first adjusted").spec == run.spec.model_copy(update={"adjust_for": ("age",)})
+
+    dashboard.pick("Run", "first")
+    dashboard.visit("Train")
+    dashboard.click("Runs", "tab")
+    checkpoint = dashboard.download("Download checkpoint")
+    dashboard.click("Retrain with changes")
+    dashboard.page.get_by_text("Samples", exact=True).click()
+    dashboard.pick("Drop samples by", "site")
+    dashboard.pick("Drop where site is", "west")
+    dashboard.type("Name of the run", "second")
+    dashboard.click("Start training")
+    dashboard.see("Run 'second' is finished")
+    assert gnnrai.load_run("second").spec == run.spec.model_copy(update={"drop": {"site": ("west",)}})
+    dashboard.click("Compare", "tab")
+    dashboard.see("Held-out AUC by run")
+
+    name = "<b>*x*</b> ![](y) $z$"
+    dashboard.click("Runs", "tab")
+    dashboard.click("Rename")
+    dashboard.type("New name", name)
+    dashboard.click("Save the name")
+    dashboard.see(f"Run '{name}' is finished")
+    dashboard.click("Upload a checkpoint", "tab")
+    upload = {"name": "shared.gnnrai", "mimeType": "application/octet-stream", "buffer": checkpoint.read_bytes()}
+    dashboard.page.locator("input[type=file]").set_input_files(upload)
+    dashboard.click("Add as a run")
+    dashboard.see("Run 'shared' is finished")
+    pd.testing.assert_frame_equal(gnnrai.load_run("shared").predictions(), run.predictions())
+
+    gnnrai.delete_cohort("sim")
+    dashboard.visit("Biomarkers")
+    dashboard.see("The measured values cannot be shown")
+    expect(dashboard.page.get_by_text("attribution in each held-out sample")).to_be_visible()
