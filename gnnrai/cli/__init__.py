@@ -1,5 +1,6 @@
 """The command line. A user's error exits with status 2 and a plain message."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -33,6 +34,8 @@ commands.add_typer(runs.commands)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # Not every terminal can show every name.
     try:
         commands(prog_name="gnnrai")
     except (UserError, OSError) as error:

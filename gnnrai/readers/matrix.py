@@ -9,9 +9,10 @@ from gnnrai.data import genes
 from gnnrai.data.cohort import SAMPLE_ID
 from gnnrai.errors import UserError, some
 from gnnrai.readers.sheet import loose_id
-from gnnrai.readers.table import is_filled, read_table
+from gnnrai.readers.table import Table, is_filled, read_table
 
 MAX_SAMPLES = 20_000
+_TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
 
 
 def read_matrix(path: Path, sample_ids: Collection[str] = ()) -> tuple[pd.DataFrame, list[str]]:
@@ -24,7 +25,10 @@ def read_matrix(path: Path, sample_ids: Collection[str] = ()) -> tuple[pd.DataFr
         raise UserError(f"{path.name} has a header but no values.")
     cells, header, notes = table.body(text_columns=1), pd.Series(table.first_row), []
     cells = cells.loc[:, cells.notna().any() | (header != "")]
-    row_ids, cells = cells.iloc[:, 0].fillna("").astype(str), cells.iloc[:, 1:]
+    ids = _id_column(table, cells)
+    row_ids, cells = cells[ids].fillna("").astype(str), cells.drop(columns=ids)
+    if cells.size and ids > cells.columns[0] and _is_row_count(cells.iloc[:, 0]):
+        cells = cells.iloc[:, 1:]
 
     text = cells.loc[:, ~cells.dtypes.map(lambda dtype: dtype.kind in "fiu").astype(bool)]
     if text.size:
@@ -45,9 +49,13 @@ def read_matrix(path: Path, sample_ids: Collection[str] = ()) -> tuple[pd.DataFr
     if nameless := (values.index == "").sum() + (values.columns == "").sum():
         notes.append(f"{path.name}: {nameless:,} rows or columns without an id were left out.")
         values = values.loc[values.index != "", values.columns != ""]
+    total_rows, total_columns = (axis.str.casefold().isin(_TOTALS) for axis in values.axes)
+    if total_rows.any() or total_columns.any():
+        notes.append(f"{path.name}: totals and averages were left out.")
+        values = values.loc[~total_rows, ~total_columns]
     if values.empty:
         raise UserError(f"{path.name} holds no numbers. It needs ids in its first row and first column, then values.")
-    if not _samples_in_rows(values, sample_ids, table.first_row[0]):
+    if not _samples_in_rows(values, sample_ids, table.first_row[ids]):
         values = values.T
     if values.index.has_duplicates:
         repeated = some(values.index[values.index.duplicated()].unique())
@@ -55,6 +63,21 @@ def read_matrix(path: Path, sample_ids: Collection[str] = ()) -> tuple[pd.DataFr
     if len(values) > MAX_SAMPLES:
         raise UserError(f"{path.name} has {len(values):,} samples. The limit is {MAX_SAMPLES:,}.")
     return values.rename_axis(SAMPLE_ID), notes
+
+
+def _is_row_count(column: pd.Series) -> bool:
+    return bool((pd.to_numeric(column, errors="coerce").diff().iloc[1:] == 1).all())
+
+
+def _id_column(table: Table, cells: pd.DataFrame) -> int:
+    """The first column, unless that holds measurements or row numbers and a later one holds names."""
+    head = cells.iloc[:200]
+    first = table.numbers(head.iloc[:, :1]).iloc[:, 0]
+    if first.count() > len(first) / 2 and (_is_row_count(first) or (first.dropna() % 1).any()):
+        for column in head.columns[head.dtypes == "object"]:
+            if table.numbers(head[[column]])[column].isna().all() and head[column].nunique() > len(head) / 2:
+                return column
+    return cells.columns[0]
 
 
 def _samples_in_rows(values: pd.DataFrame, sample_ids: Collection[str], corner: str) -> bool:

@@ -17,6 +17,7 @@ _END = re.compile(
     r"#?\s*(source|target|from|to|tf|regulator|[uvab]|(gene|node|protein|symbol|participant|interactor)[ _.]?[12ab]?)",
     re.IGNORECASE,
 )
+_TARGET = re.compile(r"(target|to|[2bv])$", re.IGNORECASE)
 _WEIGHT = re.compile(r"weight|importance|(combined.)?score|confidence", re.IGNORECASE)
 
 
@@ -49,6 +50,7 @@ def read_network(path: Path) -> Network:
     cells = pd.concat([first, table.body()]) if table.lines else first
     numeric = table.numbers(cells.iloc[:100]).notna()
     named = [column for column, cell in enumerate(table.first_row) if _END.fullmatch(cell)]
+    named.sort(key=lambda column: bool(_TARGET.search(table.first_row[column])))
     headed = len(named) >= 2 or (len(cells) > 1 and (numeric.iloc[1:].all() & ~numeric.iloc[0]).any())
     cells = cells.iloc[int(headed) :].dropna(axis=1, how="all")
     ends = named[:2] if len(named) >= 2 else list(cells.columns[:2])
@@ -63,7 +65,8 @@ def read_network(path: Path) -> Network:
         raise UserError(f"{path.name}, line {max(broken[0], 1)}: an edge needs two genes.")
 
     weights = np.ones(len(cells))
-    candidates = [column for column in cells.columns if column > ends[1] and numeric[column].any()]
+    candidates = [column for column in cells.columns if numeric[column].any() and column not in ends]
+    candidates = [column for column in candidates if column > max(ends) or _WEIGHT.fullmatch(table.first_row[column])]
     if candidates:
         column = next((column for column in candidates if _WEIGHT.fullmatch(table.first_row[column])), candidates[0])
         weights = table.numbers(cells[[column]])[column].to_numpy()

@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import re
+import unicodedata
 import zlib
 from collections import Counter
 from collections.abc import Iterator
@@ -58,7 +59,7 @@ class Table:
     def numbers(self, cells: pd.DataFrame) -> pd.DataFrame:
         """Cells as floats, with NaN for any that is not a number. Decimal commas and thousands marks are understood."""
         text = pd.Series(cells.to_numpy(object).ravel()).astype(str).str.replace("\u2212", "-")
-        text = text.str.replace("(?<=\\d)[ '\u00a0\u202f](?=\\d{3})", "", regex=True)
+        text = text.str.replace(r"(?<=\d)[ '](?=\d{3})", "", regex=True)
         marked = text[text.str.fullmatch(r"[-+]?[\d.]*,[\d.,]*(?:[eE][-+]?\d+)?")]
         if len(marked):
             grouped = marked.str.fullmatch(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?").all()
@@ -94,7 +95,7 @@ def read_lines(path: Path) -> list[str]:
         raise UserError(f"{path.name} is not a text file. Save it as CSV or TSV.")
     if text.startswith("version https://git-lfs"):
         raise UserError(f"{path.name} is a Git LFS pointer, not the data. Download the file itself.")
-    return [line.rstrip("\n") for line in io.StringIO(text, newline=None)]
+    return [line.rstrip("\n") for line in io.StringIO(unicodedata.normalize("NFKC", text), newline=None)]
 
 
 def read_table(path: Path) -> Table:

@@ -93,6 +93,18 @@ def test_a_bad_matrix_names_its_fault(file, text, words):
         read_matrix(file(text))
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a,b,gene\n1.5,2,TP53\n3,4,APP",
+        ",gene,a,b\n1,TP53,1.5,2\n2,APP,3,4",
+        "gene,a,b,Mean\nTP53,1.5,2,1.75\nAPP,3,4,3.5\nTotal,4.5,6,5.25",
+    ],
+)
+def test_ids_are_found_and_totals_are_not_data(file, text):
+    assert read_matrix(file(text))[0].to_dict() == {"TP53": {"a": 1.5, "b": 2}, "APP": {"a": 3, "b": 4}}
+
+
 def test_the_size_limit_holds_after_decompression(tmp_path, monkeypatch):
     monkeypatch.setattr(table, "MAX_BYTES", 1000)
     (tmp_path / "big.gz").write_bytes(gzip.compress(b"a,b\n" * 1000))
@@ -124,6 +136,7 @@ def test_a_failed_import_stores_nothing_and_a_name_is_never_overwritten(tmp_path
         ("TP53,MDM2\nAPP,MDK", [1, 1]),
         ("Source\tTarget\ntp53\tENSG00000135679\nAPP\tMDK\nAPP\tMDK\nAPP\tAPP", [1, 1]),
         ("left;right;w\nTP53;MDM2;0,5\nAPP;MDK;2", [0.5, 2]),
+        ("importance,target,TF\n0.5,MDM2,TP53\n2,MDK,APP", [0.5, 2]),
         ("TP53 MDM2 0.5\nAPP MDK 2", [0.5, 2]),
         ("TP53\tbinds\tMDM2\nAPP\tcuts\tMDK", [1, 1]),
         (",gene1,gene2,year,score\n0,TP53,MDM2,1999,0.5\n1,APP,MDK,2001,2", [0.5, 2]),
