@@ -14,9 +14,12 @@ from typing import Any
 import numpy as np
 import torch
 
-from gnnrai.nn.gnnrai import GNNRAI, Batch
+from gnnrai.data.design import Outcome
+from gnnrai.nn.gnnrai import GNNRAI
+from gnnrai.nn.objective import Objective
+from gnnrai.nn.predictor import Batch
 from gnnrai.nn.shared_graph import SharedGraph
-from gnnrai.spec import PRESETS
+from gnnrai.spec import PRESETS, GnnraiSettings
 from gnnrai.training.loop import train_epochs
 
 
@@ -30,8 +33,9 @@ def epoch_seconds(baseline: dict[str, Any], domain: str, epochs: int) -> float:
     patterns = [layers for layers, count in baseline["SUBSETS"].items() for _ in range(count)]
     present = torch.tensor([[layer in layers for layer in range(len(sizes))] for layers in patterns])
     data = Batch([torch.randn(len(present), nodes) for nodes, _ in sizes], present, torch.zeros(len(present), 0))
-    network = GNNRAI(graphs, 2, 0, PRESETS["paper"].model_copy(update={"epochs": epochs + 1}))
-    ends = [time.process_time() for _ in train_epochs(network, data, torch.randint(2, (len(present),)), 2)]
+    settings = GnnraiSettings.checked(**PRESETS["gnnrai"]["paper"].model_dump() | {"epochs": epochs + 1})
+    objective = Objective.of(Outcome(rng.integers(2, size=len(present))), 2)
+    ends = [time.process_time() for _ in train_epochs(GNNRAI(graphs, 2, 0, settings), data, objective, settings)]
     return statistics.median(np.diff(ends))
 
 

@@ -4,11 +4,13 @@ import importlib
 from types import ModuleType
 
 from gnnrai.api import predict, train
-from gnnrai.data.cohort import Cohort, Design
-from gnnrai.data.importing import import_cohort
+from gnnrai.data.cohort import Cohort
+from gnnrai.data.design import Design
+from gnnrai.data.importing import import_cohort, import_study
 from gnnrai.data.library import fetch, load_cohort
 from gnnrai.data.priors import GeneSets, Network
 from gnnrai.data.simulate import simulate_alzheimers
+from gnnrai.data.simulate_cancer import simulate_cancer
 from gnnrai.errors import UserError
 from gnnrai.runs.checkpoint import load_checkpoint, save_checkpoint
 from gnnrai.runs.export import export
@@ -27,6 +29,7 @@ __all__ = [
     "export",
     "fetch",
     "import_cohort",
+    "import_study",
     "list_runs",
     "load_checkpoint",
     "load_cohort",
@@ -35,6 +38,7 @@ __all__ = [
     "rename_run",
     "save_checkpoint",
     "simulate_alzheimers",
+    "simulate_cancer",
     "train",
 ]
 

@@ -7,8 +7,8 @@ import pandas as pd
 from gnnrai.data import library, selection
 from gnnrai.data.cohort import Cohort
 from gnnrai.runs import queue
+from gnnrai.runs.choices import build_spec
 from gnnrai.runs.manage import free_name
-from gnnrai.runs.plan import build_spec
 from gnnrai.runs.run import Run
 from gnnrai.spec import Device
 
@@ -23,8 +23,7 @@ def train(
 ) -> Run:
     """Train in worker processes and return the finished run. A stopped run of the same name and spec is resumed.
 
-    `choices` are those of `gnnrai.runs.plan.build_spec`: gene_sets, domains, network, layers, keep, drop, covariates,
-    adjust_for, preset, folds, repeats, seed, ensemble, and any field of `gnnrai.spec.Settings`.
+    `choices` go to `build_spec`. They are the options of `gnnrai train`, and any of the model's settings.
     """
     spec = build_spec(cohort, **choices)
     return queue.finish(queue.submit(spec, name or free_name(f"{spec.cohort} run"), device, workers))

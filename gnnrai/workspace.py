@@ -26,6 +26,7 @@ _INSTALLED = (_PACKAGE / "_app").is_dir()
 APP_ROOT = _PACKAGE / "_app" if _INSTALLED else _PACKAGE.parent
 """The folder of app.py, pages/ and data/."""
 
+Arrays = dict[str, np.ndarray]
 Shelf = Literal["cohorts", "gene-sets", "networks", "runs"]
 
 
@@ -104,6 +105,11 @@ def write_arrays(path: Path, arrays: Mapping[str, np.ndarray], labels: Any = Non
     write_bytes(path, save(contiguous, {"labels": json.dumps(labels)}))
 
 
-def read_arrays(path: Path) -> tuple[dict[str, np.ndarray], Any]:
+def read_arrays(path: Path) -> tuple[Arrays, Any]:
     with safe_open(path, "numpy") as file:
         return {name: file.get_tensor(name) for name in file.keys()}, json.loads(file.metadata()["labels"])  # noqa: SIM118
+
+
+def of_kind(arrays: Arrays, kind: str) -> Arrays:
+    """The arrays named "kind/name", by name."""
+    return {key.removeprefix(f"{kind}/"): array for key, array in arrays.items() if key.startswith(f"{kind}/")}

@@ -15,8 +15,8 @@ run, gene_set = chosen.run, chosen.gene_set
 
 st.title("gnnrai")
 st.write(
-    "Find biomarkers in multi-omics cohorts. A graph neural network learns to tell cases from controls within each "
-    "biodomain, a set of genes with one role in disease, and then shows which genes it relied on."
+    "Find biomarkers in multi-omics cohorts. A graph neural network learns from biodomains or pathways, sets of genes "
+    "with one role, to tell cases from controls or who is at risk. Then it shows which genes it relied on."
 )
 widgets.mark_simulated(chosen.simulated)
 
@@ -27,11 +27,12 @@ else:
     choice.note_progress(run)
     left, right = st.columns([3, 2], gap="large")
     with left:
-        figures = findings.headline(run, gene_set)
+        figures, main = findings.headline(run, gene_set), findings.main_metric(run)
+        cards = {main: f"Held-out {findings.METRIC_TITLES[main]}", f"ridge {main}": "Ridge baseline"}
+        cards |= {f"clinical {main}": "Clinical columns"} if run.manifest.design.survival else {"accuracy": "Accuracy"}
         with st.container(horizontal=True):
-            for key, label in (("auc", "Held-out AUC"), ("ridge auc", "Ridge baseline AUC"), ("accuracy", "Accuracy")):
-                if key in figures:
-                    widgets.metric(label, figures[key])
+            for key in filter(figures.__contains__, cards):
+                widgets.metric(cards[key], figures[key])
         for sentence in findings.findings(run, gene_set):
             st.write(plain(sentence))
         if warning := findings.confounding_warning(run):
@@ -45,7 +46,10 @@ else:
                 st.rerun()
         st.caption(plain(" ".join([findings.description(run), run.manifest.about.caveat, *run.manifest.notes])))
     with right:
-        widgets.figure(widgets.cached(plots.top_biomarkers, run, gene_set, 15))
+        if run.manifest.design.survival:
+            widgets.figure(widgets.cached(plots.kaplan_meier, run, None, gene_set))
+        else:
+            widgets.figure(widgets.cached(plots.top_biomarkers, run, gene_set, 15))
 
 st.header("Next", anchor=False)
 with st.container(horizontal=True):

@@ -7,25 +7,36 @@ from typing import Annotated, Literal
 import typer
 from typer import Option
 
-from gnnrai.cli.terminal import fetch_missing, pairs
+from gnnrai.cli.terminal import pairs, progress_bar
 from gnnrai.csv_text import to_csv
-from gnnrai.data import catalogue, library
-from gnnrai.data.importing import import_cohort
+from gnnrai.data import catalogue, library, summary
+from gnnrai.data.cohort import Cohort
+from gnnrai.data.importing import import_cohort, import_study
 from gnnrai.errors import UserError, some
 from gnnrai.readers.matrix import read_matrix
 from gnnrai.readers.priors import read_gene_sets, read_network
 from gnnrai.readers.sheet import read_sheet, typed
+from gnnrai.readers.survival import TimeUnit
 
 commands = typer.Typer()
 
 
 @commands.command()
 def fetch(name: str) -> None:
-    """Download a cohort or prior from the catalogue."""
-    fetch_missing(name)
-    library.fetch(name)
+    """Download a cohort or prior from the catalogue, or any cBioPortal study by its id."""
+    with progress_bar() as report:
+        library.fetch(name, report)
     if entry := catalogue.entries().get(name):
         print(f"{entry.description}\nSource: {entry.source}\nTerms: {entry.terms}\nCite: {entry.citation}")
+    if name in library.available(Cohort):
+        _report(library.load_cohort(name))
+
+
+def _report(cohort: Cohort) -> None:
+    sizes = (
+        f"{name} has {len(values)} samples, {values.shape[1]:,} features" for name, values in cohort.layers.items()
+    )
+    print(f"Imported {cohort.name}: {'; '.join(sizes)}. {summary.outcome(cohort)}", *cohort.about.notes, sep="\n- ")
 
 
 @commands.command("import")
@@ -34,6 +45,12 @@ def import_files(
     omics: Annotated[list[str] | None, Option(metavar="LAYER=FILE", help="A matrix. Repeat for each layer.")] = None,
     samples: Annotated[Path | None, Option(help="The sample sheet.")] = None,
     label: Annotated[str | None, Option(help="The sheet's column with the outcome.")] = None,
+    time: Annotated[
+        str | None, Option(help="For survival, the column with the time of the event or of censoring.")
+    ] = None,
+    event: Annotated[str | None, Option(help="For survival, the column that says whether the event happened.")] = None,
+    time_unit: TimeUnit | None = None,
+    study: Annotated[Path | None, Option(help="A cBioPortal study's archive or folder, in place of all else.")] = None,
     case: Annotated[
         str | None, Option(help="The case class. Other classes than it and the control are unused.")
     ] = None,
@@ -52,9 +69,12 @@ def import_files(
     """Import a cohort, gene sets or a network. Priors imported with a cohort become its defaults."""
     sets = replace(read_gene_sets(gene_sets), name=name) if gene_sets else None
     edges = replace(read_network(network), name=name) if network else None
-    if omics or samples or label or not (sets or edges):
-        if not (omics and samples and label):
-            raise UserError("A cohort needs --omics LAYER=FILE, --samples FILE and --label COLUMN.")
+    if study:
+        _report(import_study(name, study))
+        return
+    if omics or samples or not (sets or edges):
+        if not (omics and samples):
+            raise UserError("A cohort needs --omics LAYER=FILE, --samples FILE, and --label or --time and --event.")
         files = pairs(omics, "--omics")
         if repeated := [layer for layer, paths in files.items() if len(paths) > 1]:
             raise UserError(f"Give one file for each layer, not several for {some(repeated)}.")
@@ -63,6 +83,9 @@ def import_files(
             {layer: paths[0] for layer, paths in files.items()},
             samples,
             label,
+            time=time,
+            event=event,
+            time_unit=time_unit,
             case=case,
             control=control,
             group=group,
@@ -75,11 +98,7 @@ def import_files(
             gene_sets=sets,
             network=edges,
         )
-        sizes = (
-            f"{layer} has {len(values)} samples, {values.shape[1]:,} features"
-            for layer, values in cohort.layers.items()
-        )
-        print(f"Imported {name}: {'; '.join(sizes)}.", *cohort.about.notes, sep="\n- ")
+        _report(cohort)
         return
     if sets:
         print(f"Imported {len(sets.sets):,} gene sets as {library.store(sets)}.")

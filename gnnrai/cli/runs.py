@@ -14,9 +14,9 @@ from gnnrai.data.cohort import Cohort
 from gnnrai.errors import UserError, some
 from gnnrai.results import findings
 from gnnrai.runs import checkpoint, devices, export, manage, queue
-from gnnrai.runs.plan import build_spec
+from gnnrai.runs.choices import build_spec
 from gnnrai.runs.run import Run, list_runs, load_run
-from gnnrai.spec import Device, Preset
+from gnnrai.spec import Device, ModelName, Preset
 
 commands = typer.Typer()
 Keep = Annotated[list[str] | None, Option(metavar="COL=VALUE", help="Use only these samples. LOW..HIGH is a range.")]
@@ -26,11 +26,13 @@ Keep = Annotated[list[str] | None, Option(metavar="COL=VALUE", help="Use only th
 def train(
     cohort: str,
     name: Annotated[str, Option(help="The run's name. Repeating the command resumes the run.")],
-    model: Literal["gnnrai"] = "gnnrai",
+    model: Annotated[ModelName | None, Option(help="[default: multilevel for survival, else gnnrai]")] = None,
     preset: Annotated[Preset, Option(help="paper: the model as published.")] = "default",
     gene_sets: Annotated[str | None, Option(metavar="NAME|FILE|none", help="none: one graph of each layer.")] = None,
     domain: Annotated[list[str] | None, Option(metavar="SET", help="Train only these gene sets.")] = None,
-    network: Annotated[str | None, Option(metavar="NAME|FILE|correlation", help="The source of edges.")] = None,
+    network: Annotated[
+        str | None, Option(metavar="NAME|FILE|correlation|inferred", help="The source of edges.")
+    ] = None,
     edge_weights: Annotated[bool, Option(help="Use the network's weights, or count all edges alike.")] = True,
     layer: Annotated[list[str] | None, Option(help="Use only these layers.")] = None,
     keep: Keep = None,
@@ -38,6 +40,7 @@ def train(
     drop_outliers: Annotated[bool, Option("--drop-outliers", help="Leave out samples far from the rest.")] = False,
     covariate: Annotated[list[str] | None, Option(help="Feed this column to the model.")] = None,
     adjust_for: Annotated[list[str] | None, Option(help="Regress this column out.")] = None,
+    horizon: Annotated[float | None, Option(metavar="MONTHS", help="Parts long from short survivors.")] = None,
     folds: int | None = None,
     repeats: int | None = None,
     seed: int | None = None,
@@ -53,6 +56,7 @@ def train(
     spec = build_spec(
         cohort,
         model=model,
+        horizon=horizon,
         preset=preset,
         gene_sets=gene_sets,
         domains=domain or (),

@@ -1,12 +1,13 @@
 """The catalogue of public cohorts and priors, and their verified download."""
 
+import math
 import os
 import shutil
 import tomllib
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from gnnrai import workspace
 from gnnrai.errors import UserError
@@ -18,8 +19,9 @@ OnProgress = Callable[[float, str], object]
 
 class Source(Frozen):
     url: str
-    sha256: str
-    size: int
+    sha256: str | None = None
+    size: int = 0
+    """A cBioPortal study changes without notice, so it has neither."""
 
     @property
     def file_name(self) -> str:
@@ -28,13 +30,15 @@ class Source(Frozen):
 
 class Entry(Frozen):
     name: str
-    kind: Literal["cohort", "gene sets", "network"]
+    kind: Literal["cohort", "cancer", "gene sets", "network"]
     title: str
     description: str
     source: str
     terms: str
     citation: str
     files: tuple[Source, ...]
+    horizon: float | None = None
+    paper_settings: dict[str, float] = {}
 
     @property
     def size(self) -> int:
@@ -42,9 +46,28 @@ class Entry(Frozen):
 
 
 @cache
+def _listed() -> dict[str, dict[str, Any]]:
+    return tomllib.loads((workspace.APP_ROOT / "data" / "catalogue.toml").read_text("utf-8"))
+
+
 def entries() -> dict[str, Entry]:
-    listed = tomllib.loads((workspace.APP_ROOT / "data" / "catalogue.toml").read_text("utf-8"))
-    return {name: Entry(name=name, **fields) for name, fields in listed.items()}
+    return {
+        name: Entry(name=name, **fields) if "files" in fields else study(name) for name, fields in _listed().items()
+    }
+
+
+def study(study_id: str) -> Entry:
+    """Any cBioPortal study. `GNNRAI_CBIOPORTAL_URL` names another server of study archives."""
+    server = os.environ.get("GNNRAI_CBIOPORTAL_URL", "https://datahub.assets.cbioportal.org")
+    fields = {
+        "title": study_id,
+        "description": "A cBioPortal study: its primary tumours, one per patient, with overall survival.",
+        "source": f"https://www.cbioportal.org/study/summary?id={study_id}",
+        "terms": "Open Database License unless the study says otherwise; TCGA data have their own terms.",
+        "citation": "cBioPortal, and the study's authors",
+        "files": [{"url": f"{server.rstrip('/')}/{study_id}.tar.gz"}],
+    }
+    return Entry.checked(name=study_id, kind="cancer", **fields | _listed().get(study_id, {}))
 
 
 def download(entry: Entry, on_progress: OnProgress) -> dict[str, Path]:
@@ -92,7 +115,9 @@ class _Meter:
     def update(self, size: int) -> None:
         if not self.finishing:
             self.done += size
-            self.on_progress(min(1.0, self.done / self.entry.size), f"Downloading {self.entry.name}")
+            self.on_progress(
+                min(1.0, self.done / (self.entry.size or self.total or math.inf)), f"Downloading {self.entry.name}"
+            )
 
     def reset(self) -> None:
         """Pooch resets the bar at a file's end, then reports the whole file again."""

@@ -10,41 +10,11 @@ import numpy as np
 import pandas as pd
 
 from gnnrai import workspace
+from gnnrai.data.design import Design
 from gnnrai.errors import UserError, some
 from gnnrai.spec import ALL, Frozen
 
 SAMPLE_ID = "sample_id"
-
-
-class Design(Frozen):
-    """What the sample sheet's columns mean. No other column ever reaches a model."""
-
-    label: str
-    classes: tuple[str, ...]
-    """The reference class comes first. Samples with any other label take no part in training."""
-    group: str | None = None
-    batch: str | None = None
-    split: str | None = None
-    covariates: tuple[str, ...] = ()
-    adjust_for: tuple[str, ...] = ()
-    check: tuple[str, ...] = ()
-    """Columns that are only checked for confounding with the outcome."""
-
-    @property
-    def possible_confounders(self) -> list[str]:
-        return [name for name in dict.fromkeys([*self.check, *self.covariates, *self.adjust_for, self.batch]) if name]
-
-    @property
-    def columns(self) -> list[str]:
-        return [name for name in (self.label, self.group, self.split, *self.possible_confounders) if name]
-
-    def codes(self, samples: pd.DataFrame) -> np.ndarray:
-        """Each sample's place in `classes`, or -1."""
-        return pd.Index(self.classes).get_indexer(samples[self.label])
-
-    def donors(self, samples: pd.DataFrame) -> np.ndarray:
-        """A number per sample that is shared by the samples of one donor."""
-        return pd.factorize(samples[self.group] if self.group else samples.index)[0]
 
 
 class About(Frozen):
@@ -57,6 +27,8 @@ class About(Frozen):
     simulated: bool = False
     gene_sets: str | None = None
     network: str | None = None
+    paper_settings: dict[str, float] = {}
+    """Where the Multilevel-GNN paper's settings for this cancer differ from its usual ones."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)

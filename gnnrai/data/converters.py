@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 import rdata
 
-from gnnrai.data import genes
-from gnnrai.data.cohort import SAMPLE_ID, About, Cohort, Design, as_text
+from gnnrai.data import catalogue, genes
+from gnnrai.data.cohort import SAMPLE_ID, About, Cohort, as_text
+from gnnrai.data.design import Design
 from gnnrai.data.layers import tidy_layer
 from gnnrai.data.priors import PAPER_BIODOMAINS, GeneSets, Network
+from gnnrai.data.studies import DamagedArchive, read_study
 
 Files = dict[str, Path]
 _DIAGNOSIS = {"label": "diagnosis", "classes": ("control", "AD")}
@@ -136,10 +138,28 @@ def pathway_commons(name: str, files: Files) -> Network:
     return Network(name, edges.assign(weight=1.0))
 
 
+def dorothea(name: str, files: Files) -> Network:
+    rows = _read_r(files["dorothea_hs.rda"]).loc[lambda rows: rows["confidence"].isin(["A", "B", "C"])]
+    ends = rows[["tf", "target"]].astype(str).set_axis(["source", "target"], axis=1)
+    symbols = genes.to_symbols(pd.unique(ends.to_numpy().ravel()))
+    edges = ends.apply(lambda column: column.map(symbols)).assign(weight=rows["mor"].astype(float))
+    return Network(name, edges.dropna().drop_duplicates(["source", "target"]))
+
+
+def cbioportal_study(name: str, files: Files) -> Cohort:
+    entry, (archive,) = catalogue.study(name), files.values()
+    try:
+        return read_study(name, archive, entry.horizon, About(paper_settings=entry.paper_settings))
+    except DamagedArchive:
+        archive.unlink()  # With no checksum to reject it, it would stand in the way of the next download.
+        raise
+
+
 CONVERTERS: dict[str, Callable[[str, Files], Cohort | GeneSets | Network]] = {
     "uw-brain": uw_brain,
     "bader-csf": bader_csf,
     "rosmap-mogonet": rosmap_mogonet,
     "ad-biodomains": ad_biodomains,
     "pathway-commons-9": pathway_commons,
+    "dorothea": dorothea,
 }

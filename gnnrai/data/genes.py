@@ -43,3 +43,8 @@ def to_symbols(ids: Iterable[str]) -> dict[str, str]:
     found = {name: hit for name in unique if (hit := _look_up(name)) and (entrez or hit[1] != "entrez")}
     current = {symbol for symbol, kind in found.values() if kind not in _OLDER}
     return {name: symbol for name, (symbol, kind) in found.items() if kind not in _OLDER or symbol not in current}
+
+
+@cache
+def transcription_factors() -> frozenset[str]:
+    return frozenset((APP_ROOT / "data" / "transcription-factors.txt").read_text().upper().split())

@@ -1,5 +1,6 @@
 """Joining a user's matrices and sample sheet into a cohort."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -7,37 +8,30 @@ from pathlib import Path
 import pandas as pd
 
 from gnnrai.data import genes, library
-from gnnrai.data.cohort import SAMPLE_ID, About, Cohort, Design, require_columns
+from gnnrai.data.cohort import SAMPLE_ID, About, Cohort, require_columns
+from gnnrai.data.design import EVENT, SURVIVOR, Design, at_horizon
 from gnnrai.data.layers import tidy_layer
 from gnnrai.data.priors import GeneSets, Network
+from gnnrai.data.studies import read_study
 from gnnrai.errors import UserError, some
 from gnnrai.readers.matrix import read_matrix
 from gnnrai.readers.sheet import loose_id, read_sheet, typed
+from gnnrai.readers.survival import TimeUnit, read_survival
 
 MAX_CLASSES = 20
 MIN_PER_CLASS = 3
-_CONTROL_WORDS = (
-    "control",
-    "controls",
-    "ctrl",
-    "ctl",
-    "normal",
-    "healthy",
-    "nci",
-    "wt",
-    "no",
-    "false",
-    "negative",
-    "0",
-)
+_CONTROL_WORD = re.compile(r"controls?|ctr?l|normal|healthy|nci|wt|no|false|negative|0", re.IGNORECASE)
 
 
 def import_cohort(
     name: str,
     omics: Mapping[str, str | Path],
     samples: str | Path,
-    label: str,
+    label: str | None = None,
     *,
+    time: str | None = None,
+    event: str | None = None,
+    time_unit: TimeUnit | None = None,
     case: str | None = None,
     control: str | None = None,
     group: str | None = None,
@@ -52,12 +46,14 @@ def import_cohort(
 ) -> Cohort:
     """Read one matrix per layer and a sample sheet, join them by sample id, and store the cohort.
 
-    `log` names layers for which the decision whether to take log2 is overridden. `gene_sets` and `network` are
-    stored too, as the cohort's defaults.
+    The outcome is a `label` column, or survival as `time` and `event` columns. `log` names layers for which the
+    decision whether to take log2 is overridden. `gene_sets` and `network` are stored too, as the cohort's defaults.
     """
     log = log or {}
     if not omics or set(log) - set(omics):
         raise UserError("Give at least one layer, and set the log scale only for layers that you give.")
+    if not (bool(time) == bool(event) != bool(label)) or (time and (case or control)):
+        raise UserError("Name the outcome: either a label column, or both a time and an event column.")
     table, cells = read_sheet(Path(samples))
     spelling = {column.casefold(): column for column in cells} | {column: column for column in cells}
 
@@ -66,7 +62,7 @@ def import_cohort(
         require_columns(cells, [found])
         return found
 
-    label = column(label)
+    label, time = column(label or event or ""), time and column(time)
     single = {role: given and column(given) for role, given in (("group", group), ("batch", batch), ("split", split))}
     lists = {"covariates": covariates, "adjust_for": adjust_for, "check": check}
     design = Design.checked(label=label, classes=(), **single, **{k: tuple(map(column, v)) for k, v in lists.items()})
@@ -81,7 +77,7 @@ def import_cohort(
 
     layers, notes = {}, []
     for layer, (values, read_notes) in read.items():
-        values = _join(Path(omics[layer]).name, values, sheet, design, read_notes)
+        values = _join(Path(omics[layer]).name, values, sheet, [*design.columns, time or label], read_notes)
         key = layer.strip().lower()
         layers[key], layer_notes = tidy_layer(key, values, log.get(layer))
         notes += read_notes + layer_notes
@@ -91,7 +87,16 @@ def import_cohort(
     sheet = sheet[measured]
     if design.split:
         sheet = sheet.assign(**{design.split: _split(sheet[design.split])})
-    design = design.model_copy(update={"classes": _classes(sheet[label], case, control, notes)})
+    if time:
+        survival = read_survival(sheet, time, label, time_unit, notes)
+        if (events := int(survival[EVENT].sum())) < MIN_PER_CLASS:
+            raise UserError(f"'{label}' marks {events} events. At least {MIN_PER_CLASS} are needed.")
+        others = sheet.drop(columns=[time, label]).rename(
+            columns={key: f"{key} (sheet)" for key in (*survival, SURVIVOR)}
+        )
+        sheet, design = at_horizon(survival.join(others), design)
+    else:
+        design = design.model_copy(update={"classes": _classes(sheet[label], case, control, notes)})
     cohort = Cohort(name, layers, sheet, design)
     library.require_room(cohort)
     about = About(
@@ -100,6 +105,13 @@ def import_cohort(
         network=library.store_beside(network) if network else None,
     )
     cohort = replace(cohort, about=about)
+    library.store(cohort)
+    return cohort
+
+
+def import_study(name: str, source: str | Path) -> Cohort:
+    """Store a cBioPortal study from its .tar.gz archive or its folder."""
+    cohort = read_study(name, Path(source))
     library.store(cohort)
     return cohort
 
@@ -114,7 +126,9 @@ def _sample_ids(file_name: str, columns: pd.DataFrame, matrices: list[pd.DataFra
     return ids
 
 
-def _join(file_name: str, values: pd.DataFrame, sheet: pd.DataFrame, design: Design, notes: list[str]) -> pd.DataFrame:
+def _join(
+    file_name: str, values: pd.DataFrame, sheet: pd.DataFrame, roles: list[str], notes: list[str]
+) -> pd.DataFrame:
     """The matrix's rows under the sheet's ids and in its order, without any column of the sheet."""
     loose = pd.Series(sheet.index, sheet.index.map(loose_id))
     unclaimed = loose[~loose.index.duplicated(keep=False) & ~loose.isin(values.index)].to_dict()
@@ -131,7 +145,7 @@ def _join(file_name: str, values: pd.DataFrame, sheet: pd.DataFrame, design: Des
     if ids.hasnans:
         notes.append(f"{file_name}: not in the sample sheet, so left out: {some(values.index[ids.isna()])}.")
     # A matrix may carry its own sample columns, or be the sheet itself. Those are never features.
-    in_sheet, declared = ({name.casefold() for name in names} for names in (sheet.columns, design.columns))
+    in_sheet, declared = ({name.casefold() for name in names} for names in (sheet.columns, roles))
     shared = [name for name in values.columns if name.casefold() in in_sheet]
     same_file = len(shared) == values.shape[1]
     all_features = same_file and not any(map(genes.is_gene, shared))
@@ -165,7 +179,7 @@ def _classes(labels: pd.Series, case: str | None, control: str | None, notes: li
     if len(counts) < 2 or (case and case == control):
         raise UserError(f"Two different classes are needed. '{labels.name}' has: {some(counts.index) or 'no values'}.")
     if not control:
-        named = [value for value in others if value.casefold() in _CONTROL_WORDS]
+        named = [value for value in others if _CONTROL_WORD.fullmatch(value)]
         if case and len(others) > 1 and len(named) != 1:
             raise UserError(f"Which value of '{labels.name}' is the control? Name one of: {some(others, 12)}.")
         control = (named or others)[0]

@@ -65,7 +65,10 @@ def _one_column_per_gene(name: str, values: pd.DataFrame, notes: list[str]) -> p
         if unknown := [feature for feature in ids if feature not in symbols]:
             notes.append(f"{len(unknown):,} ids are not in HGNC and keep their names: {some(unknown, 3)}.")
     keys = values.columns.str.upper()
-    if keys.has_duplicates:
+    if keys.has_duplicates and name == "methylation":
+        notes.append("a gene's probes were averaged.")
+        values = values.T.groupby(keys, sort=False).mean().T.set_axis(values.columns[~keys.duplicated()], axis=1)
+    elif keys.has_duplicates:
         best_first = np.lexsort((-values.mean().fillna(0).to_numpy(), values.isna().sum().to_numpy()))
         repeated = values.columns[keys.duplicated()].unique()
         notes.append(f"of features that repeat, the most complete, then most abundant, was kept: {some(repeated)}.")

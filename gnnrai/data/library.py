@@ -10,26 +10,25 @@ from typing import Any, TypeVar
 from filelock import FileLock
 
 from gnnrai import workspace
-from gnnrai.data import catalogue, simulate
+from gnnrai.data import built_in, catalogue, studies
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.priors import GeneSets, Network
 from gnnrai.errors import UserError, some
-from gnnrai.spec import CORRELATION, NO_GENE_SETS
+from gnnrai.spec import LEARNED_NETWORKS, NO_GENE_SETS
 
 Item = TypeVar("Item", Cohort, GeneSets, Network)
 _SHELVES: dict[type, workspace.Shelf] = {Cohort: "cohorts", GeneSets: "gene-sets", Network: "networks"}
-_KINDS: dict[str, type] = {"cohort": Cohort, "gene sets": GeneSets, "network": Network}
-_BUILT_IN: dict[str, type] = {simulate.COHORT: Cohort, simulate.GENE_SETS: GeneSets, simulate.NETWORK: Network}
+_KINDS: dict[str, type] = {"cohort": Cohort, "cancer": Cohort, "gene sets": GeneSets, "network": Network}
 
 
 def _provided() -> dict[str, type]:
-    return _BUILT_IN | {name: _KINDS[entry.kind] for name, entry in catalogue.entries().items()}
+    return built_in.KINDS | {name: _KINDS[entry.kind] for name, entry in catalogue.entries().items()}
 
 
 def available(kind: type) -> list[str]:
     """The names that load without a download."""
-    built_in = [name for name, its_kind in _BUILT_IN.items() if its_kind is kind]
-    return list(dict.fromkeys([*built_in, *workspace.names(_SHELVES[kind])]))
+    shipped = [name for name, its_kind in built_in.KINDS.items() if its_kind is kind]
+    return list(dict.fromkeys([*shipped, *workspace.names(_SHELVES[kind])]))
 
 
 def offered(kind: type) -> list[str]:
@@ -42,27 +41,28 @@ def needs_download(name: str) -> bool:
 
 
 def fetch(name: str, on_progress: catalogue.OnProgress = lambda *_: None) -> None:
-    """Put a catalogue entry or a built-in one into the workspace, downloading and converting it once."""
-    if name not in _provided():
-        raise UserError(f"The catalogue has no '{name}'. It has: {some(catalogue.entries(), 20)}.")
-    folder = workspace.location(_SHELVES[_provided()[name]], name)
+    """Put a catalogue entry, a cBioPortal study or a built-in item into the workspace, converting it once."""
+    if name not in _provided() and not studies.STUDY_ID.fullmatch(name):
+        raise UserError(
+            f"The catalogue has no '{name}'. It has: {some(catalogue.entries(), 20)}. "
+            "Any cBioPortal study id works too, such as brca_tcga."
+        )
+    folder = workspace.location(_SHELVES[_provided().get(name, Cohort)], name)
     if folder.exists():
         return
     with FileLock(workspace.home() / "locks" / name):
-        if folder.exists():
-            return
-        item: Cohort | GeneSets | Network
-        if name in _BUILT_IN:
-            demo = simulate.simulate_alzheimers(name=simulate.COHORT)
-            item = next(part for part in (demo.cohort, demo.gene_sets, demo.network) if part.name == name)
-        else:
-            from gnnrai.data.converters import CONVERTERS
+        if not folder.exists():
+            item = built_in.make(name) if name in built_in.KINDS else _download(name, on_progress)
+            with workspace.new_folder(folder) as draft:
+                item.write(draft)
 
-            files = catalogue.download(catalogue.entries()[name], on_progress)
-            on_progress(1.0, f"Converting {name}")
-            item = CONVERTERS[name](name, files)
-        with workspace.new_folder(folder) as draft:
-            item.write(draft)
+
+def _download(name: str, on_progress: catalogue.OnProgress) -> Cohort | GeneSets | Network:
+    from gnnrai.data.converters import CONVERTERS, cbioportal_study
+
+    files = catalogue.download(catalogue.entries().get(name) or catalogue.study(name), on_progress)
+    on_progress(1.0, f"Converting {name}")
+    return CONVERTERS.get(name, cbioportal_study)(name, files)
 
 
 def load(kind: type[Item], name: str) -> Item:
@@ -95,7 +95,8 @@ def _holds(item: Item) -> bool:
 
 
 def _has_room(item: Item) -> bool:
-    return item.name not in (*offered(type(item)), NO_GENE_SETS, CORRELATION) or _holds(item)
+    reserved: list[str] = [name for name in offered(type(item)) if not studies.STUDY_ID.fullmatch(name)]
+    return item.name not in (*reserved, *available(type(item)), NO_GENE_SETS, *LEARNED_NETWORKS) or _holds(item)
 
 
 def require_room(item: Item) -> Path:

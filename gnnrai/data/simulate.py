@@ -1,17 +1,16 @@
 """Simulated Alzheimer's cohorts with known answers. Genes, graphs and people are invented."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from gnnrai.data.cohort import SAMPLE_ID, About, Cohort, Design
+from gnnrai.data.cohort import SAMPLE_ID, About, Cohort
+from gnnrai.data.design import Design
 from gnnrai.data.priors import PAPER_BIODOMAINS, GeneSets, Network
 from gnnrai.errors import UserError
 
 COHORT = "demo-alzheimers"
-GENE_SETS = f"{COHORT}-biodomains"
-NETWORK = f"{COHORT}-network"
 
 _PAPER_SAMPLES = (228, 336, 59)
 """People with both layers, with mRNA only, and with protein only."""
@@ -34,7 +33,11 @@ class Simulation:
     gene_sets: GeneSets
     network: Network
     planted: pd.DataFrame
-    interactions: pd.DataFrame
+    interactions: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+
+def invented_genes(count: int, rng: np.random.Generator) -> list[str]:
+    return [f"SIM-{number + 1:05}" for number in rng.permutation(99_999)[:count]]
 
 
 def simulate_alzheimers(
@@ -74,7 +77,7 @@ def simulate_alzheimers(
 
     sets, modules, edges, planted = {}, {}, [], []
     blocks: dict[str, list[pd.DataFrame]] = {"mrna": [], "protein": []}
-    names = iter(f"SIM-{number + 1:05}" for number in rng.permutation(99_999))
+    names = iter(invented_genes(sum(sizes[0] for sizes in PAPER_BIODOMAINS.values()), rng))
     for domain, paper_sizes in PAPER_BIODOMAINS.items():
         size, links, proteins = paper_sizes if full_size else _shrunk(*paper_sizes)
         genes = np.array([next(names) for _ in range(size)])
@@ -97,7 +100,7 @@ def simulate_alzheimers(
     pattern = np.searchsorted(samples * shares.cumsum() / shares.sum(), rng.permutation(samples) + 0.5)
     mrna, protein = (pd.concat(parts, axis=1).sort_index(axis=1) for parts in blocks.values())
     layers = {"mrna": mrna[pattern != 2], "protein": protein.mask(rng.random(protein.shape) < 0.02)[pattern != 1]}
-    gene_sets = GeneSets(f"{name}-biodomains", sets)
+    gene_sets = GeneSets(f"{name}-sets", sets)
     links_table = pd.DataFrame(np.concatenate(edges), columns=["source", "target"]).assign(weight=1.0)
     network = Network(f"{name}-network", links_table)
     about = About(

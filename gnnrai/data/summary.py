@@ -1,8 +1,10 @@
 """A cohort at a glance."""
 
+import numpy as np
 import pandas as pd
 
 from gnnrai.data.cohort import Cohort
+from gnnrai.data.design import EVENT
 
 
 def layers(cohort: Cohort) -> pd.DataFrame:
@@ -16,5 +18,16 @@ def samples(cohort: Cohort) -> pd.DataFrame:
     """Counts by the layers that a sample has, and by class."""
     has, label = cohort.has_layers(), cohort.samples[cohort.design.label]
     pattern = has.apply(lambda row: " + ".join(has.columns[row]), axis=1).rename("layers")
-    classes = label.where(label.isin(cohort.design.classes), "not trained on")
+    unclassed = np.where(cohort.design.has_outcome(cohort.samples), "censored earlier", "not trained on")
+    classes = label.where(label.isin(cohort.design.classes), unclassed)
     return pd.crosstab(pattern, classes).rename_axis(columns=None)
+
+
+def outcome(cohort: Cohort) -> str:
+    design, known = cohort.design, cohort.samples[cohort.design.has_outcome(cohort.samples)]
+    if not design.survival:
+        return f"The outcome is {design.label}, known for {len(known)} samples."
+    return (
+        f"Survival is known for {len(known)} samples, with {known[EVENT].sum():.0f} events. "
+        f"Long and short survivors are told apart at {design.horizon:g} months."
+    )

@@ -15,7 +15,7 @@ def alignment_loss(embeddings: Tensor, present: Tensor, labels: Tensor) -> Tenso
     loss = embeddings.new_zeros(())
     for a, b in combinations(range(present.shape[1]), 2):
         first, second, has_first, has_second = embeddings[:, a], embeddings[:, b], present[:, a], present[:, b]
-        same_class = labels[:, None] == labels
+        same_class = (labels[:, None] == labels) & (labels >= 0)
         unpaired = (has_first & ~has_second)[:, None] & (has_second & ~has_first) & same_class
         loss = loss - paired_similarity(first, second, has_first & has_second)
         loss = loss - unpaired_similarity(first, second, unpaired)

@@ -9,13 +9,13 @@ from gnnrai.nn.graph_block import GraphBlock
 from gnnrai.nn.memory_pool import MemoryPool
 from gnnrai.nn.shared_graph import SharedGraph
 from gnnrai.nn.top_k import TopK
-from gnnrai.spec import Settings
+from gnnrai.spec import GnnraiSettings
 
 
 class Extractor(nn.Module):
     """values: [sample, node] becomes [sample, embedding]."""
 
-    def __init__(self, graph: SharedGraph, settings: Settings) -> None:
+    def __init__(self, graph: SharedGraph, settings: GnnraiSettings) -> None:
         super().__init__()
         width, pooled = settings.width, settings.clusters * settings.width
         self.graph = graph
@@ -42,7 +42,7 @@ class Extractor(nn.Module):
         return self.out(self.memory(h).flatten(1) * self.pool_scale + self.skip(values))
 
 
-def _pool_sizes(nodes: int, settings: Settings) -> list[int]:
+def _pool_sizes(nodes: int, settings: GnnraiSettings) -> list[int]:
     """Nodes left after each block: the same share each time, ending at `kept_nodes`. Small graphs keep all."""
     if nodes <= settings.kept_nodes:
         return []

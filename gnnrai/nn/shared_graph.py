@@ -30,6 +30,11 @@ class SharedGraph(nn.Module):
         inverse_root = weights.new_zeros(nodes).index_add(0, edges[1], weights).rsqrt()
         return cls(nodes, edges, weights * inverse_root[edges[0]] * inverse_root[edges[1]])
 
+    @classmethod
+    def averaging(cls, nodes: int, edges: Tensor, weights: Tensor) -> "SharedGraph":
+        """The mean of each node's weighted incoming messages, for directed edges [2, edge]."""
+        return cls(nodes, edges, weights / torch.bincount(edges[1], minlength=nodes)[edges[1]])
+
     def forward(self, values: Tensor) -> Tensor:
         return _Propagate.apply(values.flatten(1), self.incoming, self.outgoing).view(values.shape)
 

@@ -11,6 +11,7 @@ from gnnrai.plots.performance import (
     roc,
 )
 from gnnrai.plots.samples import column_by_outcome, embedding
+from gnnrai.plots.survival import kaplan_meier
 
 __all__ = [
     "column_by_outcome",
@@ -20,6 +21,7 @@ __all__ = [
     "gene_attributions",
     "gene_neighbours",
     "gene_values",
+    "kaplan_meier",
     "losses",
     "metric_by_group",
     "metric_by_layer",

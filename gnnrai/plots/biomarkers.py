@@ -7,7 +7,6 @@ import plotly.graph_objects as go
 
 from gnnrai.plots import theme
 from gnnrai.plots.samples import boxes_by_class
-from gnnrai.results.findings import set_title
 from gnnrai.runs.run import Run
 from gnnrai.spec import ALL
 
@@ -19,10 +18,11 @@ def _direction_colours(run: Run) -> dict[str, str]:
     return {direction: theme.colour(index) for index, direction in enumerate(directions)}
 
 
-def top_biomarkers(run: Run, gene_set: str = ALL, top: int = 20) -> go.Figure:
-    rows = run.biomarkers(gene_set).head(top)
-    rows = rows.assign(label=rows["gene"] + (" (" + rows["layer"] + ")" if len(run.manifest.networks) > 1 else ""))
-    title, axis = f"Top genes: {set_title(gene_set)}", "Mean |attribution|"
+def top_biomarkers(run: Run, gene_set: str = ALL, top: int = 20, layer: str = ALL) -> go.Figure:
+    rows = run.biomarkers(gene_set, layer).head(top)
+    rows = rows.assign(label=rows["gene"] + (" (" + rows["layer"] + ")" if len(run.manifest.layers) > 1 else ""))
+    title = "Top genes" if gene_set == ALL else f"Top genes: {gene_set}"
+    axis = "Mask z-score" if run.spec.model == "multilevel" else "Mean |attribution|"
     figure = theme.new_figure(title, run.manifest.about.simulated, axis, height=170 + 19 * len(rows), barmode="overlay")
     for direction, part in rows.groupby("direction"):
         colour, names = _direction_colours(run)[direction], theme.all_plain(part["label"])
@@ -42,6 +42,10 @@ def gene_attributions(run: Run, gene: str, layer: str, gene_set: str = ALL) -> g
     attributions = run.attributions(gene, layer, gene_set)
     target = attributions.abs().mean().idxmax()
     title, axis = f"{gene}: attribution in each held-out sample", f"Push towards {target} (log-odds)"
+    if run.spec.model == "multilevel":
+        title, axis = f"{gene}: mask in each held-out sample", "How much the prediction needs it"
+    elif run.manifest.design.survival:
+        axis = "Push towards higher risk (log hazard)"
     figure = theme.new_figure(title, run.manifest.about.simulated, y=axis)
     return boxes_by_class(figure, attributions[target], run.samples, run.manifest.design)
 
@@ -73,7 +77,10 @@ def gene_neighbours(run: Run, gene: str, layer: str, gene_set: str = ALL) -> go.
             textposition=["top center" if height >= 0 else "bottom center" for height in y],
             customdata=part["rank"],
             hovertemplate="%{text}: rank %{customdata}",
-            marker={"size": 8 + 22 * np.sqrt(part["score"] / nodes["score"].max()), "opacity": 1},
+            marker={
+                "size": 8 + 22 * np.sqrt(part["score"].clip(0) / nodes["score"].abs().max().clip(1e-12)),
+                "opacity": 1,
+            },
             marker_color=_direction_colours(run)[direction],
             cliponaxis=False,
         )

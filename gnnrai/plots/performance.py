@@ -7,20 +7,21 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from gnnrai.data.cohort import SAMPLE_ID
+from gnnrai.errors import UserError
 from gnnrai.plots import theme
-from gnnrai.results.findings import set_title
-from gnnrai.results.metrics import RIDGE, probabilities
+from gnnrai.results.findings import METRIC_TITLES, MODEL_TITLES, set_title
+from gnnrai.results.metrics import CLINICAL, RIDGE, class_scores
 from gnnrai.runs.run import Run
 from gnnrai.spec import ALL
 
-METRIC_TITLES = {"auc": "AUC", "accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy"}
-MODEL_TITLES = {"gnnrai": "GNNRAI", RIDGE: "Ridge regression"}
+_COLOURS = {MODEL_TITLES[RIDGE]: theme.GREY, MODEL_TITLES[CLINICAL]: theme.PALETTE[2]}
+_SYMBOLS = ("circle", "diamond", "square")
 
 
 def _intervals(series: Mapping[str, pd.DataFrame], title: str, metric: str, simulated: bool) -> go.Figure:
     """Dots with intervals, one line per `label`, from the top down in order of first appearance."""
     labels = list(dict.fromkeys(label for rows in series.values() for label in rows["label"]))
-    height = 190 + len(labels) * max(28, 11 * len(series))
+    height = 190 + len(labels) * max(28, 11 * len(series), 90 // max(1, len(labels)))
     figure = theme.new_figure(title, simulated, f"{METRIC_TITLES[metric]}, with 95% interval", height=height)
     for index, (name, rows) in enumerate(series.items()):
         offset = (index - (len(series) - 1) / 2) * 0.6 / len(series)
@@ -30,20 +31,21 @@ def _intervals(series: Mapping[str, pd.DataFrame], title: str, metric: str, simu
             y=[labels.index(label) + offset for label in rows["label"]],
             error_x={"array": above, "arrayminus": below, "width": 0, "thickness": 1.5},
             mode="markers",
-            marker={"size": 8, "color": theme.GREY if name == MODEL_TITLES[RIDGE] else theme.colour(index)},
-            marker_symbol="diamond" if index % 2 else "circle",
+            marker={"size": 8, "color": _COLOURS.get(name, theme.colour(index))},
+            marker_symbol=_SYMBOLS[index % len(_SYMBOLS)],
             name=theme.plain(name),
             text=theme.all_plain(rows["label"]),
             hovertemplate="%{text}: %{x:.3f}",
         )
-    if metric == "auc":
+    if metric in ("auc", "concordance"):
         figure.add_vline(0.5, line={"dash": "dot", "color": theme.GREY, "width": 1})
     ticks = {"tickvals": list(range(len(labels))), "ticktext": theme.all_plain(labels)}
     return theme.legend_below(figure.update_yaxes(**ticks, range=[len(labels) - 0.5, -0.5], zeroline=False))
 
 
 def _by_model(rows: pd.DataFrame, metric: str) -> dict[str, pd.DataFrame]:
-    return {title: rows[(rows["model"] == model) & (rows["metric"] == metric)] for model, title in MODEL_TITLES.items()}
+    chosen = rows[rows["metric"] == metric]
+    return {title: own for model, title in MODEL_TITLES.items() if len(own := chosen[chosen["model"] == model])}
 
 
 def _overall_first(rows: pd.DataFrame) -> pd.DataFrame:
@@ -53,7 +55,7 @@ def _overall_first(rows: pd.DataFrame) -> pd.DataFrame:
 
 def metric_by_set(run: Run, metric: str = "auc", layer: str = ALL) -> go.Figure:
     series = _by_model(_overall_first(run.metrics(layer=layer)), metric)
-    title = f"Held-out performance of each biodomain{'' if layer == ALL else f' ({layer})'}"
+    title = f"Held-out performance{'' if layer == ALL else f' ({layer})'}"
     return _intervals(series, title, metric, run.manifest.about.simulated)
 
 
@@ -71,37 +73,41 @@ def metric_by_group(run: Run, column: str, metric: str = "auc", gene_set: str = 
 
 
 def compare_runs(runs: Sequence[Run]) -> go.Figure:
-    series = {run.name: _overall_first(run.metrics().query("metric == 'auc' and model != @RIDGE")) for run in runs}
+    series = {
+        run.name: _overall_first(run.metrics().query("metric == 'auc' and model not in @BASELINES")) for run in runs
+    }
     return _intervals(series, "Held-out AUC by run", "auc", any(run.manifest.about.simulated for run in runs))
 
 
 def _scored(run: Run, gene_set: str, layer: str, model: str) -> tuple[np.ndarray, np.ndarray]:
     """True classes and predicted probabilities, pooled over folds and repeats."""
     rows, design = run.predictions(gene_set, layer).loc[lambda rows: rows["model"] == model], run.manifest.design
-    return design.codes(run.samples.loc[rows[SAMPLE_ID]]), probabilities(rows, design.classes)
+    labels = design.codes(run.samples.loc[rows[SAMPLE_ID]])
+    return labels[labels >= 0], class_scores(rows, design.classes)[labels >= 0]
 
 
 def roc(run: Run, gene_set: str = ALL, layer: str = ALL) -> go.Figure:
     from sklearn.metrics import roc_curve
 
-    classes, axes = run.manifest.design.classes, ("False positive rate", "True positive rate")
-    figure = theme.new_figure("ROC curve", run.manifest.about.simulated, *axes, height=440)
-    for model, title in MODEL_TITLES.items():
-        labels, scores = _scored(run, gene_set, layer, model)
+    design, axes = run.manifest.design, ("False positive rate", "True positive rate")
+    classes, when = design.classes, f" at {design.horizon:g} months" if design.survival else ""
+    figure = theme.new_figure(f"ROC curve{when}", run.manifest.about.simulated, *axes, height=440)
+    for model, dash in zip(run.models(gene_set), ("solid", "dash", "dot"), strict=False):
+        (labels, scores), title = _scored(run, gene_set, layer, model), MODEL_TITLES[model]
         for code in [1] if len(classes) == 2 else range(len(classes)):
             if 0 < (labels == code).sum() < len(labels):
                 false, true, _ = roc_curve(labels == code, scores[:, code])
-                two_class_colour = theme.GREY if model == RIDGE else theme.BLUE
-                line = {"color": two_class_colour if len(classes) == 2 else theme.colour(code)}
+                colour = _COLOURS.get(title, theme.BLUE) if len(classes) == 2 else theme.colour(code)
                 name = title if len(classes) == 2 else f"{title}: {theme.plain(classes[code])}"
-                dash = "dash" if model == RIDGE else "solid"
-                figure.add_scatter(x=false, y=true, mode="lines", name=name, line=line | {"dash": dash})
+                figure.add_scatter(x=false, y=true, mode="lines", name=name, line={"color": colour, "dash": dash})
     figure.add_shape(type="line", x0=0, y0=0, x1=1, y1=1, line={"dash": "dot", "color": theme.GREY, "width": 1})
     return theme.legend_below(figure)
 
 
 def confusion(run: Run, gene_set: str = ALL, layer: str = ALL) -> go.Figure:
     """Samples by true and predicted class. With repeats, the mean over repeats."""
+    if run.manifest.design.survival:
+        raise UserError("A survival model ranks patients by risk and calls no class, so it has no confusion matrix.")
     labels, scores = _scored(run, gene_set, layer, run.spec.model)
     names = theme.all_plain(run.manifest.design.classes)
     counts = np.zeros((len(names), len(names)))

@@ -3,13 +3,15 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from gnnrai.data.cohort import Cohort, Design, as_text, is_number, require_columns
+from gnnrai.data.cohort import Cohort, as_text, is_number, require_columns
+from gnnrai.data.design import Design
 from gnnrai.plots import theme
 from gnnrai.results.findings import set_title
 from gnnrai.results.projection import Method, project
 from gnnrai.runs.run import Run
 from gnnrai.spec import ALL
 
+PREDICTION = "predicted risk"
 METHOD_TITLES: dict[Method, str] = {"pca": "PCA", "tsne": "t-SNE"}
 
 
@@ -20,7 +22,14 @@ def _levels(column: pd.Series, design: Design) -> list[tuple[str, str, pd.Index]
     names = design.classes if column.name == design.label else common
     levels = [(name, theme.colour(index), text.index[text == name]) for index, name in enumerate(names)]
     rest = text.index[~text.isin(names)]
-    return [*levels, ("other or missing", theme.GREY, rest)] if len(rest) else levels
+    return (
+        [
+            *levels,
+            ("censored" if design.survival and column.name == design.label else "other or missing", theme.GREY, rest),
+        ]
+        if len(rest)
+        else levels
+    )
 
 
 def boxes_by_class(figure: go.Figure, values: pd.Series, samples: pd.DataFrame, design: Design) -> go.Figure:
@@ -47,6 +56,13 @@ def column_by_outcome(cohort: Cohort, column: str) -> go.Figure:
     return figure
 
 
+def colourings(run: Run) -> list[str]:
+    """What an embedding can be coloured by. The prediction is each sample's own held-out one."""
+    design = run.manifest.design
+    first = [PREDICTION, design.label] if design.survival else [design.label, PREDICTION]
+    return list(dict.fromkeys([*first, *run.samples.columns]))
+
+
 def embedding(
     run: Run,
     gene_set: str = ALL,
@@ -57,11 +73,13 @@ def embedding(
 ) -> go.Figure:
     """One fit's embeddings, coloured by a sample column. Held-out samples are filled; training samples are hollow."""
     points, design = project(run, gene_set, layer, method, fold), run.manifest.design
-    colour = colour or design.label
-    require_columns(run.samples, [colour])
-    column, axis = run.samples.loc[points.index, colour], "PC" if method == "pca" else "t-SNE "
+    sheet = run.samples.assign(**{PREDICTION: run.risk(gene_set)})
+    colour = colour or colourings(run)[0]
+    require_columns(sheet, [colour])
+    column, axis = sheet.loc[points.index, colour], "PC" if method == "pca" else "t-SNE "
     view = "" if layer is None else ", integrated" if layer == ALL else f", {layer}"
-    title = f"{set_title(gene_set)}{view}: {METHOD_TITLES[method]} of fold {fold + 1}"
+    subject = set_title(gene_set) if run.separate_sets else "Pathway features"
+    title = f"{subject}{view}: {METHOD_TITLES[method]} of fold {fold + 1}"
     figure = theme.new_figure(title, run.manifest.about.simulated, f"{axis}1", f"{axis}2", height=560)
 
     def add(ids: pd.Index, name: str, marker: dict[str, object]) -> None:

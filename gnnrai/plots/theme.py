@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import plotly.graph_objects as go
+from plotly.colors import hex_to_rgb
 
 BLUE, ORANGE, GREY, INK = "#0072B2", "#D55E00", "#8C8C8C", "#1F2933"
 PALETTE = (BLUE, ORANGE, "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442")
@@ -39,6 +40,10 @@ def all_plain(texts: Iterable[object]) -> list[str]:
 
 def colour(index: int) -> str:
     return PALETTE[index % len(PALETTE)]
+
+
+def faint(shade: str) -> str:
+    return f"rgba({', '.join(map(str, hex_to_rgb(shade)))}, 0.15)"
 
 
 def new_figure(title: str, simulated: bool, x: str = "", y: str = "", height: int = 400, **layout: Any) -> go.Figure:

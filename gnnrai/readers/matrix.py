@@ -12,6 +12,7 @@ from gnnrai.readers.sheet import loose_id
 from gnnrai.readers.table import Table, is_filled, read_table
 
 MAX_SAMPLES = 20_000
+_ANNOTATIONS = ("entrez_gene_id", "locus id", "gene id")
 _TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
 
 
@@ -25,6 +26,7 @@ def read_matrix(path: Path, sample_ids: Collection[str] = ()) -> tuple[pd.DataFr
         raise UserError(f"{path.name} has a header but no values.")
     cells, header, notes = table.body(text_columns=1), pd.Series(table.first_row), []
     cells = cells.loc[:, cells.notna().any() | (header != "")]
+    cells = cells.drop(columns=[column for column in cells.columns[1:] if header[column].casefold() in _ANNOTATIONS])
     ids = _id_column(table, cells)
     row_ids, cells = cells[ids].fillna("").astype(str), cells.drop(columns=ids)
     if cells.size and ids > cells.columns[0] and _is_row_count(cells.iloc[:, 0]):
@@ -71,6 +73,8 @@ def _is_row_count(column: pd.Series) -> bool:
 
 def _id_column(table: Table, cells: pd.DataFrame) -> int:
     """The first column, unless that holds measurements or row numbers and a later one holds names."""
+    if table.first_row[:2] == ["ENTITY_STABLE_ID", "NAME"]:  # cBioPortal's probes, each with its gene
+        return 1
     head = cells.iloc[:200]
     first = table.numbers(head.iloc[:, :1]).iloc[:, 0]
     if first.count() > len(first) / 2 and (_is_row_count(first) or (first.dropna() % 1).any()):

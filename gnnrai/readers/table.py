@@ -20,7 +20,22 @@ from gnnrai.errors import UserError
 
 MAX_BYTES = 2 * 2**30
 """Of one file, after decompression."""
-_MISSING_WORDS = ("", "NA", "N/A", "#N/A", "NaN", "null", "None", ".", "-", "?", "#NUM!", "#DIV/0!", "#VALUE!")
+_MISSING_WORDS: tuple[str, ...] = (
+    "",
+    "NA",
+    "N/A",
+    "#N/A",
+    "NaN",
+    "null",
+    "None",
+    ".",
+    "-",
+    "?",
+    "#NUM!",
+    "#DIV/0!",
+    "#VALUE!",
+)
+_MISSING_WORDS += ("[Not Available]", "[Not Applicable]", "[Not Evaluated]", "[Unknown]", "[Discrepancy]", "[Pending]")
 MISSING = sorted({form for word in _MISSING_WORDS for form in (word, word.lower(), word.upper())})
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 _PREVIEW = 60

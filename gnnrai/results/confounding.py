@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from gnnrai.data.cohort import SAMPLE_ID, Design, is_number
+from gnnrai.data.cohort import SAMPLE_ID, is_number
+from gnnrai.data.design import Design
 from gnnrai.results.metrics import evaluate, score_columns
-from gnnrai.training.preprocessing import ColumnCode
-from gnnrai.training.ridge import ridge_logits
+from gnnrai.training.fit_baselines import column_logits
 
 SIGNIFICANCE = 0.01
 
@@ -25,18 +25,17 @@ def confounders(samples: pd.DataFrame, design: Design, folds: np.ndarray) -> pd.
 
 
 def _predict_from(name: str, samples: pd.DataFrame, design: Design, folds: np.ndarray) -> pd.DataFrame:
-    labels, donors, parts = design.codes(samples), design.donors(samples), []
+    parts = []
     for repeat, assignment in enumerate(folds):
         for held in (assignment == fold for fold in range(assignment.max() + 1)):
-            column = ColumnCode.fit(samples[name][~held]).apply(samples[name])
-            scores = score_columns(np.exp(ridge_logits([column], labels, donors, ~held, 0))[held], design.classes)
+            scores = score_columns(column_logits([name], samples, design, ~held)[held], design)
             parts.append(pd.DataFrame({SAMPLE_ID: samples.index[held], "model": name, "repeat": repeat, **scores}))
     return pd.concat(parts)
 
 
 def _association(name: str, samples: pd.DataFrame, design: Design) -> float:
     """Kruskal-Wallis for numbers, else chi-squared, on one sample drawn from each donor."""
-    known = samples.dropna(subset=name).sample(frac=1, random_state=0)
+    known = samples.dropna(subset=[name, design.label]).sample(frac=1, random_state=0)
     known = known[~pd.Series(design.donors(known)).duplicated().to_numpy()]
     column, labels = known[name], known[design.label]
     if column.nunique() < 2 or labels.nunique() < 2:

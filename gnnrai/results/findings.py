@@ -4,80 +4,114 @@ import re
 
 import pandas as pd
 
+from gnnrai.data.design import EVENT
 from gnnrai.errors import some
-from gnnrai.results.metrics import AUC_GAIN, RIDGE
+from gnnrai.results.metrics import BASELINES, CLINICAL, RIDGE, metrics_of
 from gnnrai.runs.run import Run
-from gnnrai.spec import ALL, CORRELATION, NO_GENE_SETS, RunSpec
+from gnnrai.spec import ALL, CORRELATION, INFERRED, NO_GENE_SETS, RunSpec
 
 SIMULATED = "Simulated data: the genes and people are invented."
+MODEL_TITLES = {
+    "gnnrai": "GNNRAI",
+    "multilevel": "Multilevel-GNN",
+    RIDGE: "Ridge regression",
+    CLINICAL: "Clinical columns",
+}
+METRIC_TITLES = {
+    "auc": "AUC",
+    "concordance": "Concordance",
+    "accuracy": "Accuracy",
+    "balanced_accuracy": "Balanced accuracy",
+}
+_NETWORK_TITLES = {CORRELATION: "training-fold correlations", INFERRED: "regulation inferred in each training fold"}
 
 
 def set_title(gene_set: str) -> str:
-    return "All biodomains" if gene_set == ALL else gene_set
+    return "All gene sets" if gene_set == ALL else gene_set
 
 
 def interval(row: pd.Series, value: str = "value", form: str = ".2f") -> str:
     return f"{row[value]:{form}} (95% interval {row['ci_low']:{form}} to {row['ci_high']:{form}})"
 
 
+def main_metric(run: Run) -> str:
+    return next(iter(metrics_of(run.manifest.design)))
+
+
 def headline(run: Run, gene_set: str = ALL, layer: str = ALL) -> dict[str, pd.Series]:
-    """The model's metrics by name, and ridge's as "ridge auc" and so on."""
+    """The network's metrics by name, and the baselines' as "ridge auc" and so on."""
     rows = (row for _, row in run.metrics(gene_set, layer).iterrows())
-    return {f"{RIDGE} {row['metric']}" if row["model"] == RIDGE else row["metric"]: row for row in rows}
+    return {f"{row['model']} {row['metric']}" if row["model"] in BASELINES else row["metric"]: row for row in rows}
 
 
 def verdict(run: Run, gene_set: str = ALL, layer: str = ALL) -> str:
-    """Whether the network finds anything, and whether it beats the simple baseline."""
-    figures, (reference, *others) = headline(run, gene_set, layer), run.manifest.design.classes
-    if AUC_GAIN not in figures:
+    """Whether the network finds anything, and whether it beats the simple baselines."""
+    figures, metric, design = headline(run, gene_set, layer), main_metric(run), run.manifest.design
+    if metric not in figures:
         return "Too few held-out samples of each class were scored to judge this model."
-    auc, gain, task = figures["auc"], figures[AUC_GAIN], f"{some(others, 20)} from {reference}"
-    if auc["ci_low"] > 0.5:
-        skill = f"In samples that it never trained on, the network tells {task} with an AUC of {interval(auc)}."
+    task = "who has the event sooner" if design.survival else f"{some(design.classes[1:], 20)} from {design.classes[0]}"
+    score = f"{'a concordance' if design.survival else 'an AUC'} of {interval(figures[metric])}"
+    if figures[metric]["ci_low"] > 0.5:
+        sentences = [f"In samples that it never trained on, the network tells {task} with {score}."]
     else:
-        skill = f"The network cannot reliably tell {task}: its AUC of {interval(auc)} could be chance."
-    standing = "better than" if gain["ci_low"] > 0 else "worse than" if gain["ci_high"] < 0 else "no better than"
-    return (
-        f"{skill} It does {standing} a simple ridge regression, which scores {figures['ridge auc']['value']:.2f} "
-        f"on the same folds: the difference is {interval(gain, form='+.2f')}."
-    )
+        sentences = [f"The network cannot reliably tell {task}: {score} could be chance."]
+    if design.survival and "auc" in figures:
+        sentences.append(f"Its AUC at {design.horizon:g} months is {interval(figures['auc'])}.")
+    rivals = {RIDGE: f"a simple ridge{' Cox' * design.survival} regression", CLINICAL: f"{some(design.clinical)} alone"}
+    for baseline, title in rivals.items():
+        if (gain := figures.get(f"{metric}_minus_{baseline}")) is not None:
+            standing = "better" if gain["ci_low"] > 0 else "worse" if gain["ci_high"] < 0 else "no better"
+            theirs = figures[f"{baseline} {metric}"]["value"]
+            sentences.append(f"It does {standing} than {title} ({theirs:.2f}), by {interval(gain, form='+.2f')}.")
+    return " ".join(sentences)
 
 
 def has_signal(run: Run, gene_set: str = ALL) -> bool:
-    figures = headline(run, gene_set)
-    return "auc" in figures and figures["auc"]["ci_low"] > 0.5
+    """Whether the genes can matter: the network beats chance and, if it was given covariates, those alone too."""
+    figures, metric = headline(run, gene_set), main_metric(run)
+    gain = figures.get(f"{metric}_minus_{CLINICAL}")
+    only_covariates = set(run.spec.covariates) == set(run.manifest.design.clinical)
+    adds = gain is None or not only_covariates or gain["ci_low"] > 0
+    return metric in figures and figures[metric]["ci_low"] > 0.5 and adds
 
 
 def findings(run: Run, gene_set: str = ALL) -> list[str]:
-    sentences = [verdict(run, gene_set)]
+    sentences, metric = [verdict(run, gene_set)], main_metric(run)
     if not has_signal(run, gene_set):
-        return [*sentences, "A model at chance level points to no biomarkers: treat its gene ranking as noise."]
-    aucs = run.metrics().query("metric == 'auc' and model != @RIDGE and gene_set != @ALL").nlargest(3, "value")
-    if gene_set == ALL and len(aucs) > 1:
-        best = ", ".join(f"{row.gene_set} ({row.value:.2f})" for row in aucs.itertuples())
-        sentences.append(f"The biodomains with the highest AUC on their own are {best}.")
+        return [*sentences, "The genes add nothing certain here, so the model points to no biomarkers."]
+    own = run.metrics().query("model not in @BASELINES and gene_set != @ALL")
+    own = own[own["metric"] == metric].nlargest(3, "value")
+    if gene_set == ALL and len(own) > 1:
+        best = ", ".join(f"{row.gene_set} ({row.value:.2f})" for row in own.itertuples())
+        sentences.append(f"The biodomains that predict best on their own are {best}.")
+    if run.spec.model == "multilevel" and len(key := run.pathways().query("key").head(3)):
+        best = "; ".join(f"{row.pathway} ({row.layer})" for row in key.itertuples())
+        sentences.append(f"The pathways that weigh most are {best}.")
     top = run.biomarkers(gene_set).drop_duplicates("gene").head(5)
-    genes = ", ".join(f"{row.gene} ({row.direction})" for row in top.itertuples())
+    layered = len(run.manifest.layers) > 1
+    genes = ", ".join(f"{row.gene} ({f'{row.layer} ' * layered}{row.direction})" for row in top.itertuples())
     return [*sentences, f"The genes that the network leans on most are {genes}. This is a ranking, not a test."]
 
 
-def search(biomarkers: pd.DataFrame, words: str) -> pd.DataFrame:
-    """The rows whose gene holds any of the words, in any letter case, with exact matches first."""
-    wanted, genes = words.upper().replace(",", " ").split(), biomarkers["gene"].str.upper()
-    holds = genes.str.contains("|".join(map(re.escape, wanted)))
-    return pd.concat([biomarkers[genes.isin(wanted)], biomarkers[holds & ~genes.isin(wanted)]])
+def search(table: pd.DataFrame, words: str, column: str = "gene") -> pd.DataFrame:
+    """The rows whose name holds any of the words, in any letter case, with exact matches first."""
+    wanted, names = words.upper().replace(",", " ").split(), table[column].astype(str).str.upper()
+    holds = names.str.contains("|".join(map(re.escape, wanted)))
+    return pd.concat([table[names.isin(wanted)], table[holds & ~names.isin(wanted)]])
 
 
 def unadjusted_confounders(run: Run) -> pd.DataFrame:
+    """A prognostic covariate is no confounder of a survival model: the genes are weighed beside it."""
     table = run.confounders()
-    return table.loc[(table["confounded"] & ~table["adjusted"]).astype(bool)]
+    modelled = table["column"].isin(run.spec.covariates) & run.manifest.design.survival
+    return table.loc[table["confounded"].astype(bool) & ~table["adjusted"].astype(bool) & ~modelled]
 
 
 def confounding_warning(run: Run) -> str | None:
-    columns = unadjusted_confounders(run)
+    columns, design = unadjusted_confounders(run), run.manifest.design
     if columns.empty:
         return None
-    label = run.manifest.design.label
+    label = "survival" if design.survival else design.label
     each = (
         f"{row['column']} is confounded with {label}: alone it gives an AUC of {interval(row, 'auc')}."
         for _, row in columns.iterrows()
@@ -94,20 +128,20 @@ def adjusted_spec(run: Run) -> RunSpec:
 
 def description(run: Run) -> str:
     """What was trained, on what."""
-    manifest, spec = run.manifest, run.spec
-    counts = run.samples[manifest.design.label].value_counts()
-    classes = ", ".join(f"{counts[name]} {name}" for name in reversed(manifest.design.classes))
+    manifest, spec, design = run.manifest, run.spec, run.manifest.design
+    counts = run.samples[design.label].value_counts()
+    classes = ", ".join(f"{counts[name]} {name}" for name in reversed(design.classes))
+    if design.survival:
+        classes = f"{run.samples[EVENT].sum():.0f} events; at {design.horizon:g} months, {classes}"
     sets = f"{len(manifest.gene_sets)} of the gene sets in {spec.gene_sets}"
-    sources = dict.fromkeys(
-        name.replace(CORRELATION, "training-fold correlations") for name in manifest.networks.values()
-    )
+    sources = dict.fromkeys(_NETWORK_TITLES.get(name, name) for name in manifest.networks.values())
     repeats = f", repeated {spec.repeats} times" * (spec.repeats > 1)
     parts = [
-        f"{len(run.samples)} samples of {spec.cohort} ({classes})",
-        " and ".join(manifest.networks),
+        f"{MODEL_TITLES[spec.model]} on {len(run.samples)} samples of {spec.cohort} ({classes})",
+        ", ".join(manifest.layers),
         "all features" if spec.gene_sets == NO_GENE_SETS else sets,
-        f"graphs from {' and '.join(sources)}",
-        "scored on the test rows" if manifest.design.split else f"{manifest.folds}-fold cross-validation{repeats}",
+        *([f"graphs from {' and '.join(sources)}"] if sources else []),
+        "scored on the test rows" if design.split else f"{manifest.folds}-fold cross-validation{repeats}",
         f"adjusted for {some(spec.adjust_for)}" if spec.adjust_for else "not adjusted",
         *([f"with {some(spec.covariates)} fed to the model"] if spec.covariates else []),
     ]

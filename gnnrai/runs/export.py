@@ -1,5 +1,6 @@
 """Writing a run's or a cohort's tables and figures to a folder."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -7,6 +8,7 @@ import pandas as pd
 
 from gnnrai.csv_text import file_name, to_csv
 from gnnrai.data.cohort import Cohort
+from gnnrai.data.design import EVENT, TIME
 from gnnrai.errors import UserError
 from gnnrai.results.findings import SIMULATED
 from gnnrai.runs.run import Run
@@ -38,12 +40,16 @@ def export(source: Run | Cohort, folder: str | Path, figures: bool = True) -> li
 
 
 def _cohort_tables(cohort: Cohort) -> dict[str, pd.DataFrame]:
-    label = cohort.samples[cohort.design.label].where(cohort.design.codes(cohort.samples) >= 0).rename("label")
-    others = cohort.samples.drop(columns=cohort.design.label).rename(columns={"label": "label (sheet)"})
+    design, sheet = cohort.design, cohort.samples
+    if design.survival:
+        outcome = sheet[[TIME, EVENT]].astype({EVENT: "Int64"})
+    else:
+        outcome = sheet[design.label].where(design.has_outcome(sheet)).rename("label")
+    others = sheet.drop(columns=design.outcome_columns).rename(columns={"label": "label (sheet)"})
     tables = {file_name(name): values for name, values in cohort.layers.items()}
     if len(tables) < len(cohort.layers) or "samples" in tables:
         raise UserError("Two layers would share a file name. Import the cohort with plainer layer names.")
-    return tables | {"samples": pd.concat([label, others], axis=1)}
+    return tables | {"samples": pd.concat([outcome, others], axis=1)}
 
 
 def _run_tables(run: Run) -> dict[str, pd.DataFrame]:
@@ -51,13 +57,16 @@ def _run_tables(run: Run) -> dict[str, pd.DataFrame]:
     for name, rows in (("predictions", run.predictions(layer=None)), ("metrics", run.metrics(layer=None))):
         tables[name] = rows[rows["layer"] == ALL].drop(columns="layer")
         tables[f"{name}_by_layer"] = rows[rows["layer"] != ALL]
+    if ALL in run.gene_sets():
+        tables["pathways"] = run.pathways()
     return tables
 
 
 def _run_figures(run: Run) -> dict[str, "go.Figure"]:
     from gnnrai import plots
 
-    drawings = (plots.metric_by_set, plots.roc, plots.confusion, plots.embedding, plots.top_biomarkers)
+    drawings: list[Callable[[Run], go.Figure]] = [plots.metric_by_set, plots.roc, plots.embedding, plots.top_biomarkers]
+    drawings.append(plots.kaplan_meier if run.manifest.design.survival else plots.confusion)
     return {draw.__name__: draw(run) for draw in drawings}
 
 

@@ -14,7 +14,6 @@ from typing import Any
 import loky
 import psutil
 
-from gnnrai.results.metrics import RIDGE
 from gnnrai.runs import devices
 from gnnrai.runs.run import Run
 from gnnrai.runs.status import stored_status, update_status
@@ -46,11 +45,11 @@ def _steps(run: Run, device: str) -> tuple[list[Step], float]:
     """The steps still to do, and the cost of all steps."""
     confounders = Step("check_confounders", (), run.path / "confounders.parquet")
     steps, total = [confounders], 0.0
-    for gene_set, sizes in (*run.manifest.gene_sets.items(), (ALL, {})):
-        cost = sum(size + _NODES_AS_SLOW_AS_A_LAYER for size in sizes.values())
+    for gene_set in (*run.separate_sets, ALL):
+        cost = sum(size + _NODES_AS_SLOW_AS_A_LAYER for size in run.manifest.gene_sets.get(gene_set, {ALL: 0}).values())
         fits = [
-            Step("train_fit", (fit, device), run.work_file(fit), cost=0 if model == RIDGE else cost)
-            for model in (run.spec.model, RIDGE)
+            Step("train_fit", (fit, device), run.work_file(fit), cost=cost * (model == run.spec.model))
+            for model in run.models(gene_set)
             for fit in run.fits(gene_set, model)
         ]
         total += sum(step.cost for step in fits)

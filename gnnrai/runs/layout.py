@@ -10,11 +10,14 @@ import numpy as np
 import pandas as pd
 
 from gnnrai import workspace
-from gnnrai.data.cohort import About, Design
-from gnnrai.results.metrics import RIDGE
+from gnnrai.data.cohort import About
+from gnnrai.data.design import Design
+from gnnrai.results.metrics import CLINICAL, RIDGE
 from gnnrai.spec import ALL, Frozen, RunSpec
 
 SET_TABLES = ("predictions", "metrics", "biomarkers", "edges", "training")
+REGULATORS = ""
+"""In the table of features, the gene set of the transcription factors that may be sources in the guidance graph."""
 SET_ARRAYS = ("logits", "attributions", "embeddings")
 
 
@@ -25,6 +28,7 @@ class Manifest(Frozen):
     cohort_checksum: str
     gene_sets: dict[str, dict[str, int]]
     """Features per layer of each gene set, in training order."""
+    layers: tuple[str, ...]
     networks: dict[str, str]
     """Where each layer's edges come from."""
     folds: int
@@ -34,7 +38,7 @@ class Manifest(Frozen):
 
 
 class Fit(NamedTuple):
-    """Names one fit. Only ridge is fitted to the gene set ALL."""
+    """Names one fit. Baselines and Multilevel-GNN are fitted to the gene set ALL."""
 
     model: str
     gene_set: str
@@ -72,11 +76,24 @@ class RunFolder:
         table = self.table("features")
         rows = table.drop_duplicates(["layer", "feature"]) if gene_set == ALL else table[table["gene_set"] == gene_set]
         found = rows.groupby("layer")["feature"].agg(list)
-        return {layer: found[layer] for layer in self.manifest.spec.layers if layer in found}
+        return {layer: found[layer] for layer in self.manifest.layers if layer in found}
+
+    @property
+    def separate_sets(self) -> list[str]:
+        """The gene sets that have models and results of their own. Multilevel-GNN is one model over all."""
+        return list(self.manifest.gene_sets) if self.manifest.spec.model == "gnnrai" else []
+
+    def models(self, gene_set: str) -> list[str]:
+        """The network, then its baselines."""
+        return [
+            self.manifest.spec.model,
+            RIDGE,
+            *([CLINICAL] if gene_set == ALL and self.manifest.design.clinical else []),
+        ]
 
     def fits(self, gene_set: str, model: str) -> list[Fit]:
         spec = self.manifest.spec
-        members = 1 if model == RIDGE else 0 if gene_set == ALL else spec.ensemble
+        members = (0 if gene_set == ALL else spec.ensemble) if model == "gnnrai" else 1
         places = product(range(spec.repeats), range(self.manifest.folds), range(members))
         return [Fit(model, gene_set, *place) for place in places]
 
@@ -98,7 +115,8 @@ class RunFolder:
         """Everything that a finished run consists of."""
         tables = ("samples", "folds", "features", "network", "confounders")
         files = [self.path / "manifest.json", *(self.path / f"{name}.parquet" for name in tables)]
-        for gene_set in (*self.manifest.gene_sets, ALL):
+        files += [self.results(ALL) / "pathways.parquet", self.results(ALL) / "pathways.safetensors"]
+        for gene_set in (*self.separate_sets, ALL):
             files += [self.results(gene_set) / f"{name}.parquet" for name in SET_TABLES]
             files += [self.results(gene_set) / f"{name}.safetensors" for name in SET_ARRAYS]
             files += map(self.model_file, self.fits(gene_set, self.manifest.spec.model))

@@ -74,7 +74,7 @@ def settings_table(runs: Iterable[Run]) -> pd.DataFrame:
         return ", ".join(value) if isinstance(value, tuple) else str(value)
 
     columns = {run.name: run.spec.model_dump(exclude={"settings"}) | run.spec.settings.model_dump() for run in runs}
-    return pd.DataFrame(columns, dtype=object).map(text).rename_axis("setting")
+    return pd.DataFrame(columns, dtype=object).map(text, na_action="ignore").fillna("").rename_axis("setting")
 
 
 def shared_biomarkers(runs: Iterable[Run], top: int = 20) -> pd.DataFrame:

@@ -1,106 +1,29 @@
-"""From a user's choices to a validated spec, and from a spec to a run's folder, ready to train."""
+"""From a spec to a run's folder, ready to train."""
 
 import time
-from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from gnnrai import workspace
-from gnnrai.data import library, selection
-from gnnrai.data.cohort import SAMPLE_ID, Cohort, Design, is_number, require_columns
+from gnnrai.data import genes, library, selection
+from gnnrai.data.cohort import Cohort, is_number, require_columns
+from gnnrai.data.design import Design, at_horizon
 from gnnrai.data.priors import GeneSets, Network, locate
 from gnnrai.errors import UserError, some
-from gnnrai.readers.priors import read_gene_sets, read_network
-from gnnrai.runs.layout import Manifest
-from gnnrai.spec import ALL, CORRELATION, NO_GENE_SETS, PRESETS, RunSpec, Settings
+from gnnrai.runs.choices import spelled
+from gnnrai.runs.layout import REGULATORS, Manifest
+from gnnrai.spec import ALL, CORRELATION, INFERRED, NO_GENE_SETS, RunSpec
 from gnnrai.training.folds import assign_folds
+from gnnrai.training.guidance import MRNA
 
-MAX_GENE_SETS = 500
+MAX_GENE_SETS = 3000
 MAX_NODES = 100_000
 WHOLE_LAYERS = "All features"
 _MIN_NETWORK_COVERAGE = 0.1
 _LIBRARIES = ("gnnrai", "torch", "captum", "scikit-learn", "numpy", "pandas")
-
-Prior = TypeVar("Prior", GeneSets, Network)
-
-
-def default_gene_sets(cohort: Cohort) -> str:
-    return cohort.about.gene_sets or (NO_GENE_SETS if library.needs_download("ad-biodomains") else "ad-biodomains")
-
-
-def default_network(cohort: Cohort) -> str:
-    return cohort.about.network or (CORRELATION if library.needs_download("pathway-commons-9") else "pathway-commons-9")
-
-
-def build_spec(
-    cohort: str | Cohort,
-    *,
-    gene_sets: str | Path | GeneSets | None = None,
-    network: str | Path | Network | None = None,
-    domains: Sequence[str] = (),
-    layers: Sequence[str] = (),
-    keep: Mapping[str, Any] | None = None,
-    drop: Mapping[str, Any] | None = None,
-    drop_outliers: bool = False,
-    covariates: Sequence[str] | None = None,
-    adjust_for: Sequence[str] | None = None,
-    preset: str = "default",
-    settings: Mapping[str, Any] | None = None,
-    **options: Any,
-) -> RunSpec:
-    """Fill in the cohort's defaults. Files and objects are stored in the workspace, so that the spec can name them.
-
-    `options` are further fields of `RunSpec` or `Settings`; those that are None keep their defaults.
-    """
-    data = library.load_cohort(cohort if isinstance(cohort, str) else library.store(cohort))
-    if preset not in PRESETS:
-        raise UserError(f"There is no preset '{preset}'. Choose from: {some(PRESETS)}.")
-    options = {key: value for key, value in options.items() if value is not None}
-    changes = {key: options.pop(key) for key in list(options) if key in Settings.model_fields}
-    keep_rules, drop_rules = (
-        {column: [str(value) for value in np.atleast_1d(values)] for column, values in (rules or {}).items()}
-        for rules in (keep, drop)
-    )
-    if drop_outliers and (far := selection.outliers(data)):
-        drop_rules[SAMPLE_ID] = list(dict.fromkeys([*drop_rules.get(SAMPLE_ID, []), *far]))
-    return RunSpec.checked(
-        cohort=data.name,
-        preset=preset,
-        gene_sets=_named(GeneSets, gene_sets or default_gene_sets(data)),
-        network=_named(Network, network or default_network(data)),
-        domains=domains,
-        layers=_spelled(layers, list(data.layers), "layer") or list(data.layers),
-        keep=keep_rules,
-        drop=drop_rules,
-        covariates=data.design.covariates if covariates is None else covariates,
-        adjust_for=data.design.adjust_for if adjust_for is None else adjust_for,
-        settings=Settings.checked(**{**PRESETS[preset].model_dump(), **(settings or {}), **changes}),
-        **options,
-    )
-
-
-def _named(kind: type[Prior], prior: str | Path | Prior) -> str:
-    if isinstance(prior, str | Path):
-        names = [*library.offered(kind), NO_GENE_SETS if kind is GeneSets else CORRELATION]
-        if prior in names:
-            return str(prior)
-        if not Path(prior).is_file():
-            raise UserError(f"'{prior}' is neither a file nor one of: {some(names, 20)}.")
-        return library.store_beside(read_gene_sets(Path(prior)) if kind is GeneSets else read_network(Path(prior)))  # type: ignore[type-var]
-    return library.store_beside(prior)
-
-
-def _spelled(given: Sequence[str], known: list[str], noun: str) -> list[str]:
-    """The known names that were given, in any letter case, in their own order."""
-    spelling = {name.casefold(): name for name in known} | {name: name for name in known}
-    found = {name: spelling.get(name) or spelling.get(name.strip().casefold()) for name in given}
-    if unknown := [name for name, match in found.items() if match is None]:
-        raise UserError(f"There is no {noun} called {some(unknown)}. Choose from: {some(known, 20)}.")
-    return [name for name in known if name in found.values()]
 
 
 def write_plan(spec: RunSpec, folder: Path) -> None:
@@ -109,11 +32,19 @@ def write_plan(spec: RunSpec, folder: Path) -> None:
     features = _features(spec, cohort, notes)
     layers = [layer for layer in spec.layers if layer in set(features["layer"])]
     samples = selection.choose(cohort.samples[cohort.has_layers()[layers].any(axis=1)], spec.keep, spec.drop)
-    samples = samples[cohort.design.codes(samples) >= 0]
-    design = _design(spec, cohort.design, samples, notes)
+    samples, design = samples[cohort.design.has_outcome(samples)], cohort.design
+    if design.survival:
+        samples, design = at_horizon(samples, design, spec.horizon)
+    elif spec.horizon:
+        raise UserError(f"'{cohort.name}' has no survival times, so it takes no horizon.")
+    design = _design(spec, design, samples, notes)
     folds = assign_folds(samples, design, spec.folds, spec.repeats, spec.seed)
-    edges, networks = _edges(spec, features, notes)
     sizes = {name: rows["layer"].value_counts(sort=False).to_dict() for name, rows in features.groupby("gene_set")}
+    if spec.model == "multilevel":
+        edges, networks, factors = _regulation(spec, cohort, features, notes)
+        features = pd.concat([features, pd.DataFrame({"gene_set": REGULATORS, "layer": MRNA, "feature": factors})])
+    else:
+        edges, networks = _edges(spec, features, notes)
     manifest = Manifest(
         spec=spec,
         design=design,
@@ -121,6 +52,7 @@ def write_plan(spec: RunSpec, folder: Path) -> None:
         cohort_checksum=cohort.checksum,
         # Small sets train first, so that there is soon something to look at.
         gene_sets=dict(sorted(sizes.items(), key=lambda item: sum(item[1].values()))),
+        layers=tuple(layers),
         networks=networks,
         folds=folds.max() + 1,
         notes=tuple(notes),
@@ -138,10 +70,11 @@ def _design(spec: RunSpec, design: Design, samples: pd.DataFrame, notes: list[st
     """The cohort's design, narrowed to the chosen samples and columns."""
     classes = tuple(name for name in design.classes if (samples[design.label] == name).any())
     if len(classes) < 2:
-        raise UserError(f"The chosen samples must hold two classes. They hold: {some(classes) or 'no samples'}.")
+        hint = f" at {design.horizon:g} months. Choose another horizon" if design.survival else ""
+        raise UserError(f"The chosen samples must hold two classes, but hold {some(classes) or 'none'}{hint}.")
     require_columns(samples, [*spec.covariates, *spec.adjust_for])
     for name in (*spec.covariates, *spec.adjust_for):
-        if name == design.label:
+        if name in design.outcome_columns:
             raise UserError(f"'{name}' is the outcome, so it cannot be a covariate or be adjusted for.")
         if not is_number(samples[name]) and samples[name].nunique() > len(samples) / 4:
             raise UserError(
@@ -153,7 +86,7 @@ def _design(spec: RunSpec, design: Design, samples: pd.DataFrame, notes: list[st
     if split and samples[split].nunique() == 1:
         notes.append(f"The chosen samples are all '{samples[split].iloc[0]}' rows, so they are cross-validated.")
         split = None
-    changes = {"covariates": spec.covariates, "adjust_for": spec.adjust_for, "check": design.possible_confounders}
+    changes = {"covariates": spec.covariates, "adjust_for": spec.adjust_for, "check": design.clinical}
     return Design.checked(**design.model_dump() | changes | {"classes": classes, "split": split})
 
 
@@ -161,11 +94,11 @@ def _features(spec: RunSpec, cohort: Cohort, notes: list[str]) -> pd.DataFrame:
     """One row per gene set, layer and measured feature."""
     measured = {layer: cohort.layers[layer].columns for layer in spec.layers}
     if spec.gene_sets == NO_GENE_SETS:
-        _spelled(spec.domains, [WHOLE_LAYERS], "gene set")
+        spelled(spec.domains, [WHOLE_LAYERS], "gene set")
         members = pd.DataFrame({"set": WHOLE_LAYERS, "gene": np.concatenate(list(measured.values()))})
     else:
         prior = library.load(GeneSets, spec.gene_sets)
-        chosen = _spelled(spec.domains, list(prior.sets), "gene set") or prior.defaults or list(prior.sets)
+        chosen = spelled(spec.domains, list(prior.sets), "gene set") or prior.defaults or list(prior.sets)
         members = prior.table().loc[lambda rows: rows["set"].isin(chosen)].replace({"set": {ALL: f"{ALL} (gene set)"}})
     parts = []
     for layer, columns in measured.items():
@@ -190,9 +123,9 @@ def _features(spec: RunSpec, cohort: Cohort, notes: list[str]) -> pd.DataFrame:
 
 
 def _edges(spec: RunSpec, features: pd.DataFrame, notes: list[str]) -> tuple[pd.DataFrame, dict[str, str]]:
-    """The network's edges among each layer's features, and where each layer's graph comes from."""
+    """GNNRAI: the network's edges among each layer's features, and where each layer's graph comes from."""
     networks = dict.fromkeys(features["layer"].unique(), CORRELATION)
-    parts = []
+    parts = {}
     if spec.network != CORRELATION:
         edges = library.load(Network, spec.network).edges
         for layer, rows in features.groupby("layer"):
@@ -201,7 +134,35 @@ def _edges(spec: RunSpec, features: pd.DataFrame, notes: list[str]) -> tuple[pd.
             if len(np.unique(ends[ends >= 0])) < _MIN_NETWORK_COVERAGE * len(names):
                 notes.append(f"{spec.network} covers under a tenth of the layer {layer}, which uses correlations.")
             else:
-                networks[layer] = spec.network
-                parts.append(edges[(ends >= 0).all(0)].assign(layer=layer))
+                networks[layer], parts[layer] = spec.network, edges[(ends >= 0).all(0)]
+    return _edge_table(parts), networks
+
+
+def _regulation(
+    spec: RunSpec, cohort: Cohort, features: pd.DataFrame, notes: list[str]
+) -> tuple[pd.DataFrame, dict[str, str], pd.Index]:
+    """Multilevel-GNN: as `_edges`, for mRNA alone, and the measured transcription factors that may be sources."""
+    targets = pd.Index(features["feature"][features["layer"] == MRNA].unique())
+    if targets.empty:
+        notes.append("Without an mRNA layer the guidance graph has no edges.")
+        return _edge_table({}), {}, pd.Index([], object)
+    measured = cohort.layers[MRNA].columns
+    if spec.network == CORRELATION:
+        return _edge_table({}), {MRNA: CORRELATION}, measured[:0]
+    if spec.network == INFERRED:
+        factors = measured[measured.str.upper().isin(genes.transcription_factors())]
+        notes.append("The regulatory network is inferred from expression in each training fold, without motif pruning.")
+        if factors.empty:
+            notes.append("No known transcription factor is measured, so the most variable genes stand in for them.")
+        return _edge_table({}), {MRNA: INFERRED}, factors
+    edges = library.load(Network, spec.network).edges
+    sources = locate(edges["source"], measured)
+    usable = (sources >= 0) & (locate(edges["target"], targets) >= 0)
+    notes.append(f"{usable.sum():,} edges of {spec.network} link a measured factor to a measured pathway gene.")
+    return _edge_table({MRNA: edges[usable]}), {MRNA: spec.network}, measured[np.unique(sources[usable])]
+
+
+def _edge_table(by_layer: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    parts = [edges.assign(layer=layer) for layer, edges in by_layer.items()]
     table = pd.concat(parts) if parts else pd.DataFrame(columns=["source", "target", "weight", "layer"])
-    return table.astype({"source": "category", "target": "category", "weight": float}), networks
+    return table.astype({"source": "category", "target": "category", "weight": float})

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import softmax
 
 from gnnrai.data import selection
 from gnnrai.data.cohort import Cohort, as_text
@@ -35,14 +34,16 @@ def predict(run: Run, cohort: Cohort, keep: selection.Rules | None = None) -> pd
         seen = samples.index.isin(trained.index)
         if design.group and (group := cohort.design.group or design.group) in samples:
             seen |= as_text(samples[group]).isin(as_text(trained[design.group])).to_numpy()
-        model = Model.read(run.model_file(fit), len(design.classes), run.spec.settings)
+        model = Model.read(run.model_file(fit), len(design.classes), run.spec)
         output = model.outputs(model.batch(model.preprocessor.apply(cohort.layers, samples)))
         return np.where(seen[:, None], np.nan, output.prediction().numpy())
 
-    mean = mean_present(mean_present(map(logits, run.fits(name, run.spec.model))) for name in run.manifest.gene_sets)
-    chances = softmax(mean, axis=1)
-    likeliest = pd.Series(np.array(design.classes)[chances.argmax(1)], samples.index).where(~np.isnan(mean[:, 0]))
-    return pd.DataFrame(score_columns(chances, design.classes), samples.index).assign(predicted=likeliest).reset_index()
+    sets = run.separate_sets or [ALL]
+    mean = mean_present(mean_present(map(logits, run.fits(name, run.spec.model))) for name in sets)
+    table = pd.DataFrame(score_columns(mean, design), samples.index)
+    if not design.survival:
+        table["predicted"] = np.where(np.isnan(mean[:, 0]), np.array(None), np.array(design.classes)[mean.argmax(1)])
+    return table.reset_index()
 
 
 def _check_coverage(run: Run, cohort: Cohort) -> None:

@@ -12,7 +12,7 @@ from gnnrai.data import library
 from gnnrai.data.cohort import SAMPLE_ID, Cohort, as_text, is_number, require_columns
 from gnnrai.errors import UserError, some
 from gnnrai.results import metrics
-from gnnrai.runs.layout import Fit, RunFolder
+from gnnrai.runs.layout import REGULATORS, Fit, RunFolder
 from gnnrai.runs.status import Status, read_status
 from gnnrai.spec import ALL, RunSpec
 
@@ -37,8 +37,8 @@ class Run(RunFolder):
     def gene_sets(self) -> list[str]:
         """Those that are finished: in training order until "all" is, then "all" and the others by name."""
         if self.results(ALL).exists():
-            return [ALL, *sorted(self.manifest.gene_sets)]
-        return [name for name in self.manifest.gene_sets if self.results(name).exists()]
+            return [ALL, *sorted(self.separate_sets)]
+        return [name for name in self.separate_sets if self.results(name).exists()]
 
     def cohort(self) -> Cohort:
         """The data that the run was trained on, which a checkpoint does not carry."""
@@ -80,24 +80,38 @@ class Run(RunFolder):
     def grouping_columns(self) -> list[str]:
         """The sample columns that `metrics_by` can use, with the declared ones first."""
         design, held_out = self.manifest.design, self.samples[self.folds[0] >= 0]
-        names = dict.fromkeys([*design.possible_confounders, *self.samples.columns.drop(design.label)])
+        names = dict.fromkeys([*design.possible_confounders, *self.samples.columns.drop(design.outcome_columns)])
         limits = {name: np.inf if is_number(self.samples[name]) else MAX_GROUPS for name in names}
         return [name for name in names if held_out[name].nunique() > 1 and self.samples[name].nunique() <= limits[name]]
 
     def sets_of(self, gene: str, layer: str) -> list[str]:
         table = self.table("features")
-        return sorted(table.loc[(table["feature"] == gene) & (table["layer"] == layer), "gene_set"])
+        return sorted(set(table.loc[(table["feature"] == gene) & (table["layer"] == layer), "gene_set"]) - {REGULATORS})
 
-    def biomarkers(self, gene_set: str | None = ALL) -> pd.DataFrame:
-        """Genes ranked by their mean absolute attribution in held-out samples. None means every gene set's ranking."""
-        return self._rows("biomarkers", gene_set, None, [])
+    def biomarkers(self, gene_set: str | None = ALL, layer: str = ALL) -> pd.DataFrame:
+        """Genes ranked by their held-out explanations, in all layers or one. None means every gene set's ranking."""
+        return self._rows("biomarkers", gene_set, None if layer == ALL else layer, [])
+
+    def pathways(self, layer: str = ALL) -> pd.DataFrame:
+        """Each gene set's importance in each layer, to the model over all of them."""
+        return self._rows("pathways", ALL, None if layer == ALL else layer, [])
+
+    def pathway_genes(self, pathway: str, layer: str) -> pd.DataFrame:
+        """The rows of the overall ranking that belong to a gene set."""
+        table = self.biomarkers(ALL, layer)
+        return table[table["gene"].isin(self.features(pathway).get(layer, []))]
+
+    def risk(self, gene_set: str = ALL) -> pd.Series:
+        """The network's held-out score of each sample, averaged over repeats."""
+        rows = self.predictions(gene_set)
+        return rows[rows["model"] == self.spec.model].groupby(SAMPLE_ID, sort=False)["score"].mean()
 
     def confounders(self) -> pd.DataFrame:
         """Each declared sample column's own held-out AUC, and whether it is confounded with the outcome."""
         return self.table("confounders")
 
     def attributions(self, gene: str, layer: str, gene_set: str = ALL) -> pd.DataFrame:
-        """Held-out samples by classes: how far the gene moved each class's log-odds against the reference class."""
+        """Held-out samples by classes: how far the gene moved the prediction or, for Multilevel-GNN, its mask."""
         features = self.features(self._finished(gene_set)).get(layer, [])
         if gene not in features:
             raise UserError(f"{gene} is not among the {layer} features of {gene_set}.")
@@ -109,8 +123,8 @@ class Run(RunFolder):
         """The biomarker rows of the genes linked to this one in the first fold's graph."""
         edges = self._rows("edges", gene_set, layer, [])
         linked = {*edges.loc[edges["source"] == gene, "target"], *edges.loc[edges["target"] == gene, "source"]}
-        table = self.biomarkers(gene_set)
-        return table[(table["layer"] == layer) & table["gene"].isin(linked)]
+        table = self.biomarkers(gene_set, layer)
+        return table[table["gene"].isin(linked)]
 
     def embeddings(self, gene_set: str = ALL, fold: int = 0) -> dict[str, pd.DataFrame]:
         """By layer, with "all" for the integrated one, the embeddings from one fit of that fold.

@@ -7,20 +7,27 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import torch
 
 from gnnrai import workspace
 from gnnrai.data.cohort import Cohort
 from gnnrai.errors import UserError
 from gnnrai.results.confounding import confounders
-from gnnrai.results.metrics import RIDGE
+from gnnrai.results.findings import set_title
+from gnnrai.results.metrics import CLINICAL, RIDGE
 from gnnrai.runs.combine import combine
 from gnnrai.runs.layout import Fit
 from gnnrai.runs.run import Run
-from gnnrai.spec import CORRELATION
-from gnnrai.training.fit import FitInput, fit_gnnrai, fit_ridge
+from gnnrai.spec import LEARNED_NETWORKS
+from gnnrai.training.fit import FitInput
+from gnnrai.training.fit_baselines import fit_clinical, fit_ridge
+from gnnrai.training.fit_gnnrai import fit_gnnrai
+from gnnrai.training.fit_multilevel import fit_multilevel
 
 _REPORT_SECONDS = 0.3
+_NETWORKS = {"gnnrai": fit_gnnrai, "multilevel": fit_multilevel}
+_BASELINES = {RIDGE: fit_ridge, CLINICAL: fit_clinical}
 
 # Denormal numbers, which a saturated loss produces, are very slow on CPUs.
 torch.set_flush_denormal(True)
@@ -44,12 +51,17 @@ def combine_results(path: Path, gene_set: str) -> None:
 
 def fit_input(run: Run, cohort: Cohort, fit: Fit) -> FitInput:
     manifest, edges = run.manifest, run.table("network")
+    members = run.table("features")
+    members["pathway"] = pd.Index(manifest.gene_sets).get_indexer(members["gene_set"])
     entropy = [manifest.spec.seed, zlib.crc32(fit.gene_set.encode()), fit.repeat, fit.fold, fit.member]
     return FitInput(
         layers={layer: cohort.layers[layer][genes] for layer, genes in run.features(fit.gene_set).items()},
         networks={
-            layer: edges[edges["layer"] == layer] for layer, it in manifest.networks.items() if it != CORRELATION
+            layer: edges[edges["layer"] == layer]
+            for layer, it in manifest.networks.items()
+            if it not in LEARNED_NETWORKS
         },
+        pathways=members[members["pathway"] >= 0],
         samples=run.samples,
         training=run.folds[fit.repeat] != fit.fold,
         design=manifest.design,
@@ -70,12 +82,12 @@ def train_fit(path: Path, fit: Fit, device: str) -> None:
 
     run.work(fit.gene_set).mkdir(parents=True, exist_ok=True)
     try:
-        if fit.model == RIDGE:
-            results = fit_ridge(fit_input(run, cohort, fit))
+        if fit.model in _BASELINES:
+            results = _BASELINES[fit.model](fit_input(run, cohort, fit))
         else:
-            model, results = fit_gnnrai(fit_input(run, cohort, fit), device, report)
+            model, results = _NETWORKS[fit.model](fit_input(run, cohort, fit), device, report)
             run.model_file(fit).parent.mkdir(parents=True, exist_ok=True)
             model.write(run.model_file(fit))
     except UserError as error:
-        raise UserError(f"{fit.gene_set}: {error}") from None
+        raise UserError(f"{set_title(fit.gene_set)}: {error}") from None
     workspace.write_arrays(run.work_file(fit), results)

@@ -1,18 +1,19 @@
-"""Integrated gradients (GNNRAI, equation 5)."""
+"""Integrated gradients (GNNRAI, equation 5; Multilevel-GNN, equation 8)."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
 from captum.attr import IntegratedGradients
 from torch import Tensor
 
-from gnnrai.nn.gnnrai import GNNRAI, Batch
+from gnnrai.nn.predictor import Batch, Predictor
 
 _NODES_PER_PASS = 2**16
 
 
 class Attribution(NamedTuple):
-    """values: [class, sample, feature], the layers' features side by side, for each class but the reference.
+    """values: [class, sample, ...] shaped like the inputs, for each class but the reference.
 
     change: [class, sample], the log-odds at the sample minus those at the baseline, which `values` should add up to.
     """
@@ -21,23 +22,37 @@ class Attribution(NamedTuple):
     change: Tensor
 
 
-def attribute(network: GNNRAI, data: Batch, baseline: Tensor, classes: int) -> Attribution:
-    """Explain each class's log-odds against the reference class, from `baseline` [feature]. No label is used."""
+def integrate(
+    logits: Callable[..., Tensor], inputs: Tensor, baseline: Tensor, others: tuple[Tensor, ...], steps: int, rows: int
+) -> Attribution:
+    """Explain each class's log-odds against the reference class, `rows` at a time. No label is used.
+
+    `logits` takes inputs and the `others`, which are also per sample and are held fixed.
+    """
+
+    def log_odds(*arguments: Tensor) -> Tensor:
+        result = logits(*arguments)
+        return result[:, 1:] - result[:, :1]
+
+    explainer, values, changes = IntegratedGradients(log_odds), [], []
+    for part, *fixed in zip(*(tensor.split(rows) for tensor in (inputs, *others)), strict=True):
+        start = baseline.expand_as(part)
+        with torch.no_grad():
+            changes.append((log_odds(part, *fixed) - log_odds(start, *fixed)).T)
+        by_class = [
+            explainer.attribute(part, start, target, tuple(fixed), n_steps=steps, internal_batch_size=rows)
+            for target in range(len(changes[-1]))
+        ]
+        values.append(torch.stack(by_class).detach().to(inputs.dtype))
+    return Attribution(torch.cat(values, 1), torch.cat(changes, 1))
+
+
+def attribute(network: Predictor, data: Batch, baseline: Tensor, steps: int) -> Attribution:
+    """Attributions to the layers' features, side by side, from `baseline` [feature]."""
     sizes = [layer.shape[1] for layer in data.values]
 
-    def log_odds(values: Tensor, present: Tensor, covariates: Tensor) -> Tensor:
-        logits = network(Batch(values.split(sizes, 1), present, covariates)).prediction()
-        return logits[:, 1:] - logits[:, :1]
+    def logits(values: Tensor, present: Tensor, covariates: Tensor) -> Tensor:
+        return network(Batch(values.split(sizes, 1), present, covariates)).prediction()
 
-    explainer, inputs = IntegratedGradients(log_odds), torch.cat(list(data.values), 1)
-    steps, rows_per_pass = network.settings.attribution_steps, max(1, _NODES_PER_PASS // max(sizes))
-    values, change = inputs.new_zeros(classes - 1, *inputs.shape), inputs.new_zeros(classes - 1, len(inputs))
-    for rows in torch.arange(len(inputs)).split(rows_per_pass) if len(inputs) else ():
-        others, start = (data.present[rows], data.covariates[rows]), baseline.expand(len(rows), -1)
-        for target in range(classes - 1):
-            values[target, rows] = explainer.attribute(
-                inputs[rows], start, target, others, n_steps=steps, internal_batch_size=rows_per_pass
-            ).to(values.dtype)
-        with torch.no_grad():
-            change[:, rows] = (log_odds(inputs[rows], *others) - log_odds(start, *others)).T
-    return Attribution(values, change)
+    rows = max(1, _NODES_PER_PASS // max(sizes))
+    return integrate(logits, torch.cat(list(data.values), 1), baseline, (data.present, data.covariates), steps, rows)

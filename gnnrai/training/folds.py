@@ -1,9 +1,11 @@
 """The one cross-validation: stratified, grouped by donor, repeated and seeded."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 
-from gnnrai.data.cohort import Design
+from gnnrai.data.design import Design
 from gnnrai.errors import UserError, some
 
 ALWAYS_TRAINING = -1
@@ -22,8 +24,9 @@ def assign_folds(samples: pd.DataFrame, design: Design, folds: int, repeats: int
             if (count := len(set(donors[labels == code]))) < folds:
                 unit = "donors" if design.group else "samples"
                 raise UserError(f"Class '{name}' has {count} {unit} here, too few for {folds} folds.")
+        strata = design.outcome(samples).strata
         seeds = np.random.SeedSequence(seed).generate_state(repeats)
-        assignment = np.array([stratified_folds(labels, donors, folds, int(state)) for state in seeds])
+        assignment = np.array([stratified_folds(strata, donors, folds, int(state)) for state in seeds])
     for row in assignment:
         for fold in range(row.max() + 1):
             sides = [row != fold, *([row == fold] if design.split else [])]
@@ -38,6 +41,7 @@ def stratified_folds(labels: np.ndarray, donors: np.ndarray, folds: int, seed: i
 
     assignment = np.empty(len(labels), int)
     splits = StratifiedGroupKFold(folds, shuffle=True, random_state=seed).split(labels, labels, donors)
-    for fold, (_, held) in enumerate(splits):
-        assignment[held] = fold
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # A rare stratum is no fault.
+        for fold, (_, held) in enumerate(splits):
+            assignment[held] = fold
     return assignment

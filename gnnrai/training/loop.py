@@ -1,4 +1,4 @@
-"""The training loop."""
+"""The one training loop."""
 
 import math
 from collections.abc import Iterator
@@ -7,32 +7,34 @@ import torch
 from torch import Tensor
 
 from gnnrai.errors import UserError
-from gnnrai.nn.gnnrai import GNNRAI, Batch
+from gnnrai.nn.objective import Objective
+from gnnrai.nn.predictor import Batch, Predictor
 from gnnrai.spec import Settings
 
 
-def train_epochs(network: GNNRAI, data: Batch, labels: Tensor, classes: int) -> Iterator[float]:
-    """Train in place with Adam on class-balanced losses, yielding each epoch's mean loss."""
-    settings = network.settings
-    class_weights = len(labels) / (classes * torch.bincount(labels, minlength=classes).clamp(min=1))
+def train_epochs(network: Predictor, data: Batch, objective: Objective, settings: Settings) -> Iterator[float]:
+    """Train in place with Adam, yielding each epoch's mean loss."""
     optimiser = torch.optim.Adam(
         network.parameters(), settings.learning_rate, weight_decay=settings.norm_penalty, fused=True
     )
     complete = data.present.all(1).cpu()
     network.train()
     for _ in range(settings.epochs):
-        total = torch.zeros((), device=labels.device)
+        total = torch.zeros((), device=data.present.device)
         for rows in _batches(complete, settings):
             batch = data.take(rows)
             if settings.input_noise:
-                noisy = [torch.randn_like(layer).mul_(settings.input_noise).add_(layer) for layer in batch.values]
+                spreads = settings.input_noise * batch.present.T[:, :, None]
+                noisy = [
+                    layer.addcmul(torch.randn_like(layer), sd) for layer, sd in zip(batch.values, spreads, strict=True)
+                ]
                 batch = batch._replace(values=noisy)
             optimiser.zero_grad()
-            loss = network.loss(batch, labels[rows], class_weights)
+            loss = network.loss(batch, objective.take(rows))
             loss.backward()
             optimiser.step()
             total += loss.detach() * len(rows)
-        mean = total.item() / len(labels)
+        mean = total.item() / len(complete)
         if not math.isfinite(mean):
             raise UserError("The loss diverged. Lower the learning rate, or check the data for extreme values.")
         yield mean

@@ -1,60 +1,78 @@
-"""One fit's model: its preprocessing, its graphs and its network, stored as one safetensors file."""
+"""One fit's model: its preprocessing, its structure and its network, stored as one safetensors file."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import torch
 
 from gnnrai import workspace
-from gnnrai.nn.gnnrai import GNNRAI, Batch, Output
+from gnnrai.nn.gnnrai import GNNRAI
+from gnnrai.nn.multilevel import Multilevel, Pathways
+from gnnrai.nn.predictor import Batch, Output, Predictor
 from gnnrai.nn.shared_graph import SharedGraph
-from gnnrai.spec import Settings
-from gnnrai.training.graphs import Graph
+from gnnrai.spec import GnnraiSettings, RunSpec
 from gnnrai.training.preprocessing import Inputs, Preprocessor
+from gnnrai.workspace import Arrays, of_kind
 
-_ROWS_PER_PASS = 64
+_ROWS_PER_PASS = 32
+T = TypeVar("T")
 
 
 class Model:
-    def __init__(self, preprocessor: Preprocessor, graphs: Sequence[Graph], classes: int, settings: Settings) -> None:
-        self.preprocessor, self.graphs, self.classes = preprocessor, graphs, classes
-        operators = [
-            SharedGraph.normalised(len(scale.features), torch.tensor(graph.pairs), torch.tensor(graph.weights))
-            for scale, graph in zip(preprocessor.layers.values(), graphs, strict=True)
-        ]
+    """`structure` holds what is fixed before training.
+
+    GNNRAI: `pairs/layer` and `weights/layer`, as in `Graph`. Multilevel-GNN: `edges` and `weights` from
+    `guidance_graph`, and the arrays of `pathway_structure`.
+    """
+
+    def __init__(self, preprocessor: Preprocessor, structure: Arrays, classes: int, spec: RunSpec) -> None:
+        self.preprocessor, self.structure, self.classes = preprocessor, structure, classes
+        tensors = {name: torch.tensor(array) for name, array in structure.items()}
+        sizes = {layer: len(scale.features) for layer, scale in preprocessor.layers.items()}
         covariates = sum(len(code.means) for code in preprocessor.covariates)
-        self.network = GNNRAI(operators, classes, covariates, settings)
+        self.network: Predictor
+        if isinstance(spec.settings, GnnraiSettings):
+            graphs = [
+                SharedGraph.normalised(size, tensors[f"pairs/{layer}"], tensors[f"weights/{layer}"])
+                for layer, size in sizes.items()
+            ]
+            self.network = GNNRAI(graphs, classes, covariates, spec.settings)
+        else:
+            graph = SharedGraph.averaging(sum(sizes.values()), tensors["edges"], tensors["weights"])
+            pathways = Pathways(len(tensors["pathways"]), len(sizes), tensors["members"], tensors["initial"])
+            self.network = Multilevel(graph, pathways, classes, covariates, spec.ensemble, spec.settings)
 
     def batch(self, inputs: Inputs) -> Batch:
         """The inputs on the network's device."""
-        device = self.network.covariate_weights.device
-        present, covariates, *values = (
-            torch.as_tensor(array, device=device) for array in (inputs.present, inputs.covariates, *inputs.values)
-        )
+        arrays = (inputs.present, inputs.covariates, *inputs.values)
+        present, covariates, *values = (torch.as_tensor(array, device=self.network.offset.device) for array in arrays)
         return Batch(values, present, covariates)
 
     @torch.no_grad()
     def outputs(self, data: Batch) -> Output:
         """Every head's result on the CPU, with NaN where a head does not apply to a sample."""
-        parts = [self.network(data.take(rows)) for rows in torch.arange(len(data.present)).split(_ROWS_PER_PASS)]
-        embeddings, logits, valid = (torch.cat(tensors).cpu() for tensors in zip(*parts, strict=True))
+        embeddings, logits, valid = (
+            torch.cat(parts).cpu() for parts in zip(*in_passes(self.network, data), strict=True)
+        )
         absent = ~valid[:, :, None]
         return Output(embeddings.masked_fill(absent, np.nan), logits.masked_fill(absent, np.nan), valid)
 
     def write(self, path: Path) -> None:
         arrays, labels = self.preprocessor.stored()
         arrays |= {f"network/{name}": tensor.cpu().numpy() for name, tensor in self.network.state_dict().items()}
-        for layer, graph in zip(self.preprocessor.layers, self.graphs, strict=True):
-            arrays |= {f"pairs/{layer}": graph.pairs, f"weights/{layer}": graph.weights}
+        arrays |= {f"structure/{name}": array for name, array in self.structure.items()}
         workspace.write_arrays(path, arrays, labels)
 
     @classmethod
-    def read(cls, path: Path, classes: int, settings: Settings) -> "Model":
+    def read(cls, path: Path, classes: int, spec: RunSpec) -> "Model":
         arrays, labels = workspace.read_arrays(path)
-        preprocessor = Preprocessor.restore(arrays, labels)
-        graphs = [Graph(arrays[f"pairs/{layer}"], arrays[f"weights/{layer}"]) for layer in preprocessor.layers]
-        model = cls(preprocessor, graphs, classes, settings)
-        network = model.network.eval()
-        network.load_state_dict({name: torch.tensor(arrays[f"network/{name}"]) for name in network.state_dict()})
+        model = cls(Preprocessor.restore(arrays, labels), of_kind(arrays, "structure"), classes, spec)
+        model.network.eval().load_state_dict({k: torch.tensor(v) for k, v in of_kind(arrays, "network").items()})
         return model
+
+
+def in_passes(function: Callable[[Batch], T], data: Batch) -> list[T]:
+    """The function's results on a few samples at a time, which bounds the memory."""
+    return [function(data.take(rows)) for rows in torch.arange(len(data.present)).split(_ROWS_PER_PASS)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -63,7 +64,10 @@ class LayerScale:
         spread = np.nanstd(values - design @ coefficients, axis=0)
         varies = spread > 1e-6 * np.nanstd(values, axis=0)
         scale = spread if standardise else np.ones_like(spread)
-        return cls(list(layer.columns[varies]), coefficients[:, varies], scale[varies])
+        return cls(list(layer.columns), coefficients, scale).only(varies)
+
+    def only(self, chosen: np.ndarray) -> "LayerScale":
+        return LayerScale(list(compress(self.features, chosen)), self.coefficients[:, chosen], self.scale[chosen])
 
     def apply(self, layer: pd.DataFrame, adjusters: np.ndarray) -> np.ndarray:
         place = locate(self.features, layer.columns)

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from gnnrai.data import library, simulate
+from gnnrai.data import built_in, library, simulate
 from gnnrai.data.cohort import Cohort
 from gnnrai.results.findings import set_title
 from gnnrai.runs.run import Run, list_runs
+from gnnrai.spec import ALL
 from gnnrai.ui import navigation
 from gnnrai.ui.widgets import mark_simulated, plain
 
@@ -23,7 +24,7 @@ class Choice:
 
     @property
     def simulated(self) -> bool:
-        return self.run.manifest.about.simulated if self.run else self.cohort == simulate.COHORT
+        return self.run.manifest.about.simulated if self.run else self.cohort in built_in.SIMULATORS
 
 
 def current() -> Choice:
@@ -60,7 +61,8 @@ def sidebar() -> None:
     cohort = _select("Cohort", "cohort", cohorts) or simulate.COHORT
     name = _select("Run", "run", [name for name, run in runs.items() if run.spec.cohort == cohort])
     run, shown = runs.get(name or ""), _progress(list(runs.values()), name)
-    gene_set = _select("Biodomain", "biodomain", run.gene_sets() if run else [], set_title)
+    gene_set = _select("Biodomain", "biodomain", run.gene_sets() if run and run.separate_sets else [], set_title)
+    gene_set = gene_set or (ALL if run and run.gene_sets() else None)
     # Pinned, so that a run which someone else starts does not change the page.
     choose(cohort=cohort, run=name or "")
     st.session_state["choice"] = Choice(cohort, run, gene_set)
@@ -101,7 +103,7 @@ def results(title: str) -> tuple[Run, str]:
 def note_progress(run: Run) -> None:
     # The container stays, so that the rest of the page keeps its place when the note goes.
     with st.container():
-        if (done := len(run.gene_sets())) <= (total := len(run.manifest.gene_sets)):
+        if (done := len(run.gene_sets())) <= (total := len(run.separate_sets)):
             st.info(f"{done} of {total} biodomains are finished. The result over all of them comes last.")
 
 
@@ -119,7 +121,7 @@ def explain_no_results(run: Run | None) -> None:
     if run is None:
         st.info("This cohort has no run yet.")
     elif (status := run.status()).active:
-        st.info(plain(f"Run '{run.name}' is {status.state}. Results appear here as soon as one biodomain is finished."))
+        st.info(plain(f"Run '{run.name}' is {status.state}. Results appear here as soon as there are some."))
     else:
         st.warning(plain(f"Run '{run.name}' is {status.state}, with no results so far. {status.message}"))
     navigation.link("Train", "Go to Train")

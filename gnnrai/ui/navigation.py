@@ -10,6 +10,7 @@ ICONS = {
     "Data": "database",
     "Train": "play_circle",
     "Performance": "speed",
+    "Survival": "trending_down",
     "Embeddings": "scatter_plot",
     "Biomarkers": "genetics",
 }

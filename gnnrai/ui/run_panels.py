@@ -28,7 +28,8 @@ def live() -> None:
                 st.subheader(plain(run.name), anchor=False)
                 st.progress(status.progress, f"{status.progress:.0%}, {status.summary()}")
                 done, device = len(run.gene_sets()), devices.describe(status.device, status.workers)
-                st.caption(plain(f"{done} of {len(run.manifest.gene_sets)} biodomains finished. Device: {device}."))
+                finished = f"{done} of {len(run.separate_sets)} biodomains finished. " if run.separate_sets else ""
+                st.caption(plain(f"{finished}Device: {device}."))
                 st.button(
                     "Cancel", key=f"cancel {run.name}", icon=":material/stop:", on_click=queue.cancel, args=(run,)
                 )

@@ -19,7 +19,7 @@ from gnnrai import workspace
 from gnnrai.data import simulate
 from gnnrai.errors import UserError
 from gnnrai.runs import devices, queue
-from gnnrai.runs.plan import build_spec
+from gnnrai.runs.choices import build_spec
 
 LOOPBACK = ["localhost", "127.0.0.1"]
 _POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-ancestors 'self'"

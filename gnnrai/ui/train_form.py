@@ -9,13 +9,30 @@ from gnnrai.data import catalogue, library, selection
 from gnnrai.data.cohort import SAMPLE_ID, Cohort, as_text, is_number
 from gnnrai.data.priors import GeneSets, Network
 from gnnrai.runs import devices, queue
+from gnnrai.runs.choices import build_spec, preset_settings
 from gnnrai.runs.manage import free_name
-from gnnrai.runs.plan import build_spec
 from gnnrai.runs.run import Run
-from gnnrai.spec import CORRELATION, NO_GENE_SETS, PRESETS, Device, Preset, RunSpec, Settings
+from gnnrai.spec import (
+    CORRELATION,
+    INFERRED,
+    NO_GENE_SETS,
+    Device,
+    ModelName,
+    Preset,
+    RunSpec,
+    default_repetitions,
+)
 from gnnrai.ui import choice, widgets
 
-_TITLES = {NO_GENE_SETS: "None: one graph of each layer", CORRELATION: "Correlations in the training samples"}
+_TITLES = {
+    NO_GENE_SETS: "None: one graph of each layer",
+    CORRELATION: "Correlations in the training samples",
+    INFERRED: "Inferred from the training samples (no motif pruning)",
+}
+_MODELS: dict[ModelName, str] = {
+    "gnnrai": "GNNRAI: a network for each biodomain",
+    "multilevel": "Multilevel-GNN: one network over all pathways",
+}
 _CROSS_VALIDATION = {
     "folds": ("Folds", "Each sample is held out once. Unused when the cohort has a train/test column."),
     "repeats": ("Repeats", "Cross-validations with different folds, averaged."),
@@ -32,10 +49,27 @@ def start_from(run: Run) -> None:
 
 def show(cohort: Cohort) -> None:
     template: RunSpec | None = st.session_state.get("template")
-    start = template if template and template.cohort == cohort.name else build_spec(cohort.name)
-    form = _Form(cohort, start, f"{cohort.name} {st.session_state.get('form version', 0)}")
+    usual = template if template and template.cohort == cohort.name else build_spec(cohort.name)
+    version = f"{cohort.name} {st.session_state.get('form version', 0)}"
     st.write(widgets.plain(f"A new run on {cohort.name}. Choose another cohort in the sidebar, or on the Data page."))
-    values = form.priors() | form.columns()
+    left, right = st.columns(2)
+    models = list(_MODELS)
+    model = left.selectbox("Model", models, models.index(usual.model), _MODELS.__getitem__, f"form {version} model")
+    start = usual if model == usual.model else build_spec(cohort.name, model=model)
+    form = _Form(cohort, start, f"{version} {model}")
+    values: dict[str, Any] = {"model": model}
+    if start.horizon:
+        explanation = "The AUC tells those who had the event by then from those followed for longer."
+        values["horizon"] = right.number_input(
+            "Horizon, in months",
+            0.1,
+            value=start.horizon,
+            step=6.0,
+            format="%g",
+            key=form.key("horizon"),
+            help=explanation,
+        )
+    values |= form.priors() | form.columns()
     with st.expander("Samples", expanded=bool(start.keep or start.drop)):
         values |= form.samples()
     with st.expander("Advanced settings"):
@@ -51,7 +85,9 @@ def show(cohort: Cohort) -> None:
         )
     st.caption(f"Trains on: {devices.describe(device)}. You can close this tab: training goes on while gnnrai is open.")
     if clicked:
-        spec = RunSpec.checked(cohort=cohort.name, **values | {"settings": Settings.checked(**values["settings"])})
+        spec = RunSpec.checked(
+            cohort=cohort.name, **values | {"settings": start.settings.checked(**values["settings"])}
+        )
         for prior in filter(library.needs_download, (spec.gene_sets, spec.network)):
             widgets.fetch(prior)
         choice.choose_run(queue.submit(spec, free_name(name or suggestion), device))
@@ -91,9 +127,13 @@ class _Form:
         left, right = st.columns(2)
         with left:
             options = [*library.offered(GeneSets), NO_GENE_SETS]
-            name = self._pick("Gene sets", options, self.start.gene_sets, "One model is trained for each gene set.")
+            name = self._pick("Gene sets", options, self.start.gene_sets, "The biodomains or pathways.")
         with right:
-            options = [*library.offered(Network), CORRELATION]
+            options = [
+                *library.offered(Network),
+                CORRELATION,
+                *([INFERRED] if self.start.model == "multilevel" else []),
+            ]
             network = self._pick("Network", options, self.start.network, "Which genes are linked in the graphs.")
         domains: list[str] = []
         if library.needs_download(name):
@@ -105,12 +145,20 @@ class _Form:
             usual = (
                 f"The usual {len(prior.defaults)} of {len(prior.sets)}" if prior.defaults else f"All {len(prior.sets)}"
             )
-            domains = self._several("Biodomains", prior.sets, self.start.domains, f"sets {name}", placeholder=usual)
+            domains = self._several(
+                "Biodomains" if self.start.model == "gnnrai" else "Pathways",
+                prior.sets,
+                self.start.domains,
+                f"sets {name}",
+                placeholder=usual,
+            )
         return {"gene_sets": name, "network": network, "domains": domains}
 
     def columns(self) -> dict[str, Any]:
         design = self.cohort.design
-        columns = [name for name in self.cohort.samples if name not in (design.label, design.group, design.split)]
+        columns = [
+            name for name in self.cohort.samples if name not in (*design.outcome_columns, design.group, design.split)
+        ]
         left, middle, right = st.columns(3)
         with left:
             layers = self._several("Layers", self.cohort.layers, self.start.layers, placeholder="Choose at least one")
@@ -156,21 +204,23 @@ class _Form:
 
     def advanced(self) -> dict[str, Any]:
         presets = list(get_args(Preset))
-        explanation = "paper is the model as published, with 200 epochs. default is faster and more accurate."
+        explanation = "paper is the model as published. default trains far faster."
         preset = st.selectbox(
             "Preset", presets, presets.index(self.start.preset), key=self.key("preset"), help=explanation
         )
         values: dict[str, Any] = {"preset": preset, "settings": {}}
+        same, model = preset == self.start.preset, self.start.model
+        usual = self.start.model_dump() | ({} if same else default_repetitions(model, preset))
         for side, (field, (label, explanation)) in zip(st.columns(4), _CROSS_VALIDATION.items(), strict=True):
             values[field] = side.number_input(
-                label, value=getattr(self.start, field), key=self.key(field), help=explanation
+                label, value=usual[field], key=self.key(f"{preset} {field}"), help=explanation
             )
-        base, grid = self.start.settings if preset == self.start.preset else PRESETS[preset], st.columns(4)
+        base, grid = self.start.settings if same else preset_settings(self.cohort, model, preset), st.columns(4)
         for index, (field, value) in enumerate(sorted(base, key=lambda item: isinstance(item[1], bool))):
             label, side = field.replace("_", " ").capitalize(), grid[index % 4]
             options: dict[str, Any] = {
                 "key": self.key(f"{preset} {field}"),
-                "help": Settings.model_fields[field].description,
+                "help": type(base).model_fields[field].description,
             }
             if isinstance(value, float):
                 options |= {"format": "%g", "step": value / 2 or 0.1}

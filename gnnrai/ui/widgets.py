@@ -10,10 +10,20 @@ import streamlit as st
 
 from gnnrai.csv_text import file_name, to_csv
 from gnnrai.data import library
-from gnnrai.results.findings import SIMULATED
+from gnnrai.results.findings import SIMULATED, search
 from gnnrai.runs.run import Run
 
-_DECIMALS = ("value", "auc", "ridge_auc", "ci_low", "ci_high")
+_NUMBER_FORMATS = {
+    **dict.fromkeys(("value", "auc", "ridge_auc", "ci_low", "ci_high", "score"), "%.3f"),
+    **dict.fromkeys(("difference", "hazard_ratio"), "%.2f"),
+    **dict.fromkeys(("p_value", "q_value"), "%.2g"),
+    "median_months": "%.1f",
+}
+_COLUMN_HELP = {
+    "difference": "That class's mean minus the reference class's, unadjusted",
+    "q_value": "The share of false findings to expect among the rows with this q or less",
+    "median_months": "When half of the group has had the event. Empty if that was never reached.",
+}
 
 
 def plain(text: str) -> str:
@@ -60,11 +70,26 @@ def download(rows: pd.DataFrame, name: str, simulated: bool, label: str = "Downl
 
 def table(rows: pd.DataFrame, name: str, simulated: bool, **options: Any) -> Any:
     """A table with its download. Returns what `st.dataframe` does."""
-    decimals = {column: st.column_config.NumberColumn(format="%.3f") for column in _DECIMALS if column in rows}
-    config = decimals | options.pop("column_config", {})
+    config = {
+        column: st.column_config.NumberColumn(format=form, help=_COLUMN_HELP.get(column))
+        for column, form in _NUMBER_FORMATS.items()
+    }
     shown = st.dataframe(rows, hide_index=not any(rows.index.names), column_config=config, placeholder="", **options)
     download(rows, name, simulated)
     return shown
+
+
+def searchable(rows: pd.DataFrame, column: str, name: str, simulated: bool, **options: Any) -> pd.Series | None:
+    """A table with a search box over one column. Returns the picked row, at first the top one."""
+    words = st.text_input(f"Search {column}s", placeholder="One or more names", icon=":material/search:", live=True)
+    found = search(rows, words, column)
+    if found.empty:
+        st.info(f"No {column} of that name was used here." if words else f"No {column} was used here.")
+        return None
+    # A new list starts again at its top row.
+    key = f"pick {name} {pd.util.hash_pandas_object(found[[column, 'layer']]).sum()}"
+    options = {"height": 420, "on_select": "rerun", "selection_mode": "single-row-required", "key": key} | options
+    return found.iloc[next(iter(table(found, name, simulated, **options).selection.rows), 0)]
 
 
 def fetch(name: str) -> None:
@@ -76,8 +101,8 @@ def fetch(name: str) -> None:
         bar.empty()
 
 
-def layer_title(layer: str) -> str:
-    return {"all": "All layers, integrated", "mrna": "mRNA", "mirna": "miRNA", "cnv": "CNV"}.get(layer, layer)
+def layer_title(layer: str, for_all: str = "All layers, integrated") -> str:
+    return {"all": for_all, "mrna": "mRNA", "mirna": "miRNA", "cnv": "CNV"}.get(layer, layer)
 
 
 def cached(draw: Callable[..., Any], run: Run, *arguments: Any) -> Any:

@@ -27,7 +27,8 @@ def test_from_files_to_exported_biomarkers(command, simulation, tmp_path):
     (tmp_path / "sets.gmt").write_text("\t".join(["Synapse", "", *simulation.gene_sets.sets["Synapse"]]))
     simulation.network.edges.to_csv("edges.tsv", sep="\t", index=False)
     command(
-        "import own --omics mrna=in/mrna.csv --omics protein=in/protein.csv --samples in/samples.csv --label label --check age"
+        "import own --omics mrna=in/mrna.csv --omics protein=in/protein.csv "
+        "--samples in/samples.csv --label label --check age"
     )
     assert gnnrai.load_cohort("own").layers["protein"].equals(simulation.cohort.layers["protein"])
     output = command(

@@ -4,7 +4,7 @@ import pytest
 import gnnrai
 from gnnrai import UserError, workspace
 from gnnrai.runs import queue
-from gnnrai.runs.plan import build_spec
+from gnnrai.runs.choices import build_spec
 
 
 @pytest.mark.parametrize(

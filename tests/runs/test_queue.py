@@ -8,7 +8,7 @@ import pytest
 
 import gnnrai
 from gnnrai.runs import queue
-from gnnrai.runs.plan import build_spec
+from gnnrai.runs.choices import build_spec
 
 
 def wait_for(condition):

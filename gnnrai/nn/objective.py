@@ -1,0 +1,47 @@
+"""The prediction loss of each task. For survival, the second of two logits minus the first is the log hazard."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from gnnrai.data.design import Outcome
+
+_NO_RISK = -1e4
+
+
+class Objective(NamedTuple):
+    """Class-balanced cross-entropy or, with `times`, Cox's loss. `labels` is -1 where the class is unknown."""
+
+    labels: Tensor
+    class_weights: Tensor
+    times: Tensor | None = None
+    events: Tensor | None = None
+
+    @classmethod
+    def of(cls, outcome: Outcome, classes: int, device: torch.device | str = "cpu") -> "Objective":
+        labels, times, events = (None if part is None else torch.tensor(part, device=device) for part in outcome)
+        assert labels is not None
+        counts = torch.bincount(labels[labels >= 0], minlength=classes)
+        return cls(labels, counts.sum() / (classes * counts.clamp(min=1)), times, events)
+
+    def take(self, rows: Tensor) -> "Objective":
+        times, events = (None if part is None else part[rows] for part in (self.times, self.events))
+        return Objective(self.labels[rows], self.class_weights, times, events)
+
+    def per_head(self, logits: Tensor, valid: Tensor) -> Tensor:
+        """The mean loss per sample [head], from logits [sample, head, class] where `valid` [sample, head]."""
+        if self.times is not None and self.events is not None:
+            return cox_loss(logits[:, :, 1] - logits[:, :, 0], self.times, self.events, valid) / len(logits)
+        targets = self.labels[:, None].expand_as(valid)
+        errors = F.cross_entropy(logits.transpose(1, 2), targets, self.class_weights, ignore_index=-1, reduction="none")
+        return (errors * valid).mean(0)
+
+
+def cox_loss(risk: Tensor, times: Tensor, events: Tensor, valid: Tensor) -> Tensor:
+    """Minus the log partial likelihood [head], with Breslow's ties, of risk [sample, head] where `valid`."""
+    falling, order = (-times).sort()
+    risk, valid = risk[order], valid[order]
+    at_risk = risk.masked_fill(~valid, _NO_RISK).logcumsumexp(0)[torch.searchsorted(falling, falling, right=True) - 1]
+    return ((at_risk - risk) * (valid & events[order, None])).sum(0)

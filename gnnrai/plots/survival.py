@@ -1,0 +1,45 @@
+"""Kaplan-Meier curves."""
+
+import numpy as np
+import plotly.graph_objects as go
+
+from gnnrai.data.design import TIME
+from gnnrai.plots import theme
+from gnnrai.results import survival
+from gnnrai.runs.run import Run
+from gnnrai.spec import ALL
+
+_STEPS_IN_MONTHS = (1, 3, 6, 12, 24, 36, 60, 120, 240)
+
+
+def kaplan_meier(run: Run, split: survival.Split | None = None, gene_set: str = ALL) -> go.Figure:
+    """Held-out patients in two halves, with 95% bands, censor marks, medians and numbers at risk."""
+    sheet = survival.groups(run, split, gene_set)
+    subject = f"{split.name} ({split.layer}), by {split.basis}" if split else "Predicted risk groups"
+    figure = theme.new_figure(subject, run.manifest.about.simulated, "Months", "Share without an event", height=540)
+    last = sheet[TIME].max()
+    ticks = np.arange(0, last + 1e-9, next((step for step in _STEPS_IN_MONTHS if last / step <= 8), last / 8))
+    for row, (group, curve) in enumerate(survival.curves(sheet).items()):
+        colour, median, share = theme.colour(row), curve.median_survival_time_, curve.survival_function_.iloc[:, 0]
+        steps = {"x": share.index, "mode": "lines", "line_shape": "hv", "legendgroup": group}
+        quiet = {"showlegend": False, "hoverinfo": "skip"}
+        for side, fill in zip(curve.confidence_interval_.to_numpy().T, (None, "tonexty"), strict=True):
+            figure.add_scatter(y=side, **steps, **quiet, line_width=0, fill=fill, fillcolor=theme.faint(colour))
+        reached = f"{median:.0f} months" if np.isfinite(median) else "not reached"
+        name = f"{group}: {len(curve.durations)} patients, median {reached}"
+        figure.add_scatter(y=share, **steps, name=name, line_color=colour, hovertemplate="%{x:.1f} months: %{y:.2f}")
+        censored = curve.durations[curve.event_observed == 0]
+        mark = {"symbol": "line-ns-open", "size": 7, "color": colour}
+        figure.add_scatter(x=censored, y=share.loc[censored], mode="markers", marker=mark, legendgroup=group, **quiet)
+        at_risk = [str((curve.durations >= tick).sum()) for tick in ticks]
+        numbers = {"mode": "text", "text": at_risk, "textfont_color": colour, "yaxis": "y2", "cliponaxis": False}
+        figure.add_scatter(x=ticks, y=[group] * len(ticks), **numbers, **quiet)
+    adjusted = split is not None and split.basis == "importance"
+    note = "Log-rank test, not adjusted for risk" if adjusted else "Log-rank test"
+    figure.add_annotation(text=f"{note}: p = {survival.p_value(sheet):.2g}", showarrow=False, xref="paper", x=1, y=1)
+    figure.update_layout(
+        xaxis={"tickvals": ticks, "range": [-0.04 * last, 1.02 * last], "anchor": "y2", "zeroline": False},
+        yaxis={"domain": [0.2, 1], "range": [0, 1.04]},
+        yaxis2={"domain": [0, 0.14], "title": "At risk", "type": "category", "showgrid": False, "range": [-0.5, 1.5]},
+    )
+    return theme.legend_below(figure)

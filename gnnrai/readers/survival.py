@@ -1,0 +1,77 @@
+"""Survival times and events, as sample sheets record them."""
+
+import re
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from gnnrai.data.cohort import as_text, is_number
+from gnnrai.data.design import EVENT, TIME
+from gnnrai.errors import UserError, some
+
+TimeUnit = Literal["days", "months", "years"]
+MONTHS_PER = {"days": 1 / 30.4375, "months": 1.0, "years": 12.0}
+_LONGEST_MONTHS = 1200
+_WORDS = {
+    **dict.fromkeys(("1", "true", "yes", "y", "dead", "deceased", "died", "death", "event"), 1.0),
+    **dict.fromkeys(("recurred", "relapse", "relapsed", "progressed", "progression", "recurred/progressed"), 1.0),
+    **dict.fromkeys(("0", "false", "no", "n", "alive", "living", "censored", "censor", "diseasefree"), 0.0),
+}
+_FOLLOW_UP = re.compile(r"last.?(follow.?up|contact)", re.IGNORECASE)
+_CENSORING = re.compile(r"censor", re.IGNORECASE)
+
+
+def read_survival(sheet: pd.DataFrame, time: str, event: str, unit: TimeUnit | None, notes: list[str]) -> pd.DataFrame:
+    """`time_months` and `event` (1 or 0) per row. Both are missing where either is missing or unusable."""
+    events, times = _events(sheet[event], notes), sheet[time]
+    if not is_number(times):
+        wrong = times.dropna()[pd.to_numeric(times.dropna(), errors="coerce").isna()]
+        raise UserError(
+            f"The time column '{time}' must hold numbers, not {some(wrong.unique()) or 'only empty cells'}."
+        )
+    if (events == 0).any() and times[events == 0].isna().all():
+        follow_up = next((name for name in sheet if _FOLLOW_UP.search(name) and is_number(sheet[name])), None)
+        if follow_up is None:
+            raise UserError(f"'{time}' is empty for everyone without an event. Put their follow-up time in it too.")
+        times = times.where(events == 1, sheet[follow_up])
+        notes.append(f"Those without an event take their time from '{follow_up}'.")
+    if len(negative := times.index[times < 0]):
+        notes.append(f"A negative time cannot be used, so these have no outcome: {some(negative)}.")
+    months = times.where(times >= 0) * MONTHS_PER[unit or _unit(times, time, notes)]
+    if months.max() > _LONGEST_MONTHS:
+        raise UserError(f"'{time}' would reach {months.max() / 12:.0f} years. Give its right unit, such as days.")
+    table = pd.DataFrame({TIME: months, EVENT: events})
+    table[table.isna().any(axis=1)] = np.nan
+    if unknown := table[TIME].isna().sum():
+        notes.append(f"{unknown:,} samples lack a time or a status, and are not trained on.")
+    return table
+
+
+def _events(column: pd.Series, notes: list[str]) -> pd.Series:
+    # cBioPortal writes "1:DECEASED".
+    words = as_text(column).str.casefold().str.replace(r"^([012])(:.*|\.0*)$", r"\1", regex=True)
+    found = set(words.dropna())
+    if _CENSORING.search(str(column.name)) and not found & {"dead", "deceased", "alive", "living", "censored"}:
+        raise UserError(
+            f"In a column called '{column.name}', 1 could mean censored or an event. "
+            "Give a column called event or status in which 1 is the event."
+        )
+    if found == {"1", "2"}:
+        notes.append(f"'{column.name}' holds 1 and 2, read as R does: 1 is censored, and 2 is the event.")
+        return words.map({"1": 0.0, "2": 1.0})
+    if unknown := sorted(found - set(_WORDS)):
+        raise UserError(f"The status column '{column.name}' holds {some(unknown)}. Use 1 for an event, 0 for censored.")
+    return words.map(_WORDS).astype(float)
+
+
+def _unit(times: pd.Series, name: str, notes: list[str]) -> str:
+    if named := next((unit for unit in MONTHS_PER if unit[:-1] in name.casefold()), None):
+        return named
+    if times.max() > 600 or 30 < times.max() < 360:
+        unit = "days" if times.max() > 600 else "months"
+        notes.append(
+            f"'{name}' reaches {times.max():g}, so it was read as {unit}. Give the time unit if that is wrong."
+        )
+        return unit
+    raise UserError(f"Is '{name}' in days, months or years? It reaches {times.max():g}. Give the time unit.")

@@ -1,0 +1,55 @@
+"""Genes and pathways, ranked from their held-out explanations."""
+
+import numpy as np
+import pandas as pd
+
+from gnnrai.data.cohort import Cohort
+from gnnrai.runs.layout import RunFolder
+from gnnrai.workspace import Arrays
+
+KEY_PATHWAY_Z = 1.96
+
+
+def _z_within_layers(table: pd.DataFrame, column: str) -> pd.Series:
+    by_layer = table.groupby("layer")[column]
+    return ((table[column] - by_layer.transform("mean")) / by_layer.transform("std")).fillna(0)
+
+
+def genes(run: RunFolder, cohort: Cohort, gene_set: str, attributions: Arrays) -> pd.DataFrame:
+    """By mean absolute attribution or, for Multilevel-GNN, by the mean mask's z-score. Unused genes are left out."""
+    design, parts = run.manifest.design, []
+    others = np.array(design.classes[1:], object)
+    for layer, names in run.features(gene_set).items():
+        values, trend = attributions[f"values/{layer}"], attributions[f"trend/{layer}"]
+        explained, each = ~np.isnan(values[0, 0]), np.arange(len(names))
+        if not explained.any():
+            continue
+        target = np.abs(trend).argmax(0)
+        means = cohort.layers[layer][names].groupby(run.samples[design.label]).mean().reindex(design.classes).to_numpy()
+        columns = {
+            "score": np.abs(values[:, :, explained]).mean((0, 2), dtype=float),
+            "direction": np.where(trend[target, each] > 0, "up in ", "down in ").astype(object) + others[target],
+            "difference": means[target + 1, each] - means[0],
+        }
+        parts.append(pd.DataFrame({"gene": names, "layer": layer, "gene_set": gene_set, **columns}))
+    header = ["gene", "layer", "gene_set", "score", "rank", "q_value", "direction", "difference"]
+    table = (pd.concat(parts) if parts else pd.DataFrame()).reindex(columns=header)
+    table = table[table["score"] > 0]
+    if run.manifest.spec.model == "multilevel":
+        table = table.assign(score=_z_within_layers(table, "score"))
+    return table.sort_values(["score", "gene"], ascending=[False, True]).assign(rank=np.arange(1, len(table) + 1))
+
+
+def pathways(run: RunFolder, importance: Arrays) -> pd.DataFrame:
+    """By the median over samples of the importance's size, z-scored within each layer. `key` is a cut, not a test."""
+    rows = [
+        (name, layer, sizes[layer], np.median(np.abs(known)))
+        for layer, values in importance.items()
+        for (name, sizes), row in zip(run.manifest.gene_sets.items(), values, strict=True)
+        if layer in sizes and len(known := row[~np.isnan(row)])
+    ]
+    table = pd.DataFrame(rows, columns=["pathway", "layer", "genes", "importance"])
+    table = table.assign(score=_z_within_layers(table, "importance")).sort_values(
+        "score", ascending=False, kind="stable"
+    )
+    return table.assign(rank=np.arange(1, len(table) + 1), key=table["score"] > KEY_PATHWAY_Z)

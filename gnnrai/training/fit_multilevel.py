@@ -1,0 +1,134 @@
+"""Training and explaining one fold's Multilevel-GNN. Its averaged networks share the fold's genes and graph."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import torch
+from sklearn.decomposition import PCA
+
+from gnnrai.data import genes
+from gnnrai.nn.multilevel import Multilevel
+from gnnrai.nn.predictor import Batch
+from gnnrai.spec import ALL, CORRELATION, MultilevelSettings
+from gnnrai.training.attribution import attribute, integrate
+from gnnrai.training.fit import FitInput, OnEpoch, rows_of, spread_over_features, train_model
+from gnnrai.training.graphs import correlation_graph
+from gnnrai.training.guidance import MRNA, guidance_graph, pathway_structure
+from gnnrai.training.masks import node_masks
+from gnnrai.training.model import Model, in_passes
+from gnnrai.training.preprocessing import Preprocessor
+from gnnrai.training.regulation import infer_network
+from gnnrai.training.selection import informative
+from gnnrai.workspace import Arrays
+
+EMBEDDING_DIMENSIONS = 16
+_STAND_IN_FACTORS = 200
+_FEATURES_PER_PASS = 2**21
+_TREND_STEPS = 2
+
+
+def fit_multilevel(task: FitInput, device: str, on_epoch: OnEpoch) -> tuple[Model, Arrays]:
+    """Results as for GNNRAI, with mask values as `attributions`, and `pathways` [pathway, held-out sample]."""
+    preprocessor, structure = prepare(task)
+    inputs = preprocessor.apply(task.layers, task.samples)
+    model, losses = train_model(task, preprocessor, structure, inputs, device, on_epoch)
+    network, data = model.network, model.batch(inputs)
+    assert isinstance(network, Multilevel)
+    held_out = rows_of(data, ~task.training)
+    masks = torch.cat(in_passes(lambda batch: node_masks(network, batch, network.settings), held_out)).cpu().numpy()
+    start = torch.zeros(masks.shape[1], device=device)
+    pushes = attribute(network, held_out, start, _TREND_STEPS).values.cpu().numpy()
+    trend = (pushes * np.hstack(inputs.values)[~task.training]).sum(1)
+    results = {"losses": losses, f"logits/{ALL}": model.outputs(data).prediction().numpy()}
+    results |= spread_over_features(task, model, inputs, np.broadcast_to(masks, pushes.shape), trend)
+    return model, results | _explain_pathways(task, model, network, data)
+
+
+def prepare(task: FitInput) -> tuple[Preprocessor, Arrays]:
+    """Select genes, and build the guidance graph and the pathway structure, from the training samples alone."""
+    settings, outcome, rng = task.spec.settings, task.outcome, np.random.default_rng(task.seed)
+    assert isinstance(settings, MultilevelSettings)
+    everything, inputs = task.preprocess(settings.standardise)
+    in_pathways = {layer: set(rows["feature"]) for layer, rows in task.pathways.groupby("layer")}
+    selected, regulation = {}, pd.DataFrame(columns=["source", "target", "weight"])
+    for (name, scale), values, present in zip(everything.layers.items(), inputs.values, inputs.present.T, strict=True):
+        training = task.training & present
+        features = pd.Index(scale.features)
+        chosen = features.isin(in_pathways.get(name, ()))
+        if chosen.any():
+            chosen[chosen] = informative(
+                values[training][:, chosen], outcome.take(training), settings.neighbour_information, rng
+            )
+        in_pathways[name] = set(features[chosen])
+        if name == MRNA:
+            regulation = _regulation(task, pd.DataFrame(values[training], columns=features), features[chosen])
+            # A factor stays as a source of the chosen genes, in a pathway or not.
+            factors = regulation["source"][regulation["target"].str.upper().isin(features[chosen].str.upper())]
+            chosen |= features.str.upper().isin(factors.str.upper())
+        if chosen.any():
+            selected[name] = scale.only(chosen)
+
+    preprocessor = replace(everything, layers=selected)
+    inputs = preprocessor.apply(task.layers, task.samples[task.training])
+    nodes = {name: pd.Index(scale.features) for name, scale in selected.items()}
+    edges, weights = guidance_graph(nodes, regulation, task.spec.edge_weights)
+    members = [[np.empty(0, int) for _ in nodes] for _ in range(task.pathways["pathway"].max() + 1)]
+    for (pathway, name), rows in task.pathways[task.pathways["layer"].isin(nodes)].groupby(["pathway", "layer"]):
+        places = nodes[name].get_indexer([gene for gene in rows["feature"] if gene in in_pathways[name]])
+        members[pathway][list(nodes).index(name)] = places
+    structure = pathway_structure(inputs.values, inputs.present, members, settings.components, settings.balance_layers)
+    return preprocessor, structure | {"edges": edges, "weights": weights}
+
+
+def _regulation(task: FitInput, expression: pd.DataFrame, targets: pd.Index) -> pd.DataFrame:
+    if MRNA in task.networks:
+        return task.networks[MRNA].astype({"source": str, "target": str})
+    if task.spec.network == CORRELATION and len(targets):
+        pairs, weights = correlation_graph(expression[targets].to_numpy())
+        source, target = targets.to_numpy()[np.hstack([pairs, pairs[::-1]])]
+        return pd.DataFrame({"source": source, "target": target, "weight": np.tile(weights, 2)})
+    factors = expression.columns[expression.columns.str.upper().isin(genes.transcription_factors())]
+    if factors.empty:
+        spread = task.layers[MRNA].loc[lambda rows: rows.index.isin(task.samples.index[task.training])].var()
+        factors = spread[expression.columns].nlargest(_STAND_IN_FACTORS).index
+    return infer_network(expression, list(factors), list(targets), task.seed)
+
+
+def _explain_pathways(task: FitInput, model: Model, network: Multilevel, data: Batch) -> Arrays:
+    """Each pathway's mean absolute integrated gradient over its features, and the first network's features."""
+    layers, present, held = list(model.preprocessor.layers), data.present.cpu().numpy(), ~task.training
+    totals = in_passes(lambda batch: network.pathway_features(batch).sum(0), rows_of(data, task.reference))
+    baseline = torch.stack(totals).sum(0) / task.reference.sum()
+
+    def logits(features: torch.Tensor, covariates: torch.Tensor) -> torch.Tensor:
+        return network.member_logits(features, covariates).mean(1)
+
+    def explain(batch: Batch) -> tuple[torch.Tensor, torch.Tensor]:
+        rows, steps = max(1, _FEATURES_PER_PASS // baseline.numel()), network.settings.attribution_steps
+        values, change = integrate(logits, network.pathway_features(batch), baseline, (batch.covariates,), steps, rows)
+        error = (values.flatten(2).sum(2) - change).abs().sum()
+        return values.abs().mean((0, 2, 4, 5)).cpu(), torch.stack([error, change.abs().sum()]).cpu()
+
+    sizes, errors = zip(*in_passes(explain, rows_of(data, held)), strict=True)
+    importance = torch.cat(sizes).view(held.sum(), -1, len(layers)).numpy()
+    features = torch.cat(in_passes(lambda batch: network.pathway_features(batch)[:, 0].cpu(), data))
+    by_layer = features.reshape(len(features), -1, len(layers), features[0, 0].numel()).numpy()
+    results = {"completeness": torch.stack(errors).sum(0).numpy()}
+    if len(layers) > 1:
+        results[f"embeddings/{ALL}"] = _compressed(by_layer, present.max(1), task)
+    for layer, name in enumerate(layers):
+        scores = np.zeros((task.pathways["pathway"].max() + 1, held.sum()), "float32")
+        scores[model.structure["pathways"]] = importance[:, :, layer].T
+        results[f"pathways/{name}"] = np.where(present[held, layer], scores, np.nan)
+        results[f"embeddings/{name}"] = _compressed(by_layer[:, :, layer], present[:, layer], task)
+    return results
+
+
+def _compressed(features: np.ndarray, present: np.ndarray, task: FitInput) -> np.ndarray:
+    """The leading principal components of the training samples, which is all that a plot can show."""
+    flat = features.reshape(len(features), -1)
+    known = flat[present & task.training]
+    with np.errstate(invalid="ignore"):
+        pca = PCA(min(EMBEDDING_DIMENSIONS, *known.shape), svd_solver="randomized", random_state=task.seed).fit(known)
+    return np.where(present[:, None], pca.transform(flat), np.nan)

@@ -1,0 +1,42 @@
+"""One gene in detail: its values, its explanation in each sample, and its neighbours."""
+
+import pandas as pd
+import streamlit as st
+
+from gnnrai import plots
+from gnnrai.errors import UserError, some
+from gnnrai.plots.biomarkers import MAX_NEIGHBOURS
+from gnnrai.runs.run import Run
+from gnnrai.ui import widgets
+from gnnrai.ui.widgets import plain
+
+GENE_COLUMNS = ["rank", "gene", "layer", "score", "direction", "difference"]
+
+
+def show(run: Run, gene_set: str, row: pd.Series) -> None:
+    gene, layer, simulated = row["gene"], row["layer"], run.manifest.about.simulated
+    st.header(plain(f"{gene} ({widgets.layer_title(layer)}), rank {row['rank']}"), anchor=False)
+    sets = some(run.sets_of(gene, layer), 16) or "no pathway; it is a transcription factor of pathway genes"
+    st.caption(plain(f"In: {sets}. Pick another row of the table to see another gene."))
+    left, right = st.columns(2)
+    with left:
+        try:
+            widgets.figure(plots.gene_values(run, gene, layer))
+        except UserError as error:
+            st.info(plain(f"The measured values cannot be shown. {error}"))
+    with right:
+        widgets.figure(plots.gene_attributions(run, gene, layer, gene_set))
+        widgets.download(run.attributions(gene, layer, gene_set), f"{gene} attributions", simulated)
+
+    neighbours = run.neighbours(gene, layer, gene_set)
+    if neighbours.empty:
+        st.info("This gene has no neighbour of its own layer in the graph.")
+        return
+    left, right = st.columns(2)
+    with left:
+        widgets.figure(plots.gene_neighbours(run, gene, layer, gene_set))
+    with right:
+        st.caption(
+            f"Its {len(neighbours)} neighbours in the first fold's graph. The figure shows up to {MAX_NEIGHBOURS}."
+        )
+        widgets.table(neighbours, f"{gene} neighbours", simulated, column_order=GENE_COLUMNS)
