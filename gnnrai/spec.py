@@ -77,7 +77,7 @@ class MultilevelSettings(Settings):
     components: int = Field(2, ge=1, le=16, description="Components per pathway and layer")
     pathway_hidden: int = Field(8, ge=1, le=128, description="Channels after the first per-pathway layer")
     pathway_out: int = Field(8, ge=1, le=128, description="Channels after the second per-pathway layer")
-    pool_pathways: int = Field(2, ge=1, le=16, description="Neighbouring pathways per pooling window")
+    pool_pathways: int = Field(1, ge=1, le=16, description="Neighbouring pathways per pooling window")
     pool_components: int = Field(1, ge=1, le=16, description="Components per pooling window")
     hidden: int = Field(64, ge=1, le=1024, description="Units in the head's hidden layer")
     pool_dropout: float = Field(0.25, ge=0, lt=1, description="Dropout after pooling")
@@ -87,7 +87,7 @@ class MultilevelSettings(Settings):
     mask_size_weight: float = Field(0.02, ge=0, le=100, description="Weight of the mask's mean size")
     mask_entropy_weight: float = Field(0.01, ge=0, le=100, description="Weight of the mask's mean entropy")
     neighbour_information: bool = Field(False, description="Estimate mutual information from nearest neighbours")
-    balance_layers: bool = Field(True, description="Start each layer's pathway features at the same total variance")
+    balance_layers: bool = Field(True, description="Weigh each layer by its mean mutual information")
     start_linear: bool = Field(True, description="Start the gene encodings near 1, so pathways start as their PCA")
 
 
@@ -100,7 +100,7 @@ PRESETS: dict[ModelName, dict[Preset, GnnraiSettings | MultilevelSettings]] = {
         ),
     },
     "multilevel": {
-        "default": MultilevelSettings.checked(epochs=15, learning_rate=2e-4, batch_size=64, norm_penalty=0.01),
+        "default": MultilevelSettings.checked(epochs=20, learning_rate=2e-4, batch_size=64, norm_penalty=0.01),
         "paper": MultilevelSettings.checked(
             **_AS_PUBLISHED,
             epochs=140,

@@ -36,7 +36,7 @@ if view == "Genes":
         widgets.figure(widgets.cached(plots.top_biomarkers, run, gene_set, 20, layer))
 else:
     st.caption("Key pathways have a z-score above 1.96 within their layer. That is a cut in a ranking, not a test.")
-    order, gene = ["rank", "pathway", "layer", "genes", "score", "key"], None
+    order, gene = ["rank", "pathway", "layer", "genes", "score", "z_score", "key"], None
     pathway = widgets.searchable(run.pathways(layer), "pathway", "pathways", simulated, column_order=order, height=320)
     if pathway is not None:
         st.header(plain(f"Genes of {pathway['pathway']} ({widgets.layer_title(pathway['layer'])})"), anchor=False)

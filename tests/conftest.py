@@ -71,3 +71,8 @@ def run(trained_home, home):
     """A finished run, copied into this test's workspace."""
     shutil.copytree(trained_home, home)
     return gnnrai.load_run("first")
+
+
+@pytest.fixture(scope="session")
+def cancer():
+    return gnnrai.simulate_cancer(name="cancer")

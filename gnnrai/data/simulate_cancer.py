@@ -15,7 +15,7 @@ _DRIVEN_SHARE = 0.6
 
 
 def simulate_cancer(
-    samples: int | None = None, *, full_size: bool = False, effect: float = 0.6, seed: int = 0, name: str = "simulated"
+    samples: int | None = None, *, full_size: bool = False, effect: float = 0.8, seed: int = 0, name: str = "simulated"
 ) -> Simulation:
     """Simulate mRNA, copy number, methylation and survival, with a regulatory network behind the mRNA.
 

@@ -41,7 +41,7 @@ class PathwayEncoder(nn.Module):
 
     def forward(self, values: Tensor, graph: SharedGraph) -> Tensor:
         x = values.T.contiguous()[:, :, None]
-        return self.aggregation(self.second(self.first(x * self.embedding[:, None], graph), graph) * x)
+        return self.aggregation(self.second(self.first.on_scaled(self.embedding, x, graph), graph) * x)
 
 
 class PathwayHead(nn.Module):

@@ -1,5 +1,6 @@
 """GraphSAGE (Hamilton et al. 2017) with edge weights, on a shared graph."""
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -19,3 +20,8 @@ class Sage(nn.Module):
 
     def forward(self, h: Tensor, graph: SharedGraph) -> Tensor:
         return F.leaky_relu(self.own(h) + graph(self.sources(h)), 0.2, inplace=True)
+
+    def on_scaled(self, embedding: Tensor, x: Tensor, graph: SharedGraph) -> Tensor:
+        """The same for h = embedding [node, inputs] times x [node, sample, 1], with W applied before the samples are."""
+        own, sources = ((embedding @ linear.weight.T)[:, None] for linear in (self.own, self.sources))
+        return F.leaky_relu(torch.addcmul(self.own.bias, x, own).add_(graph(x * sources)), 0.2, inplace=True)

@@ -22,7 +22,7 @@ def top_biomarkers(run: Run, gene_set: str = ALL, top: int = 20, layer: str = AL
     rows = run.biomarkers(gene_set, layer).head(top)
     rows = rows.assign(label=rows["gene"] + (" (" + rows["layer"] + ")" if len(run.manifest.layers) > 1 else ""))
     title = "Top genes" if gene_set == ALL else f"Top genes: {gene_set}"
-    axis = "Mask z-score" if run.spec.model == "multilevel" else "Mean |attribution|"
+    axis = "Mean mask" if run.spec.model == "multilevel" else "Mean |attribution|"
     figure = theme.new_figure(title, run.manifest.about.simulated, axis, height=170 + 19 * len(rows), barmode="overlay")
     for direction, part in rows.groupby("direction"):
         colour, names = _direction_colours(run)[direction], theme.all_plain(part["label"])
@@ -78,7 +78,7 @@ def gene_neighbours(run: Run, gene: str, layer: str, gene_set: str = ALL) -> go.
             customdata=part["rank"],
             hovertemplate="%{text}: rank %{customdata}",
             marker={
-                "size": 8 + 22 * np.sqrt(part["score"].clip(0) / nodes["score"].abs().max().clip(1e-12)),
+                "size": 8 + 22 * np.sqrt(part["score"] / nodes["score"].max()),
                 "opacity": 1,
             },
             marker_color=_direction_colours(run)[direction],

@@ -84,8 +84,8 @@ def findings(run: Run, gene_set: str = ALL) -> list[str]:
     if gene_set == ALL and len(own) > 1:
         best = ", ".join(f"{row.gene_set} ({row.value:.2f})" for row in own.itertuples())
         sentences.append(f"The biodomains that predict best on their own are {best}.")
-    if run.spec.model == "multilevel" and len(key := run.pathways().query("key").head(3)):
-        best = "; ".join(f"{row.pathway} ({row.layer})" for row in key.itertuples())
+    if run.spec.model == "multilevel":
+        best = "; ".join(f"{row.pathway} ({row.layer})" for row in run.pathways().head(3).itertuples())
         sentences.append(f"The pathways that weigh most are {best}.")
     top = run.biomarkers(gene_set).drop_duplicates("gene").head(5)
     layered = len(run.manifest.layers) > 1

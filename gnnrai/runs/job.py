@@ -25,6 +25,8 @@ _WORKER_ENVIRONMENT = dict.fromkeys(_THREAD_VARIABLES, "1") | {
     # Otherwise glibc hands each large tensor back to the system, and faults it in again on the next step.
     "MALLOC_TRIM_THRESHOLD_": str(2**30),
     "MALLOC_MMAP_THRESHOLD_": str(2**28),
+    # Loky would take the memory so kept for a leak, and restart the worker.
+    "LOKY_MAX_MEMORY_LEAK_SIZE": str(2**40),
 }
 _NODES_AS_SLOW_AS_A_LAYER = 250
 """The fixed cost of a layer's step, for estimating the time left."""

@@ -10,13 +10,13 @@ from gnnrai.workspace import Arrays
 KEY_PATHWAY_Z = 1.96
 
 
-def _z_within_layers(table: pd.DataFrame, column: str) -> pd.Series:
-    by_layer = table.groupby("layer")[column]
-    return ((table[column] - by_layer.transform("mean")) / by_layer.transform("std")).fillna(0)
+def _z_within_layers(table: pd.DataFrame) -> pd.Series:
+    by_layer = table.groupby("layer")["score"]
+    return ((table["score"] - by_layer.transform("mean")) / by_layer.transform("std")).fillna(0)
 
 
 def genes(run: RunFolder, cohort: Cohort, gene_set: str, attributions: Arrays) -> pd.DataFrame:
-    """By mean absolute attribution or, for Multilevel-GNN, by the mean mask's z-score. Unused genes are left out."""
+    """By mean absolute attribution or, for Multilevel-GNN, by the mean mask. Unused genes are left out."""
     design, parts = run.manifest.design, []
     others = np.array(design.classes[1:], object)
     for layer, names in run.features(gene_set).items():
@@ -35,21 +35,18 @@ def genes(run: RunFolder, cohort: Cohort, gene_set: str, attributions: Arrays) -
     header = ["gene", "layer", "gene_set", "score", "rank", "q_value", "direction", "difference"]
     table = (pd.concat(parts) if parts else pd.DataFrame()).reindex(columns=header)
     table = table[table["score"] > 0]
-    if run.manifest.spec.model == "multilevel":
-        table = table.assign(score=_z_within_layers(table, "score"))
+    table = table.assign(z_score=_z_within_layers(table))
     return table.sort_values(["score", "gene"], ascending=[False, True]).assign(rank=np.arange(1, len(table) + 1))
 
 
 def pathways(run: RunFolder, importance: Arrays) -> pd.DataFrame:
-    """By the median over samples of the importance's size, z-scored within each layer. `key` is a cut, not a test."""
+    """By the median over samples of the importance's size. `key` is a cut, not a test."""
     rows = [
         (name, layer, sizes[layer], np.median(np.abs(known)))
         for layer, values in importance.items()
         for (name, sizes), row in zip(run.manifest.gene_sets.items(), values, strict=True)
         if layer in sizes and len(known := row[~np.isnan(row)])
     ]
-    table = pd.DataFrame(rows, columns=["pathway", "layer", "genes", "importance"])
-    table = table.assign(score=_z_within_layers(table, "importance")).sort_values(
-        "score", ascending=False, kind="stable"
-    )
-    return table.assign(rank=np.arange(1, len(table) + 1), key=table["score"] > KEY_PATHWAY_Z)
+    table = pd.DataFrame(rows, columns=["pathway", "layer", "genes", "score"])
+    table = table.assign(z_score=_z_within_layers(table)).sort_values("score", ascending=False, kind="stable")
+    return table.assign(rank=np.arange(1, len(table) + 1), key=table["z_score"] > KEY_PATHWAY_Z)

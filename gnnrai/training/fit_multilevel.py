@@ -19,13 +19,14 @@ from gnnrai.training.masks import node_masks
 from gnnrai.training.model import Model, in_passes
 from gnnrai.training.preprocessing import Preprocessor
 from gnnrai.training.regulation import infer_network
-from gnnrai.training.selection import informative
+from gnnrai.training.selection import evidence, informative
 from gnnrai.workspace import Arrays
 
 EMBEDDING_DIMENSIONS = 16
 _STAND_IN_FACTORS = 200
 _FEATURES_PER_PASS = 2**21
 _TREND_STEPS = 2
+_LEAST_EVIDENCE = 0.1
 
 
 def fit_multilevel(task: FitInput, device: str, on_epoch: OnEpoch) -> tuple[Model, Arrays]:
@@ -51,12 +52,14 @@ def prepare(task: FitInput) -> tuple[Preprocessor, Arrays]:
     assert isinstance(settings, MultilevelSettings)
     everything, inputs = task.preprocess(settings.standardise)
     in_pathways = {layer: set(rows["feature"]) for layer, rows in task.pathways.groupby("layer")}
+    excess: dict[str, float] = {}
     selected, regulation = {}, pd.DataFrame(columns=["source", "target", "weight"])
     for (name, scale), values, present in zip(everything.layers.items(), inputs.values, inputs.present.T, strict=True):
         training = task.training & present
         features = pd.Index(scale.features)
         chosen = features.isin(in_pathways.get(name, ()))
         if chosen.any():
+            excess[name] = evidence(values[training][:, chosen], outcome.take(training))
             chosen[chosen] = informative(
                 values[training][:, chosen], outcome.take(training), settings.neighbour_information, rng
             )
@@ -77,7 +80,9 @@ def prepare(task: FitInput) -> tuple[Preprocessor, Arrays]:
     for (pathway, name), rows in task.pathways[task.pathways["layer"].isin(nodes)].groupby(["pathway", "layer"]):
         places = nodes[name].get_indexer([gene for gene in rows["feature"] if gene in in_pathways[name]])
         members[pathway][list(nodes).index(name)] = places
-    structure = pathway_structure(inputs.values, inputs.present, members, settings.components, settings.balance_layers)
+    strengths = np.array([excess[name] + _LEAST_EVIDENCE for name in nodes])
+    shares = strengths / strengths.sum() if settings.balance_layers else None
+    structure = pathway_structure(inputs.values, inputs.present, members, settings.components, shares)
     return preprocessor, structure | {"edges": edges, "weights": weights}
 
 

@@ -63,12 +63,12 @@ def pathway_structure(
     present: np.ndarray,
     members: Sequence[Sequence[np.ndarray]],
     components: int,
-    balance: bool,
+    shares: np.ndarray | None,
 ) -> dict[str, np.ndarray]:
     """`pathways`, the places of those with any gene, in pooling order; and `members` and `initial` to aggregate them.
 
     `values` holds each layer's training samples. `members[pathway][layer]` are places among that layer's features.
-    With `balance`, the weights are scaled so that each layer's components have the same total variance.
+    With `shares`, the weights are scaled so that each layer's components have that share of the total variance.
     """
     starts = np.cumsum([0, *(layer.shape[1] for layer in values)])
     used = [pathway for pathway, by_layer in enumerate(members) if any(map(len, by_layer))]
@@ -78,9 +78,12 @@ def pathway_structure(
             if len(genes):
                 axes[pathway, layer] = principal_axes(values[layer][:, genes][present[:, layer]], components)
                 profiles[row, layer] = values[layer][:, genes] @ axes[pathway, layer]
-    if balance:
+    if shares is not None:
         variances = profiles.var(2).sum((0, 2)).clip(1e-12)
-        axes = {cell: weights * np.sqrt(len(axes) / variances[cell[1]]) for cell, weights in axes.items()}
+        axes = {
+            cell: weights * np.sqrt(len(axes) * len(values) * shares[cell[1]] / variances[cell[1]])
+            for cell, weights in axes.items()
+        }
     ordered = [used[row] for row in order_by_correlation(profiles.reshape(len(used), -1))]
     grid = [(pathway, layer) for pathway in ordered for layer in range(len(values))]
     pairs = [

@@ -10,7 +10,7 @@ from gnnrai.runs.run import Run
 from gnnrai.ui import widgets
 from gnnrai.ui.widgets import plain
 
-GENE_COLUMNS = ["rank", "gene", "layer", "score", "direction", "difference"]
+GENE_COLUMNS = ["rank", "gene", "layer", "score", "z_score", "direction", "difference"]
 
 
 def show(run: Run, gene_set: str, row: pd.Series) -> None:

@@ -14,12 +14,14 @@ from gnnrai.results.findings import SIMULATED, search
 from gnnrai.runs.run import Run
 
 _NUMBER_FORMATS = {
-    **dict.fromkeys(("value", "auc", "ridge_auc", "ci_low", "ci_high", "score"), "%.3f"),
-    **dict.fromkeys(("difference", "hazard_ratio"), "%.2f"),
+    **dict.fromkeys(("value", "auc", "ridge_auc", "ci_low", "ci_high"), "%.3f"),
+    "score": "%.3g",
+    **dict.fromkeys(("difference", "z_score", "hazard_ratio"), "%.2f"),
     **dict.fromkeys(("p_value", "q_value"), "%.2g"),
     "median_months": "%.1f",
 }
 _COLUMN_HELP = {
+    "z_score": "Standard deviations above the mean score of its layer",
     "difference": "That class's mean minus the reference class's, unadjusted",
     "q_value": "The share of false findings to expect among the rows with this q or less",
     "median_months": "When half of the group has had the event. Empty if that was never reached.",

@@ -1,7 +1,4 @@
 import hashlib
-import threading
-from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pandas as pd
 import pytest
@@ -14,16 +11,11 @@ CONTENT = b"x" * 300_000
 
 
 @pytest.fixture
-def served(tmp_path, monkeypatch):
-    """An entry whose one file comes from a server on this machine."""
-    monkeypatch.delenv("GNNRAI_MIRROR")
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        url = f"http://127.0.0.1:{server.server_port}/file.bin"
-        source = catalogue.Source(url=url, sha256=hashlib.sha256(CONTENT).hexdigest(), size=len(CONTENT))
-        yield catalogue.entries()["uw-brain"].model_copy(update={"files": (source,)})
-        server.shutdown()
+def served(file_server):
+    source = catalogue.Source(
+        url=f"{file_server}/file.bin", sha256=hashlib.sha256(CONTENT).hexdigest(), size=len(CONTENT)
+    )
+    return catalogue.entries()["uw-brain"].model_copy(update={"files": (source,)})
 
 
 def test_a_download_reports_progress(served, tmp_path):

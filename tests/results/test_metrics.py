@@ -3,10 +3,12 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from lifelines.utils import concordance_index
 from scipy.stats import binomtest, norm
 from sklearn import metrics as reference
 
 from gnnrai import Design
+from gnnrai.data.design import Outcome
 from gnnrai.results import metrics
 
 DESIGN = Design(label="label", classes=("a", "b"))
@@ -25,7 +27,7 @@ def test_weighted_metrics_match_scikit_learn(seed, classes):
         "balanced_accuracy": reference.balanced_accuracy_score(labels, chosen, sample_weight=weights),
     }
     assert {
-        name: metric(scores, labels, weights[None])[0] for name, metric in metrics.METRICS.items()
+        name: metric(scores, Outcome(labels), weights[None])[0] for name, metric in metrics.CLASS_METRICS.items()
     } == pytest.approx(expected)
 
 
@@ -56,3 +58,12 @@ def test_copies_of_a_donor_do_not_narrow_the_interval():
     scores = norm.cdf(np.random.default_rng(0).normal(labels))
     once, copied = evaluated(labels, scores), evaluated(labels.repeat(5), scores.repeat(5), np.arange(40).repeat(5))
     pd.testing.assert_frame_equal(once.drop(columns="samples"), copied.drop(columns="samples"))
+
+
+@given(st.integers(0, 10_000))
+def test_concordance_matches_lifelines_with_ties_and_weights(seed):
+    rng = np.random.default_rng(seed)
+    times, risk, weights = rng.integers(1, 9, 30), rng.integers(0, 5, 30) * 1.0, rng.integers(1, 3, 30)
+    events = rng.random(30) < 0.6
+    ours = metrics.concordance(np.outer(risk, [0, 1]), Outcome(None, times, events), weights[None])[0]
+    assert ours == pytest.approx(concordance_index(*(part.repeat(weights) for part in (times, -risk, events))))

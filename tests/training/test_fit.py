@@ -7,26 +7,32 @@ from captum.attr import IntegratedGradients
 from sklearn.metrics import roc_auc_score
 
 import gnnrai
-from gnnrai.nn.gnnrai import Batch
+from gnnrai.nn.predictor import Batch
 from gnnrai.spec import PRESETS, RunSpec
 from gnnrai.training.attribution import attribute
-from gnnrai.training.fit import FitInput, fit_gnnrai, fit_ridge
+from gnnrai.training.fit import FitInput
+from gnnrai.training.fit_baselines import fit_ridge
+from gnnrai.training.fit_gnnrai import fit_gnnrai
 from gnnrai.training.model import Model
 
 
 def task_of(simulation, network=True, preset="default", settings=(), **spec):
     cohort, genes = simulation.cohort, simulation.gene_sets.sets["Synapse"]
     layers = {name: values.loc[:, values.columns.isin(genes)] for name, values in cohort.layers.items()}
-    spec = RunSpec(cohort="sim", settings=PRESETS[preset].model_copy(update={"epochs": 10, **dict(settings)}), **spec)
+    spec = RunSpec(
+        cohort="sim", settings=PRESETS["gnnrai"][preset].model_copy(update={"epochs": 10, **dict(settings)}), **spec
+    )
     networks = dict.fromkeys(layers, simulation.network.edges) if network else {}
-    return FitInput(layers, networks, cohort.samples, np.arange(len(cohort.samples)) % 3 > 0, cohort.design, spec, 1)
+    return FitInput(
+        layers, networks, None, cohort.samples, np.arange(len(cohort.samples)) % 3 > 0, cohort.design, spec, 1
+    )
 
 
 def fit(task, device="cpu"):
     return fit_gnnrai(task, device, lambda _: None)
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", ["default", "paper"])
 def test_changing_held_out_samples_changes_no_fitted_value(simulation, tmp_path, preset):
     task = task_of(simulation, False, preset, {"kept_nodes": 20}, adjust_for=("age", "site"), covariates=("sex",))
     held = task.samples.index[~task.training]
@@ -76,7 +82,7 @@ def test_batched_attributions_equal_captum_on_one_sample(simulation):
         return model.network(batch).prediction().diff()[:, 0]
 
     expected = IntegratedGradients(log_odds).attribute(tuple(layer[[row]] for layer in data.values), n_steps=32)
-    ours = attribute(model.network, data, torch.zeros(sum(sizes)), 2).values[0, row]
+    ours = attribute(model.network, data, torch.zeros(sum(sizes)), 32).values[0, row]
     torch.testing.assert_close(ours, torch.cat(expected, 1)[0].float(), atol=1e-5, rtol=1e-3)
 
 
@@ -84,7 +90,7 @@ def test_a_stored_model_gives_the_same_logits(simulation, tmp_path):
     task = task_of(simulation, adjust_for=("site",), covariates=("age",))
     model, results = fit(task)
     model.write(tmp_path / "model")
-    again = Model.read(tmp_path / "model", 2, task.spec.settings)
+    again = Model.read(tmp_path / "model", 2, task.spec)
     shuffled = {name: values.iloc[::-1, ::-1] for name, values in task.layers.items()}
     logits = again.outputs(again.batch(again.preprocessor.apply(shuffled, task.samples))).prediction()
     np.testing.assert_allclose(logits, results["logits/all"], atol=1e-6)
@@ -100,8 +106,8 @@ def test_a_covariate_reaches_both_models():
 
 
 def test_edge_weights_are_optional(simulation):
-    assert fit(task_of(simulation, False))[0].graphs[0].weights.max() < 1
-    assert (fit(task_of(simulation, False, edge_weights=False))[0].graphs[0].weights == 1).all()
+    assert fit(task_of(simulation, False))[0].structure["weights/mrna"].max() < 1
+    assert (fit(task_of(simulation, False, edge_weights=False))[0].structure["weights/mrna"] == 1).all()
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="No CUDA device")

@@ -70,7 +70,7 @@ def test_runs_are_adjusted_retrained_compared_renamed_and_shared(run, dashboard,
     dashboard.open(serve())
     dashboard.see("age is confounded with diagnosis")
     dashboard.click("Train a run adjusted for age")
-    dashboard.see("Findings of 'first adjusted': All biodomains")
+    dashboard.see("Findings of 'first adjusted': All gene sets")
     assert gnnrai.load_run("first adjusted").spec == run.spec.model_copy(update={"adjust_for": ("age",)})
 
     dashboard.pick("Run", "first")
@@ -105,3 +105,35 @@ def test_runs_are_adjusted_retrained_compared_renamed_and_shared(run, dashboard,
     dashboard.visit("Biomarkers")
     dashboard.see("The measured values cannot be shown")
     expect(dashboard.page.get_by_text("attribution in each held-out sample")).to_be_visible()
+
+
+def test_a_cancer_is_picked_trained_and_its_curves_are_drawn(run, dashboard, serve):
+    dashboard.open(serve(), "survival")
+    dashboard.see("Survival curves need a cohort with survival times")
+    dashboard.click("Choose a cancer", "link")
+    dashboard.click("Cancer", "tab")
+    dashboard.click("Use tcga-acc")
+    dashboard.see("with 34 events")
+    dashboard.click("Train on this cohort", "link")
+    dashboard.click("Start training")
+    dashboard.see("Run 'tcga-acc run' is finished")
+    for title, text in (
+        ("Home", "Held-out Concordance"),
+        ("Performance", "ROC curve at 36 months"),
+        ("Embeddings", "Pathway features"),
+    ):
+        dashboard.visit(title)
+        dashboard.see(text)
+    dashboard.visit("Survival")
+    dashboard.see("At risk")
+    assert list(pd.read_csv(dashboard.download("Download CSV"))["patients"]) == [46, 46]
+    dashboard.pick("Split patients by", "A gene")
+    dashboard.type("Search genes", "ccnb1")
+    dashboard.see("CCNB1 (mrna), by value")
+    dashboard.pick("Split patients by", "A pathway")
+    dashboard.pick("At the median of", "Its importance to the model")
+    dashboard.see("Adjusted for predicted risk")
+    dashboard.visit("Biomarkers")
+    dashboard.page.get_by_text("Pathways", exact=True).click()
+    dashboard.see(f"Genes of {gnnrai.load_run('tcga-acc run').pathways()['pathway'][0]}")
+    dashboard.see("mask in each held-out sample")
