@@ -22,6 +22,6 @@ class Sage(nn.Module):
         return F.leaky_relu(self.own(h) + graph(self.sources(h)), 0.2, inplace=True)
 
     def on_scaled(self, embedding: Tensor, x: Tensor, graph: SharedGraph) -> Tensor:
-        """The same for h = embedding [node, inputs] times x [node, sample, 1], with W applied before the samples are."""
+        """The same for h = embedding [node, inputs] times x [node, sample, 1], applying W before the samples."""
         own, sources = ((embedding @ linear.weight.T)[:, None] for linear in (self.own, self.sources))
         return F.leaky_relu(torch.addcmul(self.own.bias, x, own).add_(graph(x * sources)), 0.2, inplace=True)
