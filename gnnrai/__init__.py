@@ -3,7 +3,7 @@
 import importlib
 from types import ModuleType
 
-from gnnrai.api import predict, train
+from gnnrai.api import permute, predict, train
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.design import Design
 from gnnrai.data.importing import import_cohort, import_study
@@ -11,6 +11,7 @@ from gnnrai.data.library import fetch, load_cohort
 from gnnrai.data.priors import GeneSets, Network
 from gnnrai.data.simulate import simulate_alzheimers
 from gnnrai.data.simulate_cancer import simulate_cancer
+from gnnrai.data.simulate_genes import simulate_genes
 from gnnrai.errors import UserError
 from gnnrai.runs.checkpoint import load_checkpoint, save_checkpoint
 from gnnrai.runs.export import export
@@ -34,11 +35,13 @@ __all__ = [
     "load_checkpoint",
     "load_cohort",
     "load_run",
+    "permute",
     "predict",
     "rename_run",
     "save_checkpoint",
     "simulate_alzheimers",
     "simulate_cancer",
+    "simulate_genes",
     "train",
 ]
 

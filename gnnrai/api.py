@@ -19,6 +19,7 @@ def train(
     *,
     device: Device = "auto",
     workers: int | None = None,
+    permutations: int = 0,
     **choices: Any,
 ) -> Run:
     """Train in worker processes and return the finished run. A stopped run of the same name and spec is resumed.
@@ -26,7 +27,13 @@ def train(
     `choices` go to `build_spec`. They are the options of `gnnrai train`, and any of the model's settings.
     """
     spec = build_spec(cohort, **choices)
-    return queue.finish(queue.submit(spec, name or free_name(f"{spec.cohort} run"), device, workers))
+    return queue.finish(queue.submit(spec, name or free_name(f"{spec.cohort} run"), device, workers, permutations))
+
+
+def permute(run: Run, permutations: int | None = None, *, device: Device = "auto", workers: int | None = None) -> Run:
+    """Give a run's genes and interactions q-values, from this many permutations in all."""
+    queue.resume(run, device, workers, permutations or queue.DEFAULT_PERMUTATIONS[run.spec.preset])
+    return queue.finish(run)
 
 
 def predict(run: Run, cohort: str | Cohort, keep: selection.Rules | None = None) -> pd.DataFrame:

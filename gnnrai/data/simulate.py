@@ -16,7 +16,7 @@ _PAPER_SAMPLES = (228, 336, 59)
 """People with both layers, with mRNA only, and with protein only."""
 _DEMO_SHARES = (0.7, 0.2, 0.1)
 _AFFECTED = ("APP Metabolism", "Immune Response", "Lipid Metabolism", "Mitochondrial Metabolism", "Synapse")
-_INTERACTING = (("Lipid Metabolism", "Apoptosis"), ("Endolysosome", "Synapse"))
+_INTERACTING = (("Lipid Metabolism", "Mitochondrial Metabolism"), ("Immune Response", "Synapse"))
 _MODULE = 6
 
 
@@ -24,9 +24,9 @@ _MODULE = 6
 class Simulation:
     """A cohort with its priors and its truth.
 
-    `planted` has gene, gene_set and effect: the mean shift in cases, in standard deviations of the noise.
-    `interactions` has set_a, set_b, genes_a and genes_b: two modules that move together in cases and against each
-    other in controls, while neither shifts on its own.
+    `planted` has each gene and its effect: the mean shift in cases, in standard deviations of the noise.
+    `interactions` has set_a and set_b: two biodomains whose planted genes move together in cases, and against each
+    other in controls. That puts their product in the log-odds, which is otherwise additive.
     """
 
     cohort: Cohort
@@ -45,14 +45,14 @@ def simulate_alzheimers(
     *,
     full_size: bool = False,
     effect: float = 0.9,
-    interaction: float = 1.0,
+    interaction: float = 0.7,
     seed: int = 0,
     name: str = "simulated",
 ) -> Simulation:
     """Simulate mRNA and protein for cases and controls, with signal planted in connected modules of genes.
 
     `full_size` gives the GNNRAI paper's numbers of genes, edges, proteins and, unless `samples` is set, people.
-    With `effect` and `interaction` at 0, the outcome is independent of everything.
+    With `effect` at 0, the outcome is independent of everything.
     """
     samples = samples or (sum(_PAPER_SAMPLES) if full_size else 180)
     if samples < 12:
@@ -72,25 +72,23 @@ def simulate_alzheimers(
     )
     together = {}
     for first, second in _INTERACTING:
-        together[first] = interaction * rng.choice([-1.0, 1.0], samples)
+        together[first] = interaction * rng.normal(size=samples)
         together[second] = together[first] * np.where(case, 1, -1)
 
-    sets, modules, edges, planted = {}, {}, [], []
+    sets, edges, planted = {}, [], []
     blocks: dict[str, list[pd.DataFrame]] = {"mrna": [], "protein": []}
     names = iter(invented_genes(sum(sizes[0] for sizes in PAPER_BIODOMAINS.values()), rng))
     for domain, paper_sizes in PAPER_BIODOMAINS.items():
         size, links, proteins = paper_sizes if full_size else _shrunk(*paper_sizes)
         genes = np.array([next(names) for _ in range(size)])
-        pairs = _graph(size, links, rng)
-        sets[domain], modules[domain] = sorted(genes.tolist()), genes[: 2 * _MODULE].reshape(2, -1).tolist()
+        pairs = random_graph(size, links, rng)
+        sets[domain] = sorted(genes.tolist())
         edges.append(genes[pairs])
         signal = _correlated(pairs, samples, size, rng) + np.outer((age - 84) / 6, rng.normal(0, 0.1, size))
         if domain in _AFFECTED and effect:
             shifts = rng.choice([-1, 1]) * effect * rng.uniform(0.7, 1.3, _MODULE)
-            signal[:, :_MODULE] += np.outer(case, shifts)
-            planted += [(gene, domain, shift) for gene, shift in zip(modules[domain][0], shifts, strict=True)]
-        if domain in together:
-            signal[:, _MODULE : 2 * _MODULE] += together[domain][:, None]
+            signal[:, :_MODULE] += np.outer(case, shifts) + np.outer(together.get(domain, 0), np.sign(shifts))
+            planted += [(gene, domain, shift) for gene, shift in zip(genes[:_MODULE].tolist(), shifts, strict=True)]
         for layer, measured, level in (("mrna", size, 8), ("protein", proteins, 22)):
             values = signal[:, :measured] + rng.normal(0, 0.7, (samples, measured))
             spread, mean = rng.lognormal(-0.7, 0.25, measured), rng.normal(level, 1.5, measured)
@@ -111,13 +109,12 @@ def simulate_alzheimers(
         network=network.name,
     )
     design = Design(label="diagnosis", classes=("control", "AD"), batch="site", check=("age", "sex"))
-    interactions = [(a, b, modules[a][1], modules[b][1]) for a, b in _INTERACTING if interaction]
     return Simulation(
         Cohort(name, layers, sheet, design, about),
         gene_sets,
         network,
         pd.DataFrame(planted, columns=["gene", "gene_set", "effect"]),
-        pd.DataFrame(interactions, columns=["set_a", "set_b", "genes_a", "genes_b"]),
+        pd.DataFrame(_INTERACTING if interaction and effect else [], columns=["set_a", "set_b"]),
     )
 
 
@@ -126,9 +123,9 @@ def _shrunk(genes: int, _edges: int, proteins: int) -> tuple[int, int, int]:
     return size, 2 * size, max(2 * _MODULE, size * proteins // genes)
 
 
-def _graph(size: int, links: int, rng: np.random.Generator) -> np.ndarray:
-    """[links, 2] distinct pairs: two ring-shaped modules at the start, and the rest drawn with a liking for hubs."""
-    ring = [(start + node, start + (node + 1) % _MODULE) for start in (0, _MODULE) for node in range(_MODULE)]
+def random_graph(size: int, links: int, rng: np.random.Generator) -> np.ndarray:
+    """[links, 2] distinct pairs: a ring-shaped module at the start, and the rest drawn with a liking for hubs."""
+    ring = [(node, (node + 1) % _MODULE) for node in range(_MODULE)]
     popularity = rng.permutation(np.arange(1, size + 1) ** -0.6)
     drawn = rng.choice(size, (8 * links, 2), p=popularity / popularity.sum())
     pairs = pd.DataFrame(np.sort(np.vstack([ring, drawn[drawn[:, 0] != drawn[:, 1]]]), axis=1))

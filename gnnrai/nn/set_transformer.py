@@ -12,7 +12,7 @@ class SetTransformer(nn.Module):
     Only the class token's row of the block is computed, since no other is read.
     """
 
-    def __init__(self, width: int, heads: int) -> None:
+    def __init__(self, width: int, heads: int, activation: type[nn.Module] = nn.ReLU) -> None:
         super().__init__()
         self.heads = heads
         self.token = nn.Parameter(torch.zeros(width))
@@ -20,7 +20,7 @@ class SetTransformer(nn.Module):
         self.key_value = nn.Linear(width, 2 * width)
         self.merge = nn.Linear(width, width)
         self.attention_norm = nn.LayerNorm(width)
-        self.feed_forward = nn.Sequential(nn.Linear(width, 2 * width), nn.ReLU(), nn.Linear(2 * width, width))
+        self.feed_forward = nn.Sequential(nn.Linear(width, 2 * width), activation(), nn.Linear(2 * width, width))
         self.output_norm = nn.LayerNorm(width)
 
     def forward(self, members: Tensor, present: Tensor) -> Tensor:

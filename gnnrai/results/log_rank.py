@@ -10,11 +10,12 @@ def _sums_at_risk(values: np.ndarray, times: np.ndarray, at: np.ndarray) -> np.n
     return values[order].cumsum(0)[np.searchsorted(-times[order], -at, side="right") - 1]
 
 
-def martingale_residuals(times: np.ndarray, events: np.ndarray) -> np.ndarray:
+def martingale_residuals(times: np.ndarray, events: np.ndarray, log_hazard: np.ndarray | None = None) -> np.ndarray:
     """Observed minus expected events per patient. Their covariance with a group is the log-rank statistic."""
     at, deaths = np.unique(times[events], return_counts=True)
-    hazard = np.append(0, (deaths / _sums_at_risk(np.ones(len(times)), times, at)).cumsum())
-    return events - hazard[np.searchsorted(at, times, side="right")]
+    relative = np.ones(len(times)) if log_hazard is None else np.exp(log_hazard)
+    baseline = np.append(0, (deaths / _sums_at_risk(relative, times, at)).cumsum())
+    return events - relative * baseline[np.searchsorted(at, times, side="right")]
 
 
 def log_rank(

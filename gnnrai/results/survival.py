@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from lifelines import CoxPHFitter, KaplanMeierFitter
 from lifelines.exceptions import ConvergenceError, ConvergenceWarning
-from scipy.stats import false_discovery_control
 
 from gnnrai.data.cohort import require_columns
 from gnnrai.data.design import EVENT, TIME
 from gnnrai.errors import UserError
+from gnnrai.results.associations import benjamini_hochberg
 from gnnrai.results.log_rank import log_rank
 from gnnrai.runs.run import Run
 from gnnrai.spec import ALL
@@ -116,7 +116,7 @@ def split_tests(run: Run, kind: Kind, basis: Basis) -> pd.DataFrame:
         parts.append(pd.DataFrame({kind: groups.columns, "layer": layer, "p_value": p_values}).dropna())
     table = pd.concat(parts) if parts else pd.DataFrame({kind: [], "layer": [], "p_value": []})
     table = table.sort_values("p_value", ignore_index=True, kind="stable")
-    return table.assign(q_value=false_discovery_control(table["p_value"]))
+    return table.assign(q_value=benjamini_hochberg(table["p_value"]))
 
 
 def groups(run: Run, split: Split | None = None, gene_set: str = ALL) -> pd.DataFrame:

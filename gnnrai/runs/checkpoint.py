@@ -1,5 +1,6 @@
 """A finished run as one file: a zip of its JSON, Parquet and safetensors files, which can run no code."""
 
+import re
 import shutil
 import zipfile
 import zlib
@@ -15,6 +16,7 @@ from gnnrai.runs.layout import RunFolder
 from gnnrai.runs.plan import MAX_GENE_SETS
 from gnnrai.runs.run import Run
 from gnnrai.runs.status import Status, write_status
+from gnnrai.spec import ALL
 
 SUFFIX = ".gnnrai"
 MAX_BYTES = 8 * 2**30
@@ -23,10 +25,10 @@ _MAX_MANIFEST_BYTES = 2**24
 
 def save_checkpoint(run: Run, target: str | Path | IO[bytes]) -> None:
     """It holds the models, the sample sheet and each sample's results, but not the cohort's measurements."""
-    if run.status().state != "finished":
+    if ALL not in run.gene_sets():
         raise UserError(f"Run '{run.name}' is not finished, so it has no checkpoint yet.")
     with zipfile.ZipFile(target, "w") as archive:
-        for path in run.files():
+        for path in run.files(run.permutations()):
             archive.write(path, path.relative_to(run.path).as_posix())
 
 
@@ -42,7 +44,8 @@ def load_checkpoint(source: str | Path | IO[bytes], name: str) -> Run:
             run = RunFolder(draft)
             if len(run.manifest.gene_sets) > MAX_GENE_SETS or not 0 < run.manifest.folds <= run.manifest.spec.folds:
                 raise ValueError("impossible sizes")
-            for path in run.files():
+            tested = (re.match(r"significance/(\d{1,4})/", member) for member in archive.namelist())
+            for path in run.files(max((int(match[1]) for match in tested if match), default=0)):
                 path.parent.mkdir(parents=True, exist_ok=True)
                 with archive.open(path.relative_to(draft).as_posix()) as packed, path.open("wb") as unpacked:
                     shutil.copyfileobj(packed, unpacked)

@@ -62,11 +62,13 @@ def _held_out_logits(run: RunFolder, gene_set: str, model: str) -> Arrays:
 
 
 def _empty_attributions(run: RunFolder, features: dict[str, list[str]]) -> Arrays:
-    """`values/layer` [class, feature, sample] and `trend/layer` [class, feature], without the reference class."""
+    """Per layer: `values` [class, feature, sample], `trend` [class, feature] and `by_fit` scores [fit, feature]."""
     targets, arrays = len(run.manifest.design.classes) - 1, {}
+    fits = len(run.fits((run.separate_sets or [ALL])[0], run.manifest.spec.model))
     for layer, names in features.items():
         arrays[f"values/{layer}"] = np.zeros((targets, len(names), len(run.samples)), "float32")
         arrays[f"trend/{layer}"] = np.zeros((targets, len(names)))
+        arrays[f"by_fit/{layer}"] = np.zeros((fits, len(names)), "float32")
     return arrays
 
 
@@ -76,11 +78,12 @@ def _over_fits(run: RunFolder, gene_set: str) -> tuple[dict[str, Arrays], dict[s
     counts = {layer: np.zeros(len(run.samples)) for layer in features}
     embeddings: Arrays = {}
     training, pathways = [], defaultdict(list)
-    for fit in fits:
+    for index, fit in enumerate(fits):
         results, held = workspace.read_arrays(run.work_file(fit))[0], run.folds[fit.repeat] == fit.fold
         for layer, values in of_kind(results, "attributions").items():
             attributions[f"values/{layer}"][:, :, held] += np.nan_to_num(values)
             attributions[f"trend/{layer}"] += results[f"trend/{layer}"]
+            attributions[f"by_fit/{layer}"][index] = np.nansum(np.abs(values), (0, 2))
             counts[layer][held] += ~np.isnan(values[0, 0])
         for layer, values in of_kind(results, "pathways").items():
             pathways[layer].append(np.full((len(values), len(held)), np.nan, "float32"))
@@ -88,7 +91,12 @@ def _over_fits(run: RunFolder, gene_set: str) -> tuple[dict[str, Arrays], dict[s
         if fit.repeat == fit.member == 0:
             embeddings |= {f"{fit.fold}/{layer}": z for layer, z in of_kind(results, "embeddings").items()}
         error, change = results["completeness"]
-        training.append(fit._asdict() | {"losses": results["losses"], "attribution_error": error / (change or 1)})
+        record = {
+            "losses": results["losses"],
+            "seconds": results["seconds"][0],
+            "attribution_error": error / (change or 1),
+        }
+        training.append(fit._asdict() | record)
     for layer, count in counts.items():
         attributions[f"values/{layer}"] /= np.where(count, count, np.nan)
 
@@ -126,7 +134,8 @@ def _over_gene_sets(run: RunFolder) -> tuple[dict[str, Arrays], dict[str, pd.Dat
         for layer, genes in run.features(name).items():
             place, values = pd.Index(features[layer]).get_indexer(genes), own[f"values/{layer}"]
             attributions[f"values/{layer}"][:, place] += np.nan_to_num(values)
-            attributions[f"trend/{layer}"][:, place] += own[f"trend/{layer}"]
+            for kind in ("trend", "by_fit"):
+                attributions[f"{kind}/{layer}"][:, place] += own[f"{kind}/{layer}"]
             shares[layer][index] = values[0].sum(0)
             explained[layer] |= ~np.isnan(values[0, 0])
     voters = np.sum([~np.isnan(own[ALL][:, :, 0]).all(0) for own in logits], axis=0)

@@ -43,21 +43,40 @@ class Step:
     cost: float = 0
 
 
-def _steps(run: Run, device: str) -> tuple[list[Step], float]:
+def _results(steps: list[Step]) -> frozenset[Path]:
+    return frozenset(step.result for step in steps)
+
+
+def _steps(run: Run, device: str, permutations: int) -> tuple[list[Step], float]:
     """The steps still to do, and the cost of all steps."""
     confounders = Step("check_confounders", (), run.path / "confounders.parquet")
-    steps, total = [confounders], 0.0
+    steps, costs = [confounders], {}
     for gene_set in (*run.separate_sets, ALL):
-        cost = sum(size + _NODES_AS_SLOW_AS_A_LAYER for size in run.manifest.gene_sets.get(gene_set, {ALL: 0}).values())
+        sizes = run.manifest.gene_sets.get(gene_set, {ALL: 0})
+        cost = sum(size + _NODES_AS_SLOW_AS_A_LAYER for size in sizes.values())
         fits = [
             Step("train_fit", (fit, device), run.work_file(fit), cost=cost * (model == run.spec.model))
             for model in run.models(gene_set)
             for fit in run.fits(gene_set, model)
         ]
-        total += sum(step.cost for step in fits)
+        costs[gene_set] = sum(step.cost for step in fits)
+        if gene_set == ALL:
+            steps.append(Step("explain_interactions", (), run.path / "interactions.parquet", _results(steps)))
         if not run.results(gene_set).exists():
-            needs = {step.result for step in (*(steps if gene_set == ALL else [confounders]), *fits)}
-            steps += [*fits, Step("combine_results", (gene_set,), run.results(gene_set), frozenset(needs))]
+            needs = _results([*(steps if gene_set == ALL else [confounders]), *fits])
+            steps += [*fits, Step("combine_results", (gene_set,), run.results(gene_set), needs)]
+    total = sum(costs.values())
+    if permutations > run.permutations():
+        cost, needs = total / (run.spec.ensemble * run.spec.repeats), frozenset([run.results(ALL)])
+        nulls = [
+            Step("train_permutation", (n, device), run.permutation_file(n), needs, cost)
+            for n in range(permutations + 1)
+        ]
+        steps += [
+            *nulls,
+            Step("conclude_permutations", (permutations,), run.significance(permutations), _results(nulls)),
+        ]
+        total = total * (not run.results(ALL).exists()) + cost * len(nulls)
     return [step for step in steps if not step.result.exists()], total
 
 
@@ -84,7 +103,7 @@ def _perform(path: Path, function: str, arguments: tuple[Any, ...]) -> None:
 def carry_out(run: Run, stop: threading.Event) -> bool:
     """Train until the run is finished (True), or is cancelled or told to stop (False). A step's error is raised."""
     status, started = stored_status(run.path), time.monotonic()
-    waiting, total = _steps(run, devices.resolve(status.device))
+    waiting, total = _steps(run, devices.resolve(status.device), status.permutations)
     unfinished, at_start = {step.result for step in waiting}, sum(step.cost for step in waiting)
     workers = max(1, min(status.workers or devices.default_workers(status.device), len(waiting)))
     running: dict[Future[None], Step] = {}

@@ -16,6 +16,8 @@ from gnnrai.results.metrics import CLINICAL, RIDGE
 from gnnrai.spec import ALL, Frozen, RunSpec
 
 SET_TABLES = ("predictions", "metrics", "biomarkers", "edges", "training")
+MAX_INTERACTING_SETS = 40
+MAX_PERMUTATIONS = 2000
 REGULATORS = ""
 """In the table of features, the gene set of the transcription factors that may be sources in the guidance graph."""
 SET_ARRAYS = ("logits", "attributions", "embeddings")
@@ -83,6 +85,21 @@ class RunFolder:
         """The gene sets that have models and results of their own. Multilevel-GNN is one model over all."""
         return list(self.manifest.gene_sets) if self.manifest.spec.model == "gnnrai" else []
 
+    @property
+    def has_interactions(self) -> bool:
+        return 2 <= len(self.separate_sets) <= MAX_INTERACTING_SETS
+
+    def permutation_file(self, number: int) -> Path:
+        return self.path / "permutations" / f"{number}.safetensors"
+
+    def significance(self, permutations: int) -> Path:
+        """A folder that appears, whole, with the q-values from this many permutations."""
+        return self.path / "significance" / str(permutations)
+
+    def permutations(self) -> int:
+        """How many permutations the q-values rest on; 0 while there are none."""
+        return max((int(folder.name) for folder in (self.path / "significance").glob("[0-9]*")), default=0)
+
     def models(self, gene_set: str) -> list[str]:
         """The network, then its baselines."""
         return [
@@ -99,28 +116,31 @@ class RunFolder:
 
     def results(self, gene_set: str) -> Path:
         """A folder that appears, whole, when the gene set is finished."""
-        return self.path / "results" / self._key(gene_set)
+        return self.path / "results" / self.key(gene_set)
 
     def model_file(self, fit: Fit) -> Path:
-        return self.path / "models" / self._key(fit.gene_set) / f"{fit.repeat}-{fit.fold}-{fit.member}.safetensors"
+        return self.path / "models" / self.key(fit.gene_set) / f"{fit.repeat}-{fit.fold}-{fit.member}.safetensors"
 
     def work(self, gene_set: str) -> Path:
         """Holds each finished fit's results until the gene set's are combined."""
-        return self.path / "work" / self._key(gene_set)
+        return self.path / "work" / self.key(gene_set)
 
     def work_file(self, fit: Fit) -> Path:
         return self.work(fit.gene_set) / f"{fit.model}-{fit.repeat}-{fit.fold}-{fit.member}.safetensors"
 
-    def files(self) -> list[Path]:
+    def files(self, permutations: int) -> list[Path]:
         """Everything that a finished run consists of."""
-        tables = ("samples", "folds", "features", "network", "confounders")
+        tables = ("samples", "folds", "features", "network", "confounders", "interactions")
         files = [self.path / "manifest.json", *(self.path / f"{name}.parquet" for name in tables)]
         files += [self.results(ALL) / "pathways.parquet", self.results(ALL) / "pathways.safetensors"]
         for gene_set in (*self.separate_sets, ALL):
             files += [self.results(gene_set) / f"{name}.parquet" for name in SET_TABLES]
             files += [self.results(gene_set) / f"{name}.safetensors" for name in SET_ARRAYS]
             files += map(self.model_file, self.fits(gene_set, self.manifest.spec.model))
+        if permutations:
+            files += map(self.permutation_file, range(permutations + 1))
+            files += [self.significance(permutations) / f"{name}.parquet" for name in ("genes", "interactions")]
         return files
 
-    def _key(self, gene_set: str) -> str:
+    def key(self, gene_set: str) -> str:
         return ALL if gene_set == ALL else str(list(self.manifest.gene_sets).index(gene_set))

@@ -1,6 +1,7 @@
 """The training queue. It lives on disk, in the runs' statuses, so any process can add to it or work it off."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -13,11 +14,13 @@ from gnnrai import workspace
 from gnnrai.errors import UserError
 from gnnrai.runs import devices
 from gnnrai.runs.job import carry_out
+from gnnrai.runs.layout import MAX_PERMUTATIONS
 from gnnrai.runs.plan import write_plan
 from gnnrai.runs.run import Run, list_runs, load_run
 from gnnrai.runs.status import (
     State,
     Status,
+    duration,
     mark_interrupted,
     queue_lock,
     status_lock,
@@ -25,41 +28,59 @@ from gnnrai.runs.status import (
     update_status,
     write_status,
 )
-from gnnrai.spec import Device, RunSpec
+from gnnrai.spec import ALL, Device, RunSpec
 
 STOPPED: tuple[State, ...] = ("cancelled", "interrupted", "failed")
+DEFAULT_PERMUTATIONS = {"default": 20, "paper": 300}
+"""Twenty is the fewest with which a lone gene can reach a q of 0.05."""
 _POLL_SECONDS = 0.3
 _log = logging.getLogger(__name__)
 
 
-def _queued(device: Device, workers: int | None) -> Status:
+def _queued(device: Device, workers: int | None, permutations: int) -> Status:
     if workers is not None and workers < 1:
         raise UserError("At least one worker is needed.")
+    if not 0 <= permutations <= MAX_PERMUTATIONS:
+        raise UserError(f"The number of permutations must be from 1 to {MAX_PERMUTATIONS:,}.")
     devices.resolve(device)
-    return Status.checked(state="queued", queued_at=time.time(), device=device, workers=workers)
+    return Status.checked(
+        state="queued", queued_at=time.time(), device=device, workers=workers, permutations=permutations
+    )
 
 
-def submit(spec: RunSpec, name: str, device: Device = "auto", workers: int | None = None) -> Run:
-    """Queue a new run. If one of this name and spec exists, it is resumed, or left as it is if finished."""
+def submit(spec: RunSpec, name: str, device: Device = "auto", workers: int | None = None, permutations: int = 0) -> Run:
+    """Queue a new run. If one of this name and spec exists, only what it still lacks is queued."""
     folder = workspace.location("runs", name)
     if folder.exists():
         run = load_run(name)
         if run.spec != spec:
             raise UserError(f"A run called '{name}' exists with other settings. Choose another name, or delete it.")
-        resume(run, device, workers)
+        resume(run, device, workers, permutations)
         return run
     with workspace.new_folder(folder) as draft:
         write_plan(spec, draft)
-        write_status(draft, _queued(device, workers))
+        write_status(draft, _queued(device, workers, permutations))
     return Run(folder)
 
 
-def resume(run: Run, device: Device = "auto", workers: int | None = None) -> None:
-    """Queue a stopped run again. Its finished fits are kept."""
+def resume(run: Run, device: Device = "auto", workers: int | None = None, permutations: int = 0) -> None:
+    """Queue what a run lacks: its unfinished fits, and `permutations` in all. Finished ones are kept."""
     run.cohort()
-    if run.status().state in STOPPED:
-        (run.path / "cancel").unlink(missing_ok=True)
-        update_status(run.path, STOPPED, **_queued(device, workers).model_dump(exclude={"progress", "seconds"}))
+    queued = _queued(device, workers, permutations)
+    with status_lock():
+        status = run.status()
+        if status.active and permutations > max(status.permutations, run.permutations()):
+            raise UserError(f"Run '{run.name}' is queued or training. Add permutations when it is done.")
+        if status.state in STOPPED or (status.state == "finished" and permutations > run.permutations()):
+            (run.path / "cancel").unlink(missing_ok=True)
+            write_status(run.path, queued.model_copy(update={"seconds": status.seconds}))
+
+
+def permutation_cost(run: Run, permutations: int, device: Device = "auto") -> str:
+    """How long a finished run would take to reach this many permutations, from how long its fits took."""
+    missing = sum(not run.permutation_file(number).exists() for number in range(permutations + 1))
+    each = run.table("training", ALL)["seconds"].sum() / (run.spec.ensemble * run.spec.repeats)
+    return duration(each * math.ceil(missing / devices.default_workers(device)))
 
 
 def cancel(run: Run) -> None:

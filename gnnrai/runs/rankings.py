@@ -4,10 +4,13 @@ import numpy as np
 import pandas as pd
 
 from gnnrai.data.cohort import Cohort
+from gnnrai.results.associations import benjamini_hochberg, plain_tests
 from gnnrai.runs.layout import RunFolder
 from gnnrai.workspace import Arrays
 
 KEY_PATHWAY_Z = 1.96
+STABLE_SHARE = 0.1
+"""A gene's stability is the share of fits in which it is in this top share of its layer."""
 
 
 def _z_within_layers(table: pd.DataFrame) -> pd.Series:
@@ -31,9 +34,25 @@ def genes(run: RunFolder, cohort: Cohort, gene_set: str, attributions: Arrays) -
             "direction": np.where(trend[target, each] > 0, "up in ", "down in ").astype(object) + others[target],
             "difference": means[target + 1, each] - means[0],
         }
-        parts.append(pd.DataFrame({"gene": names, "layer": layer, "gene_set": gene_set, **columns}))
-    header = ["gene", "layer", "gene_set", "score", "rank", "q_value", "direction", "difference"]
+        places = pd.DataFrame(attributions[f"by_fit/{layer}"]).rank(axis=1, ascending=False, method="max")
+        columns["stability"] = (places <= np.ceil(STABLE_SHARE * len(names))).mean().to_numpy()
+        plain = plain_tests(cohort.layers[layer][names], run.samples, design).reset_index(drop=True)
+        parts.append(pd.DataFrame({"gene": names, "layer": layer, "gene_set": gene_set, **columns}).join(plain))
+    header = [
+        "gene",
+        "layer",
+        "gene_set",
+        "score",
+        "rank",
+        "q_value",
+        "direction",
+        "difference",
+        "stability",
+        "effect",
+        "plain_p",
+    ]
     table = (pd.concat(parts) if parts else pd.DataFrame()).reindex(columns=header)
+    table = table.reset_index(drop=True).assign(plain_q=lambda rows: benjamini_hochberg(rows["plain_p"]))
     table = table[table["score"] > 0]
     table = table.assign(z_score=_z_within_layers(table))
     return table.sort_values(["score", "gene"], ascending=[False, True]).assign(rank=np.arange(1, len(table) + 1))

@@ -90,7 +90,21 @@ class Run(RunFolder):
 
     def biomarkers(self, gene_set: str | None = ALL, layer: str = ALL) -> pd.DataFrame:
         """Genes ranked by their held-out explanations, in all layers or one. None means every gene set's ranking."""
-        return self._rows("biomarkers", gene_set, None if layer == ALL else layer, [])
+        table = self._rows("biomarkers", gene_set, None if layer == ALL else layer, [])
+        return self._with_q_values(table, "genes", ["gene", "layer", "gene_set"])
+
+    def interactions(self) -> pd.DataFrame:
+        """Pairs of biodomains, ranked by their integrated Hessians. Empty unless GNNRAI had 2 to 40 gene sets."""
+        self._finished(ALL)
+        return self._with_q_values(
+            self.table("interactions").assign(q_value=np.nan), "interactions", ["set_a", "set_b"]
+        )
+
+    def _with_q_values(self, table: pd.DataFrame, name: str, keys: list[str]) -> pd.DataFrame:
+        if not (permutations := self.permutations()) or table.empty:
+            return table
+        tested = table[keys].merge(pd.read_parquet(self.significance(permutations) / f"{name}.parquet"), "left", keys)
+        return table.assign(**tested.drop(columns=keys))
 
     def pathways(self, layer: str = ALL) -> pd.DataFrame:
         """Each gene set's importance in each layer, to the model over all of them."""

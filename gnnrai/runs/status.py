@@ -17,6 +17,8 @@ class Status(Frozen):
     queued_at: float = 0
     device: Device = "auto"
     workers: int | None = None
+    permutations: int = 0
+    """How many are asked for."""
     progress: float = 0
     seconds_left: float | None = None
     seconds: float = 0
@@ -29,11 +31,13 @@ class Status(Frozen):
     def summary(self) -> str:
         if self.state != "training":
             return "waiting for its turn" if self.state == "queued" else self.state
-        if self.seconds_left is None:
-            return "starting"
-        if self.seconds_left < 90:
-            return f"about {max(5, 5 * round(self.seconds_left / 5))} s left"
-        return f"about {self.seconds_left / 60:.0f} min left"
+        return "starting" if self.seconds_left is None else f"{duration(self.seconds_left)} left"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"about {max(5, 5 * round(seconds / 5))} s"
+    return f"about {seconds / 60:.0f} min" if seconds < 7200 else f"about {seconds / 3600:.0f} hours"
 
 
 def queue_lock() -> FileLock:

@@ -3,6 +3,7 @@
 import os
 import time
 import zlib
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -16,17 +17,20 @@ from gnnrai.errors import UserError
 from gnnrai.results.confounding import confounders
 from gnnrai.results.findings import set_title
 from gnnrai.results.metrics import CLINICAL, RIDGE
+from gnnrai.runs import significance
 from gnnrai.runs.combine import combine
+from gnnrai.runs.interactions import rank_interactions
 from gnnrai.runs.layout import Fit
 from gnnrai.runs.run import Run
-from gnnrai.spec import LEARNED_NETWORKS
-from gnnrai.training.fit import FitInput
+from gnnrai.spec import ALL, LEARNED_NETWORKS
+from gnnrai.training.fit import FitInput, OnEpoch, integrated_gradients
 from gnnrai.training.fit_baselines import fit_clinical, fit_ridge
-from gnnrai.training.fit_gnnrai import fit_gnnrai
-from gnnrai.training.fit_multilevel import fit_multilevel
+from gnnrai.training.fit_gnnrai import fit_gnnrai, train_gnnrai
+from gnnrai.training.fit_multilevel import fit_multilevel, train_multilevel
 
 _REPORT_SECONDS = 0.3
 _NETWORKS = {"gnnrai": fit_gnnrai, "multilevel": fit_multilevel}
+_TRAINERS = {"gnnrai": train_gnnrai, "multilevel": train_multilevel}
 _BASELINES = {RIDGE: fit_ridge, CLINICAL: fit_clinical}
 
 # Denormal numbers, which a saturated loss produces, are very slow on CPUs.
@@ -70,8 +74,7 @@ def fit_input(run: Run, cohort: Cohort, fit: Fit) -> FitInput:
     )
 
 
-def train_fit(path: Path, fit: Fit, device: str) -> None:
-    run, cohort = _open(path)
+def _reporter(run: Run, fit: Fit) -> OnEpoch:
     reported = 0.0
 
     def report(losses: list[float]) -> None:
@@ -80,14 +83,42 @@ def train_fit(path: Path, fit: Fit, device: str) -> None:
             reported = time.monotonic()
             run.report_losses(os.getpid(), fit, losses)
 
+    return report
+
+
+def explain_interactions(path: Path) -> None:
+    workspace.write_bytes(path / "interactions.parquet", rank_interactions(_open(path)[0]).to_parquet(index=False))
+
+
+def train_permutation(path: Path, number: int, device: str) -> None:
+    run, cohort = _open(path)
+    single = run.spec.model_copy(update={"ensemble": 1})
+
+    def explain(fit: Fit, samples: pd.DataFrame, training: np.ndarray) -> workspace.Arrays:
+        task = fit_input(run, cohort, fit)
+        task = replace(task, samples=samples, training=training, spec=single, seed=task.seed + number)
+        model, inputs, _ = _TRAINERS[fit.model](task, device, _reporter(run, fit))
+        logits = model.outputs(model.batch(inputs)).prediction().numpy()
+        return integrated_gradients(task, model, inputs) | {f"logits/{ALL}": logits}
+
+    run.permutation_file(number).parent.mkdir(exist_ok=True)
+    workspace.write_arrays(run.permutation_file(number), significance.permutation_results(run, number, explain))
+
+
+def conclude_permutations(path: Path, permutations: int) -> None:
+    significance.conclude(_open(path)[0], permutations)
+
+
+def train_fit(path: Path, fit: Fit, device: str) -> None:
+    (run, cohort), start = _open(path), time.monotonic()
     run.work(fit.gene_set).mkdir(parents=True, exist_ok=True)
     try:
         if fit.model in _BASELINES:
             results = _BASELINES[fit.model](fit_input(run, cohort, fit))
         else:
-            model, results = _NETWORKS[fit.model](fit_input(run, cohort, fit), device, report)
+            model, results = _NETWORKS[fit.model](fit_input(run, cohort, fit), device, _reporter(run, fit))
             run.model_file(fit).parent.mkdir(parents=True, exist_ok=True)
             model.write(run.model_file(fit))
     except UserError as error:
         raise UserError(f"{set_title(fit.gene_set)}: {error}") from None
-    workspace.write_arrays(run.work_file(fit), results)
+    workspace.write_arrays(run.work_file(fit), results | {"seconds": np.array([time.monotonic() - start])})

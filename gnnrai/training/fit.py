@@ -15,6 +15,7 @@ from gnnrai.errors import UserError
 from gnnrai.nn.objective import Objective
 from gnnrai.nn.predictor import Batch
 from gnnrai.spec import RunSpec
+from gnnrai.training.attribution import attribute
 from gnnrai.training.loop import train_epochs
 from gnnrai.training.model import Model
 from gnnrai.training.preprocessing import Inputs, Preprocessor
@@ -63,8 +64,8 @@ def rows_of(data: Batch, chosen: np.ndarray) -> Batch:
 
 def train_model(
     task: FitInput, preprocessor: Preprocessor, structure: Arrays, inputs: Inputs, device: str, on_epoch: OnEpoch
-) -> tuple[Model, np.ndarray]:
-    """The trained model, and its loss in each epoch."""
+) -> tuple[Model, Inputs, np.ndarray]:
+    """The trained model, its inputs, and its loss in each epoch."""
     settings, outcome, classes = task.spec.settings, task.outcome, len(task.design.classes)
     torch.manual_seed(task.seed)
     model = Model(preprocessor, structure, classes, task.spec)
@@ -85,7 +86,7 @@ def train_model(
     if task.design.survival:
         # A risk has no natural zero. Making it the average training patient's lets folds be pooled.
         network.offset.copy_(model.outputs(rows_of(data, training)).logits.nanmean(0).nan_to_num())
-    return model, np.array(losses)
+    return model, inputs, np.array(losses)
 
 
 def _covariate_model(task: FitInput, covariates: np.ndarray) -> np.ndarray:
@@ -111,3 +112,20 @@ def spread_over_features(task: FitInput, model: Model, inputs: Inputs, values: n
         results[f"attributions/{name}"], results[f"trend/{name}"] = attributions, np.zeros(attributions.shape[:2])
         results[f"trend/{name}"][:, place] = trend[:, nodes]
     return results
+
+
+def integrated_gradients(task: FitInput, model: Model, inputs: Inputs) -> Arrays:
+    """Integrated gradients of the held-out samples, from the mean reference sample.
+
+    `completeness` holds the summed error of the attributions, and the summed change that they explain.
+    """
+    reference, layers = task.reference, zip(inputs.values, inputs.present.T, strict=True)
+    baseline = np.concatenate(
+        [values[has & (reference if (has & reference).any() else task.training)].mean(0) for values, has in layers]
+    )
+    data = rows_of(model.batch(inputs), ~task.training)
+    start, steps = torch.as_tensor(baseline, device=data.present.device), task.spec.settings.attribution_steps
+    values, change = (tensor.cpu().numpy() for tensor in attribute(model.network, data, start, steps))
+    trend = (values * (np.hstack(inputs.values)[~task.training] - baseline)).sum(1)
+    completeness = np.array([np.abs(values.sum(2) - change).sum(), np.abs(change).sum()])
+    return spread_over_features(task, model, inputs, values, trend) | {"completeness": completeness}

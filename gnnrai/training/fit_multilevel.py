@@ -17,7 +17,7 @@ from gnnrai.training.graphs import correlation_graph
 from gnnrai.training.guidance import MRNA, guidance_graph, pathway_structure
 from gnnrai.training.masks import node_masks
 from gnnrai.training.model import Model, in_passes
-from gnnrai.training.preprocessing import Preprocessor
+from gnnrai.training.preprocessing import Inputs, Preprocessor
 from gnnrai.training.regulation import infer_network
 from gnnrai.training.selection import evidence, informative
 from gnnrai.workspace import Arrays
@@ -29,11 +29,14 @@ _TREND_STEPS = 2
 _LEAST_EVIDENCE = 0.1
 
 
+def train_multilevel(task: FitInput, device: str, on_epoch: OnEpoch) -> tuple[Model, Inputs, np.ndarray]:
+    preprocessor, structure = prepare(task)
+    return train_model(task, preprocessor, structure, preprocessor.apply(task.layers, task.samples), device, on_epoch)
+
+
 def fit_multilevel(task: FitInput, device: str, on_epoch: OnEpoch) -> tuple[Model, Arrays]:
     """Results as for GNNRAI, with mask values as `attributions`, and `pathways` [pathway, held-out sample]."""
-    preprocessor, structure = prepare(task)
-    inputs = preprocessor.apply(task.layers, task.samples)
-    model, losses = train_model(task, preprocessor, structure, inputs, device, on_epoch)
+    model, inputs, losses = train_multilevel(task, device, on_epoch)
     network, data = model.network, model.batch(inputs)
     assert isinstance(network, Multilevel)
     held_out = rows_of(data, ~task.training)

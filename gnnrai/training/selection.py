@@ -5,7 +5,7 @@ import torch
 from scipy.special import digamma
 
 from gnnrai.data.design import Outcome
-from gnnrai.results.log_rank import martingale_residuals
+from gnnrai.results.associations import responses
 
 NEIGHBOURS = 3
 _CELLS_PER_PASS = 2**20
@@ -47,12 +47,9 @@ def gaussian_information(values: np.ndarray, outcome: Outcome) -> np.ndarray:
 
     For survival the outcome is each patient's martingale residual, which censored patients have too.
     """
-    if outcome.times is None or outcome.events is None:
-        responses = (outcome.labels[:, None] == np.unique(outcome.labels)).astype(float)
-    else:
-        responses = martingale_residuals(outcome.times, outcome.events)[:, None]
-    responses, centred = responses - responses.mean(0), values - values.mean(0)
-    explained = np.square(responses @ np.linalg.lstsq(responses, centred, rcond=1e-9)[0]).sum(0)
+    response, centred = responses(outcome), values - values.mean(0)
+    response = response - response.mean(0)
+    explained = np.square(response @ np.linalg.lstsq(response, centred, rcond=1e-9)[0]).sum(0)
     return -np.log1p(-(explained / np.square(centred).sum(0).clip(1e-12)).clip(0, 1 - 1e-9)) / 2
 
 
