@@ -10,7 +10,6 @@ import pandas as pd
 
 from gnnrai import workspace
 from gnnrai.results.false_discoveries import MAGNITUDES, informative_threshold, q_values
-from gnnrai.runs.combine import mean_present
 from gnnrai.runs.interactions import SecondStage
 from gnnrai.runs.layout import Fit, RunFolder
 from gnnrai.spec import ALL
@@ -19,7 +18,47 @@ from gnnrai.training.permutation import contrast, permuted
 from gnnrai.workspace import Arrays, of_kind
 
 Explain = Callable[[Fit, pd.DataFrame, np.ndarray], Arrays]
-"""Trains a fit on this sheet and these training samples, and returns its integrated gradients and logits."""
+"""Trains a fit on this sheet and these training samples, and returns its `evidence`."""
+
+
+class _Tally:
+    """The held-out evidence of one gene set's models, or of all sets' together."""
+
+    def __init__(self, run: RunFolder, gene_set: str) -> None:
+        samples, targets = len(run.samples), len(run.manifest.design.classes) - 1
+        self.key, self.features = (
+            run.key(gene_set),
+            {layer: pd.Index(own) for layer, own in run.features(gene_set).items()},
+        )
+        self.logits, self.voters = np.zeros((samples, targets + 1)), np.zeros(samples)
+        self.measured = {layer: np.zeros(samples, bool) for layer in self.features}
+        self.attributions, self.slopes, self.values = (
+            {layer: np.zeros((targets, len(names), samples), "float32") for layer, names in self.features.items()}
+            for _ in range(3)
+        )
+
+    def add(self, evidence: Arrays, features: dict[str, pd.Index], held: np.ndarray) -> None:
+        logits = evidence[f"logits/{ALL}"][held]
+        self.logits[held] += np.nan_to_num(logits)
+        self.voters[held] += ~np.isnan(logits[:, 0])
+        for layer, attributions in of_kind(evidence, "attributions").items():
+            cells = slice(None), *np.ix_(self.features[layer].get_indexer(features[layer]), held)
+            self.measured[layer][held] |= ~np.isnan(attributions[0, 0])
+            self.attributions[layer][cells] += np.nan_to_num(attributions)
+            self.slopes[layer][cells] += evidence[f"slopes/{layer}"][:, :, None]
+            self.values[layer][cells] = evidence[f"values/{layer}"]
+
+    def results(self, run: RunFolder, samples: pd.DataFrame, folds: np.ndarray, keep_sizes: bool) -> Arrays:
+        design, results = run.manifest.design, {f"{self.key}/histogram": np.zeros(len(MAGNITUDES) - 1, int)}
+        correct = self.logits.argmax(1) == design.codes(samples)
+        for layer, measured in self.measured.items():
+            readings = np.where(measured, np.sign(self.slopes[layer]) * self.values[layer], np.nan)
+            results[f"{self.key}/statistics/{layer}"] = contrast(readings, samples, design, folds)
+            sizes = np.abs(self.attributions[layer]).max(0) / self.voters.clip(1)
+            results[f"{self.key}/histogram"] += np.histogram(sizes[sizes > 0], MAGNITUDES)[0]
+            if keep_sizes:
+                results[f"{self.key}/sizes/{layer}"] = sizes[:, correct & measured].astype("float32")
+        return results
 
 
 def permutation_results(run: RunFolder, number: int, explain: Explain) -> Arrays:
@@ -33,48 +72,19 @@ def permutation_results(run: RunFolder, number: int, explain: Explain) -> Arrays
         samples = permuted(samples, design, rng)
         folds = assign_folds(samples, design, spec.folds, 1, int(rng.integers(2**32)))[0]
     results: Arrays = {}
-
-    def record(gene_set: str, attributions: Arrays, logits: np.ndarray) -> None:
-        key, histogram = run.key(gene_set), np.zeros(len(MAGNITUDES) - 1, int)
-        correct = (logits.argmax(1) == design.codes(samples)) & ~np.isnan(logits[:, 0])
-        for layer, values in attributions.items():
-            sizes = np.abs(values).max(0)
-            results[f"{key}/statistics/{layer}"] = contrast(values, samples, design, folds)
-            histogram += np.histogram(sizes[sizes > 0], MAGNITUDES)[0]
-            if not number:
-                results[f"{key}/sizes/{layer}"] = sizes[:, correct]
-        results[f"{key}/histogram"] = histogram
-
-    features, every_logit = run.features(ALL), []
-    overall = _unexplained(run, features)
+    overall = _Tally(run, ALL)
     for gene_set in run.separate_sets or [ALL]:
-        own_features = run.features(gene_set)
-        attributions, logits = _unexplained(run, own_features), np.full((len(samples), len(design.classes)), np.nan)
+        own = _Tally(run, gene_set)
         for fold in range(run.manifest.folds):
-            held = folds == fold
-            explained = explain(Fit(spec.model, gene_set, 0, fold, 0), samples, ~held)
-            logits[held] = explained[f"logits/{ALL}"][held]
-            for layer, values in of_kind(explained, "attributions").items():
-                attributions[layer][:, :, held] = values
-        record(gene_set, attributions, logits)
-        every_logit.append(logits)
-        for layer, values in attributions.items():
-            place, has = pd.Index(features[layer]).get_indexer(own_features[layer]), ~np.isnan(values[0, 0])
-            overall[layer][:, :, has & np.isnan(overall[layer][0, 0])] = 0
-            overall[layer][:, place] += np.nan_to_num(values)
+            evidence = explain(Fit(spec.model, gene_set, 0, fold, 0), samples, folds != fold)
+            for tally in (own, overall):
+                tally.add(evidence, own.features, folds == fold)
+        results |= own.results(run, samples, folds, not number)
     if run.separate_sets:
-        voters = np.sum([~np.isnan(logits[:, 0]) for logits in every_logit], axis=0).clip(1).astype("float32")
-        record(ALL, {layer: values / voters for layer, values in overall.items()}, mean_present(every_logit))
+        results |= overall.results(run, samples, folds, not number)
     if run.has_interactions:
         results["interactions"] = SecondStage(run).statistics(rng if number else None)
     return results
-
-
-def _unexplained(run: RunFolder, features: dict[str, list[str]]) -> Arrays:
-    targets = len(run.manifest.design.classes) - 1
-    return {
-        layer: np.full((targets, len(names), len(run.samples)), np.nan, "float32") for layer, names in features.items()
-    }
 
 
 def conclude(run: RunFolder, permutations: int) -> None:
@@ -88,7 +98,7 @@ def conclude(run: RunFolder, permutations: int) -> None:
         )
         threshold = informative_threshold(real[f"{key}/histogram"], np.array([one[f"{key}/histogram"] for one in null]))
         sizes = [real[f"{key}/sizes/{layer}"] for layer in features]
-        shares = np.hstack([(own >= threshold).sum(1) / np.isfinite(own).sum(1).clip(1) for own in sizes])
+        shares = np.hstack([(own >= threshold).sum(1) / max(1, own.shape[1]) for own in sizes])
         table = pd.DataFrame(
             [(gene, layer) for layer, names in features.items() for gene in names], columns=["gene", "layer"]
         )

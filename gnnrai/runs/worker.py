@@ -22,8 +22,8 @@ from gnnrai.runs.combine import combine
 from gnnrai.runs.interactions import rank_interactions
 from gnnrai.runs.layout import Fit
 from gnnrai.runs.run import Run
-from gnnrai.spec import ALL, LEARNED_NETWORKS
-from gnnrai.training.fit import FitInput, OnEpoch, integrated_gradients
+from gnnrai.spec import LEARNED_NETWORKS
+from gnnrai.training.fit import FitInput, OnEpoch, evidence
 from gnnrai.training.fit_baselines import fit_clinical, fit_ridge
 from gnnrai.training.fit_gnnrai import fit_gnnrai, train_gnnrai
 from gnnrai.training.fit_multilevel import fit_multilevel, train_multilevel
@@ -98,8 +98,7 @@ def train_permutation(path: Path, number: int, device: str) -> None:
         task = fit_input(run, cohort, fit)
         task = replace(task, samples=samples, training=training, spec=single, seed=task.seed + number)
         model, inputs, _ = _TRAINERS[fit.model](task, device, _reporter(run, fit))
-        logits = model.outputs(model.batch(inputs)).prediction().numpy()
-        return integrated_gradients(task, model, inputs) | {f"logits/{ALL}": logits}
+        return evidence(task, model, inputs)
 
     run.permutation_file(number).parent.mkdir(exist_ok=True)
     workspace.write_arrays(run.permutation_file(number), significance.permutation_results(run, number, explain))

@@ -14,7 +14,7 @@ from gnnrai.data.design import Design, Outcome
 from gnnrai.errors import UserError
 from gnnrai.nn.objective import Objective
 from gnnrai.nn.predictor import Batch
-from gnnrai.spec import RunSpec
+from gnnrai.spec import ALL, RunSpec
 from gnnrai.training.attribution import attribute
 from gnnrai.training.loop import train_epochs
 from gnnrai.training.model import Model
@@ -22,6 +22,7 @@ from gnnrai.training.preprocessing import Inputs, Preprocessor
 from gnnrai.training.ridge import ridge_logits
 from gnnrai.workspace import Arrays
 
+_TREND_STEPS = 2
 OnEpoch = Callable[[list[float]], object]
 
 
@@ -114,18 +115,36 @@ def spread_over_features(task: FitInput, model: Model, inputs: Inputs, values: n
     return results
 
 
-def integrated_gradients(task: FitInput, model: Model, inputs: Inputs) -> Arrays:
-    """Integrated gradients of the held-out samples, from the mean reference sample.
-
-    `completeness` holds the summed error of the attributions, and the summed change that they explain.
-    """
+def _attribute(task: FitInput, model: Model, inputs: Inputs, rows: np.ndarray, steps: int) -> tuple[np.ndarray, ...]:
+    """The rows' `Attribution` from the mean reference sample, and its trend [class, node]."""
     reference, layers = task.reference, zip(inputs.values, inputs.present.T, strict=True)
     baseline = np.concatenate(
         [values[has & (reference if (has & reference).any() else task.training)].mean(0) for values, has in layers]
     )
-    data = rows_of(model.batch(inputs), ~task.training)
-    start, steps = torch.as_tensor(baseline, device=data.present.device), task.spec.settings.attribution_steps
+    data = rows_of(model.batch(inputs), rows)
+    start = torch.as_tensor(baseline, device=data.present.device)
     values, change = (tensor.cpu().numpy() for tensor in attribute(model.network, data, start, steps))
-    trend = (values * (np.hstack(inputs.values)[~task.training] - baseline)).sum(1)
+    return values, change, (values * (np.hstack(inputs.values)[rows] - baseline)).sum(1)
+
+
+def training_trend(task: FitInput, model: Model, inputs: Inputs) -> np.ndarray:
+    """[class, node]: positive where higher values push the training samples towards the class."""
+    return _attribute(task, model, inputs, task.training, _TREND_STEPS)[2]
+
+
+def integrated_gradients(task: FitInput, model: Model, inputs: Inputs) -> Arrays:
+    """The held-out samples' attributions. `completeness` holds their summed error, and the summed change."""
+    values, change, trend = _attribute(task, model, inputs, ~task.training, task.spec.settings.attribution_steps)
     completeness = np.array([np.abs(values.sum(2) - change).sum(), np.abs(change).sum()])
     return spread_over_features(task, model, inputs, values, trend) | {"completeness": completeness}
+
+
+def evidence(task: FitInput, model: Model, inputs: Inputs) -> Arrays:
+    """For a significance test: `logits`, `attributions`, the held-out inputs as `values`, and training `slopes`."""
+    held_out, trend = np.hstack(inputs.values)[~task.training], training_trend(task, model, inputs)
+    spread = spread_over_features(task, model, inputs, np.broadcast_to(held_out, (len(trend), *held_out.shape)), trend)
+    results = {f"logits/{ALL}": model.outputs(model.batch(inputs)).prediction().numpy()}
+    for layer in model.preprocessor.layers:
+        results[f"values/{layer}"] = np.nan_to_num(spread[f"attributions/{layer}"])
+        results[f"slopes/{layer}"] = spread[f"trend/{layer}"]
+    return results | integrated_gradients(task, model, inputs)

@@ -11,8 +11,8 @@ from gnnrai.data import genes
 from gnnrai.nn.multilevel import Multilevel
 from gnnrai.nn.predictor import Batch
 from gnnrai.spec import ALL, CORRELATION, MultilevelSettings
-from gnnrai.training.attribution import attribute, integrate
-from gnnrai.training.fit import FitInput, OnEpoch, rows_of, spread_over_features, train_model
+from gnnrai.training.attribution import integrate
+from gnnrai.training.fit import FitInput, OnEpoch, rows_of, spread_over_features, train_model, training_trend
 from gnnrai.training.graphs import correlation_graph
 from gnnrai.training.guidance import MRNA, guidance_graph, pathway_structure
 from gnnrai.training.masks import node_masks
@@ -25,7 +25,6 @@ from gnnrai.workspace import Arrays
 EMBEDDING_DIMENSIONS = 16
 _STAND_IN_FACTORS = 200
 _FEATURES_PER_PASS = 2**21
-_TREND_STEPS = 2
 _LEAST_EVIDENCE = 0.1
 
 
@@ -41,11 +40,9 @@ def fit_multilevel(task: FitInput, device: str, on_epoch: OnEpoch) -> tuple[Mode
     assert isinstance(network, Multilevel)
     held_out = rows_of(data, ~task.training)
     masks = torch.cat(in_passes(lambda batch: node_masks(network, batch, network.settings), held_out)).cpu().numpy()
-    start = torch.zeros(masks.shape[1], device=device)
-    pushes = attribute(network, held_out, start, _TREND_STEPS).values.cpu().numpy()
-    trend = (pushes * np.hstack(inputs.values)[~task.training]).sum(1)
+    trend = training_trend(task, model, inputs)
     results = {"losses": losses, f"logits/{ALL}": model.outputs(data).prediction().numpy()}
-    results |= spread_over_features(task, model, inputs, np.broadcast_to(masks, pushes.shape), trend)
+    results |= spread_over_features(task, model, inputs, np.broadcast_to(masks, (len(trend), *masks.shape)), trend)
     return model, results | _explain_pathways(task, model, network, data)
 
 

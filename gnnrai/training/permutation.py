@@ -58,16 +58,19 @@ def permuted(samples: pd.DataFrame, design: Design, rng: np.random.Generator) ->
     return samples.assign(**{name: outcomes[name].to_numpy()[source] for name in outcomes})
 
 
-def contrast(attributions: np.ndarray, samples: pd.DataFrame, design: Design, folds: np.ndarray) -> np.ndarray:
-    """Per feature of held-out attributions [class, feature, sample]: how much larger they are in that class's samples.
+def contrast(readings: np.ndarray, samples: pd.DataFrame, design: Design, folds: np.ndarray) -> np.ndarray:
+    """Per feature: how much larger the held-out readings [class, feature, sample] are in that class's samples.
 
-    It is their correlation with the outcome, given the fold, batch and covariates, in standard errors. For two
-    classes that is the cases' mean minus the controls' over the standard deviation. Real and permuted models differ
-    in the size of their attributions, so it must be free of scale, gene by gene.
+    A reading is the part of an attribution that follows the gene's own value: that value, signed as the training
+    samples' attributions slope. The whole attribution would not do, because a graph lets it follow a neighbour.
+    Nor would its size, which differs between real and permuted models.
+
+    The result is the correlation with the outcome, given the fold, batch and covariates, in standard errors. For two
+    classes that is the cases' mean minus the controls' over the standard deviation.
     """
-    rows = ~np.isnan(attributions[0, 0])
+    rows = ~np.isnan(readings[0, 0])
     if not rows.any():
-        return np.zeros(attributions.shape[1])
+        return np.zeros(readings.shape[1])
     sheet = samples[rows]
     given = np.hstack([folds[rows, None] == np.unique(folds[rows]), _encoded(sheet, _held_fixed(design))])
     left, spread, _ = np.linalg.svd(given, full_matrices=False)
@@ -79,5 +82,5 @@ def contrast(attributions: np.ndarray, samples: pd.DataFrame, design: Design, fo
         return residuals / np.where(length > 1e-6 * np.linalg.norm(values, axis=-1, keepdims=True), length, np.inf)
 
     response = unit_residuals(responses(design.outcome(sheet), len(design.classes)).T)
-    correlations = np.einsum("cfs,cs->cf", unit_residuals(attributions[:, :, rows].astype(float)), response)
+    correlations = np.einsum("cfs,cs->cf", unit_residuals(readings[:, :, rows].astype(float)), response)
     return correlations.max(0) * np.sqrt(rows.sum() - basis.shape[1])
