@@ -13,6 +13,7 @@ from gnnrai.data.simulate import simulate_alzheimers
 from gnnrai.data.simulate_cancer import simulate_cancer
 from gnnrai.data.simulate_genes import simulate_genes
 from gnnrai.errors import UserError
+from gnnrai.results.annotation import enrichment, rank_across
 from gnnrai.runs.checkpoint import load_checkpoint, save_checkpoint
 from gnnrai.runs.export import export
 from gnnrai.runs.manage import delete_cohort, delete_run, rename_run
@@ -27,6 +28,7 @@ __all__ = [
     "UserError",
     "delete_cohort",
     "delete_run",
+    "enrichment",
     "export",
     "fetch",
     "import_cohort",
@@ -37,6 +39,7 @@ __all__ = [
     "load_run",
     "permute",
     "predict",
+    "rank_across",
     "rename_run",
     "save_checkpoint",
     "simulate_alzheimers",

@@ -3,9 +3,10 @@
 import json
 import os
 import shutil
+import time
 import uuid
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import quote, unquote
@@ -20,6 +21,7 @@ from gnnrai.errors import UserError
 FORMAT = 1
 """The version of stored cohorts, priors and runs."""
 MAX_NAME = 80
+_REPLACE_ATTEMPTS = 50
 
 _PACKAGE = Path(__file__).resolve().parent
 _INSTALLED = (_PACKAGE / "_app").is_dir()
@@ -79,6 +81,11 @@ def write_bytes(path: Path, content: bytes) -> None:
     draft = _scratch(path)
     try:
         draft.write_bytes(content)
+        for _ in range(_REPLACE_ATTEMPTS):
+            with suppress(PermissionError):  # Windows cannot replace a file while another process reads it.
+                draft.replace(path)
+                return
+            time.sleep(0.01)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -23,7 +23,7 @@ widgets.mark_simulated(chosen.simulated)
 if run is None or gene_set is None:
     choice.explain_no_results(run)
 else:
-    st.header(plain(f"Findings of '{run.name}': {findings.set_title(gene_set)}"), anchor=False)
+    st.header(plain(f"Findings of '{run.name}': {run.title(gene_set)}"), anchor=False)
     choice.note_progress(run)
     left, right = st.columns([3, 2], gap="large")
     with left:

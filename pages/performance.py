@@ -22,7 +22,7 @@ metric = left.selectbox(
     "Measure", list(metrics_of(design)), format_func=findings.METRIC_TITLES.__getitem__, help=explanation
 )
 layer = right.selectbox("Layer", [ALL, *layers], format_func=widgets.layer_title) if len(layers) > 1 else ALL
-st.write(widgets.plain(f"{findings.set_title(gene_set)}. {findings.verdict(run, gene_set, layer)}"))
+st.write(widgets.plain(f"{run.title(gene_set)}. {findings.verdict(run, gene_set, layer)}"))
 
 left, right = st.columns(2)
 with left:

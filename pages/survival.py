@@ -32,21 +32,17 @@ columns = third.multiselect("Adjust the hazard ratio for", usable, design.clinic
 split = None
 if kind is None:
     st.write(plain(findings.verdict(run, gene_set)))
-    curve = st.container()
 else:
     tests = widgets.cached(survival.split_tests, run, kind, basis)
     st.write(f"{(tests['q_value'] <= 0.05).sum():,} of {len(tests):,} splits have a q of 0.05 or less.")
-    curve, listing = st.columns([3, 2], gap="medium")
-    with listing:
-        row = widgets.searchable(tests, kind, f"survival by {kind} {basis}", simulated)
+    row = widgets.searchable(tests, kind, f"survival by {kind} {basis}", simulated, height=215)
     if row is None:
         st.stop()
     split = survival.Split(kind, row[kind], row["layer"], basis)
     test = "Adjusted for predicted risk" if basis == "importance" else "Log-rank test"
-    curve.write(f"{test}: p = {row['p_value']:.2g}. Allowing for all {len(tests):,} splits: q = {row['q_value']:.2g}.")
+    st.write(f"{test}: p = {row['p_value']:.2g}. Allowing for all {len(tests):,} splits: q = {row['q_value']:.2g}.")
 
-with curve:
-    widgets.figure(widgets.cached(plots.kaplan_meier, run, split, gene_set))
+widgets.figure(widgets.cached(plots.kaplan_meier, run, split, gene_set))
 st.caption(
     "Every patient is placed by a model that never trained on them. Bands are 95% intervals, and ticks are patients "
     "whose follow-up ended. A hazard ratio of 2 means that the high group has events at twice the rate."

@@ -21,7 +21,7 @@ def test_the_confusion_matrix_matches_scikit_learn(run):
 def test_neighbours_are_the_networks(run, simulation):
     gene, edges = run.biomarkers().query("layer == 'mrna'")["gene"].iloc[0], simulation.network.edges
     touching = edges[(edges["source"] == gene) | (edges["target"] == gene)]
-    drawn = {name for trace in plots.gene_neighbours(run, gene, "mrna").data[1:] for name in trace.text}
+    drawn = {name for trace in plots.gene_neighbours(run, gene, "mrna").data for name in trace.text or ()}
     assert drawn == {*touching["source"], *touching["target"]}
 
 

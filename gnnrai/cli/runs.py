@@ -16,7 +16,7 @@ from gnnrai.results import findings
 from gnnrai.runs import checkpoint, devices, export, manage, queue
 from gnnrai.runs.choices import build_spec
 from gnnrai.runs.run import Run, list_runs, load_run
-from gnnrai.spec import Device, ModelName, Preset
+from gnnrai.spec import ALL, Device, ModelName, Preset
 
 commands = typer.Typer()
 Keep = Annotated[list[str] | None, Option(metavar="COL=VALUE", help="Use only these samples. LOW..HIGH is a range.")]
@@ -47,6 +47,7 @@ def train(
     epochs: int | None = None,
     ensemble: Annotated[int | None, Option(help="Seeds averaged in each fold.")] = None,
     setting: Annotated[list[str] | None, Option("--set", metavar="NAME=VALUE", help="Any advanced setting.")] = None,
+    permutations: Annotated[int, Option(metavar="B", help="Also give q-values, from B permutations in all.")] = 0,
     device: Device = "auto",
     workers: Annotated[int | None, Option(help="Worker processes. [default: one per core]")] = None,
 ) -> None:
@@ -72,8 +73,28 @@ def train(
         **options,
     )
     fetch_missing(spec.gene_sets, spec.network)
-    run = queue.submit(spec, name, device, workers)
+    run = queue.submit(spec, name, device, workers, permutations)
     print(f"Training on {devices.describe(device, workers)}: {findings.description(run)}", flush=True)
+    _follow(run, permutations, device)
+
+
+@commands.command()
+def permute(
+    run: str,
+    permutations: Annotated[int | None, Option(metavar="B", help="In all. [default: 20; paper preset: 300]")] = None,
+    device: Device = "auto",
+    workers: int | None = None,
+) -> None:
+    """Give a run's genes and interactions q-values, or add permutations to them."""
+    trained = load_run(run)
+    permutations = permutations or queue.DEFAULT_PERMUTATIONS[trained.spec.preset]
+    queue.resume(trained, device, workers, permutations)
+    _follow(trained, permutations, device)
+
+
+def _follow(run: Run, permutations: int, device: Device) -> None:
+    if permutations > run.permutations() and ALL in run.gene_sets():
+        print(f"{permutations} permutations will take {queue.permutation_cost(run, permutations, device)}.", flush=True)
     with progress_bar() as report:
         queue.finish(run, lambda status: report(status.progress, status.summary()))
     simulated = findings.SIMULATED if run.manifest.about.simulated else None

@@ -126,7 +126,8 @@ def ad_biodomains(name: str, files: Files) -> GeneSets:
     ranked = members.sort_values(["risk", "gene"], ascending=[False, True]).drop_duplicates(["Biodomain", "gene"])
     sets = {str(domain): list(rows["gene"]) for domain, rows in ranked.groupby("Biodomain")}
     cut = {domain: sets[domain][:size] for domain, (size, _, _) in PAPER_BIODOMAINS.items()}
-    return GeneSets(name, sets | cut, tuple(cut))
+    by_symbol = risk.groupby(genes.to_symbols(risk.index)).max().dropna().round(3)
+    return GeneSets(name, sets | cut, tuple(cut), by_symbol.to_dict())
 
 
 def pathway_commons(name: str, files: Files) -> Network:

@@ -1,6 +1,6 @@
 """Prior knowledge: gene sets and networks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -36,18 +36,20 @@ class GeneSets:
     name: str
     sets: dict[str, list[str]]
     defaults: tuple[str, ...] = ()
+    scores: dict[str, float] = field(default_factory=dict, repr=False)
+    """Genes' published risk scores, if the sets came with any."""
 
     def table(self) -> pd.DataFrame:
         rows = [(name, gene) for name, genes in self.sets.items() for gene in genes]
         return pd.DataFrame(rows, columns=["set", "gene"])
 
     def write(self, folder: Path) -> None:
-        workspace.write_manifest(folder, {"sets": self.sets, "defaults": self.defaults})
+        workspace.write_manifest(folder, {"sets": self.sets, "defaults": self.defaults, "scores": self.scores})
 
     @classmethod
     def read(cls, folder: Path) -> "GeneSets":
         manifest = workspace.read_manifest(folder)
-        return cls(workspace.name_of(folder), manifest["sets"], tuple(manifest["defaults"]))
+        return cls(workspace.name_of(folder), manifest["sets"], tuple(manifest["defaults"]), manifest["scores"])
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """Every figure, defined once in Plotly for the pages, the command line and Python."""
 
-from gnnrai.plots.biomarkers import gene_attributions, gene_neighbours, gene_values, top_biomarkers
+from gnnrai.plots.biomarkers import direction_legend, gene_attributions, gene_values, top_biomarkers
+from gnnrai.plots.networks import gene_neighbours, graph_figure, graph_page, interaction_heat_map, interactions
 from gnnrai.plots.performance import (
     compare_runs,
     confusion,
@@ -17,10 +18,15 @@ __all__ = [
     "column_by_outcome",
     "compare_runs",
     "confusion",
+    "direction_legend",
     "embedding",
     "gene_attributions",
     "gene_neighbours",
     "gene_values",
+    "graph_figure",
+    "graph_page",
+    "interaction_heat_map",
+    "interactions",
     "kaplan_meier",
     "losses",
     "metric_by_group",

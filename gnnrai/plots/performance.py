@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from gnnrai.data.cohort import SAMPLE_ID
 from gnnrai.errors import UserError
 from gnnrai.plots import theme
-from gnnrai.results.findings import METRIC_TITLES, MODEL_TITLES, set_title
+from gnnrai.results.findings import METRIC_TITLES, MODEL_TITLES
 from gnnrai.results.metrics import CLINICAL, RIDGE, class_scores
 from gnnrai.runs.run import Run
 from gnnrai.spec import ALL
@@ -48,13 +48,13 @@ def _by_model(rows: pd.DataFrame, metric: str) -> dict[str, pd.DataFrame]:
     return {title: own for model, title in MODEL_TITLES.items() if len(own := chosen[chosen["model"] == model])}
 
 
-def _overall_first(rows: pd.DataFrame) -> pd.DataFrame:
+def _overall_first(run: Run, rows: pd.DataFrame) -> pd.DataFrame:
     ordered = rows.assign(overall=rows["gene_set"] == ALL).sort_values(["overall", "value"], ascending=False)
-    return ordered.assign(label=ordered["gene_set"].map(set_title))
+    return ordered.assign(label=ordered["gene_set"].map(run.title))
 
 
 def metric_by_set(run: Run, metric: str = "auc", layer: str = ALL) -> go.Figure:
-    series = _by_model(_overall_first(run.metrics(layer=layer)), metric)
+    series = _by_model(_overall_first(run, run.metrics(layer=layer)), metric)
     title = f"Held-out performance{'' if layer == ALL else f' ({layer})'}"
     return _intervals(series, title, metric, run.manifest.about.simulated)
 
@@ -62,19 +62,20 @@ def metric_by_set(run: Run, metric: str = "auc", layer: str = ALL) -> go.Figure:
 def metric_by_layer(run: Run, metric: str = "auc", gene_set: str = ALL) -> go.Figure:
     rows = run.metrics(gene_set, layer=None)
     rows["label"] = rows["layer"].replace(ALL, "all layers") + " (" + rows["samples"].astype(str) + " samples)"
-    return _intervals(_by_model(rows, metric), f"{set_title(gene_set)}, by layer", metric, run.manifest.about.simulated)
+    return _intervals(_by_model(rows, metric), f"{run.title(gene_set)}, by layer", metric, run.manifest.about.simulated)
 
 
 def metric_by_group(run: Run, column: str, metric: str = "auc", gene_set: str = ALL, layer: str = ALL) -> go.Figure:
     rows = run.metrics_by(column, gene_set, layer)
     rows["label"] = rows["group"] + " (" + rows["samples"].astype(str) + " samples)"
-    title = f"{set_title(gene_set)}, by {column}"
+    title = f"{run.title(gene_set)}, by {column}"
     return _intervals(_by_model(rows, metric), title, metric, run.manifest.about.simulated)
 
 
 def compare_runs(runs: Sequence[Run]) -> go.Figure:
     series = {
-        run.name: _overall_first(run.metrics().query("metric == 'auc' and model not in @BASELINES")) for run in runs
+        run.name: _overall_first(run, run.metrics().query("metric == 'auc' and model not in @BASELINES"))
+        for run in runs
     }
     return _intervals(series, "Held-out AUC by run", "auc", any(run.manifest.about.simulated for run in runs))
 
@@ -120,12 +121,12 @@ def confusion(run: Run, gene_set: str = ALL, layer: str = ALL) -> go.Figure:
 
 def losses(run: Run, gene_set: str | None = None) -> go.Figure:
     """The training loss of a finished gene set's fits or, by default, of the fits that are training now."""
-    title = "Fits training now" if gene_set is None else f"Training loss: {set_title(gene_set)}"
+    title = "Fits training now" if gene_set is None else f"Training loss: {run.title(gene_set)}"
     figure = theme.new_figure(title, run.manifest.about.simulated, "Epoch", "Training loss", height=320)
     rows = run.losses(gene_set)
     if gene_set is None:
         curves = {
-            f"{name}, fold {fold + 1}, seed {member + 1}": part
+            f"{run.title(name)}, fold {fold + 1}{f', seed {member + 1}' if run.separate_sets else ''}": part
             for (name, fold, member), part in rows.groupby(["gene_set", "fold", "member"])
         }
     else:

@@ -6,7 +6,6 @@ import plotly.graph_objects as go
 from gnnrai.data.cohort import Cohort, as_text, is_number, require_columns
 from gnnrai.data.design import Design
 from gnnrai.plots import theme
-from gnnrai.results.findings import set_title
 from gnnrai.results.projection import Method, project
 from gnnrai.runs.run import Run
 from gnnrai.spec import ALL
@@ -78,7 +77,7 @@ def embedding(
     require_columns(sheet, [colour])
     column, axis = sheet.loc[points.index, colour], "PC" if method == "pca" else "t-SNE "
     view = "" if layer is None else ", integrated" if layer == ALL else f", {layer}"
-    subject = set_title(gene_set) if run.separate_sets else "Pathway features"
+    subject = run.title(gene_set) if run.separate_sets else "Pathway features"
     title = f"{subject}{view}: {METHOD_TITLES[method]} of fold {fold + 1}"
     figure = theme.new_figure(title, run.manifest.about.simulated, f"{axis}1", f"{axis}2", height=560)
 

@@ -9,6 +9,9 @@ from plotly.colors import hex_to_rgb
 
 BLUE, ORANGE, GREY, INK = "#0072B2", "#D55E00", "#8C8C8C", "#1F2933"
 PALETTE = (BLUE, ORANGE, "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442")
+COLOUR_NAMES = dict(
+    zip(PALETTE, ("Blue", "Orange", "Green", "Pink", "Amber", "Sky blue", "Black", "Yellow"), strict=True)
+)
 SEQUENTIAL = ((0, "#F4F8FB"), (1, BLUE))
 _AXIS = {
     "gridcolor": "#E9ECEF",
@@ -40,6 +43,11 @@ def all_plain(texts: Iterable[object]) -> list[str]:
 
 def colour(index: int) -> str:
     return PALETTE[index % len(PALETTE)]
+
+
+def direction_colours(classes: tuple[str, ...]) -> dict[str, str]:
+    directions = [f"{way} in {name}" for name in classes[1:] for way in ("down", "up")]
+    return {direction: colour(index) for index, direction in enumerate(directions)}
 
 
 def faint(shade: str) -> str:

@@ -6,6 +6,7 @@ import pandas as pd
 
 from gnnrai.data.design import EVENT
 from gnnrai.errors import some
+from gnnrai.results.false_discoveries import SIGNIFICANT
 from gnnrai.results.metrics import BASELINES, CLINICAL, RIDGE, metrics_of
 from gnnrai.runs.run import Run
 from gnnrai.spec import ALL, CORRELATION, INFERRED, NO_GENE_SETS, RunSpec
@@ -24,10 +25,6 @@ METRIC_TITLES = {
     "balanced_accuracy": "Balanced accuracy",
 }
 _NETWORK_TITLES = {CORRELATION: "training-fold correlations", INFERRED: "regulation inferred in each training fold"}
-
-
-def set_title(gene_set: str) -> str:
-    return "All gene sets" if gene_set == ALL else gene_set
 
 
 def interval(row: pd.Series, value: str = "value", form: str = ".2f") -> str:
@@ -62,7 +59,8 @@ def verdict(run: Run, gene_set: str = ALL, layer: str = ALL) -> str:
         if (gain := figures.get(f"{metric}_minus_{baseline}")) is not None:
             standing = "better" if gain["ci_low"] > 0 else "worse" if gain["ci_high"] < 0 else "no better"
             theirs = figures[f"{baseline} {metric}"]["value"]
-            sentences.append(f"It does {standing} than {title} ({theirs:.2f}), by {interval(gain, form='+.2f')}.")
+            difference = interval(gain, form="+.2f")
+            sentences.append(f"It does {standing} than {title}, at {theirs:.2f}: a difference of {difference}.")
     return " ".join(sentences)
 
 
@@ -75,10 +73,31 @@ def has_signal(run: Run, gene_set: str = ALL) -> bool:
     return metric in figures and figures[metric]["ci_low"] > 0.5 and adds
 
 
+def significant(table: pd.DataFrame) -> pd.DataFrame:
+    return table[table["q_value"] <= SIGNIFICANT]
+
+
+def significant_genes(run: Run, gene_set: str = ALL) -> str:
+    count = significant(run.biomarkers(gene_set))["gene"].nunique()
+    return (
+        f"{count:,} genes are significant at a false-discovery rate of 5%."
+        if count != 1
+        else "One gene is significant at a false-discovery rate of 5%."
+    )
+
+
+def significant_interactions(run: Run) -> str:
+    pairs = [f"{row.set_a} with {row.set_b}" for row in significant(run.interactions()).itertuples()]
+    return f"Significant interactions: {some(pairs, 3)}." if pairs else "No interaction is significant."
+
+
 def findings(run: Run, gene_set: str = ALL) -> list[str]:
     sentences, metric = [verdict(run, gene_set)], main_metric(run)
+    tested = [significant_genes(run, gene_set)] if run.permutations() else []
+    if tested and run.has_interactions and gene_set == ALL:
+        tested.append(significant_interactions(run))
     if not has_signal(run, gene_set):
-        return [*sentences, "The genes add nothing certain here, so the model points to no biomarkers."]
+        return [*sentences, *tested, "The genes add nothing certain to the prediction, so their ranking may be noise."]
     own = run.metrics().query("model not in @BASELINES and gene_set != @ALL")
     own = own[own["metric"] == metric].nlargest(3, "value")
     if gene_set == ALL and len(own) > 1:
@@ -90,7 +109,11 @@ def findings(run: Run, gene_set: str = ALL) -> list[str]:
     top = run.biomarkers(gene_set).drop_duplicates("gene").head(5)
     layered = len(run.manifest.layers) > 1
     genes = ", ".join(f"{row.gene} ({f'{row.layer} ' * layered}{row.direction})" for row in top.itertuples())
-    return [*sentences, f"The genes that the network leans on most are {genes}. This is a ranking, not a test."]
+    return [
+        *sentences,
+        f"The genes that the network leans on most are {genes}.",
+        " ".join(tested) or "This is a ranking, not a test.",
+    ]
 
 
 def search(table: pd.DataFrame, words: str, column: str = "gene") -> pd.DataFrame:

@@ -10,6 +10,7 @@ from gnnrai.csv_text import file_name, to_csv
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.design import EVENT, TIME
 from gnnrai.errors import UserError
+from gnnrai.results import annotation, networks
 from gnnrai.results.findings import SIMULATED
 from gnnrai.runs.run import Run
 from gnnrai.spec import ALL
@@ -34,8 +35,11 @@ def export(source: Run | Cohort, folder: str | Path, figures: bool = True) -> li
         (folder / "SIMULATED.txt").write_text(SIMULATED + "\n", "utf-8")
     if isinstance(source, Run) and ALL not in source.gene_sets():
         notes.append("The run is not finished: the tables hold only its finished gene sets.")
-    elif isinstance(source, Run) and figures:
-        notes += _write_figures(_run_figures(source), folder)
+    elif isinstance(source, Run):
+        if source.has_interactions:
+            graph = networks.graphml(networks.interaction_graph(source), simulated)
+            (folder / "interactions.graphml").write_text(graph, "utf-8")
+        notes += _write_figures(_run_figures(source), folder) if figures else []
     return notes
 
 
@@ -53,12 +57,14 @@ def _cohort_tables(cohort: Cohort) -> dict[str, pd.DataFrame]:
 
 
 def _run_tables(run: Run) -> dict[str, pd.DataFrame]:
-    tables = {"biomarkers": run.biomarkers(None), "confounders": run.confounders()}
+    tables = {"biomarkers": annotation.with_risk_scores(run.biomarkers(None)), "confounders": run.confounders()}
     for name, rows in (("predictions", run.predictions(layer=None)), ("metrics", run.metrics(layer=None))):
         tables[name] = rows[rows["layer"] == ALL].drop(columns="layer")
         tables[f"{name}_by_layer"] = rows[rows["layer"] != ALL]
     if ALL in run.gene_sets():
-        tables["pathways"] = run.pathways()
+        tables |= {"pathways": run.pathways(), "interactions": run.interactions()}
+    if run.permutations():
+        tables["enrichment"] = annotation.enrichment(run)
     return tables
 
 
@@ -67,6 +73,7 @@ def _run_figures(run: Run) -> dict[str, "go.Figure"]:
 
     drawings: list[Callable[[Run], go.Figure]] = [plots.metric_by_set, plots.roc, plots.embedding, plots.top_biomarkers]
     drawings.append(plots.kaplan_meier if run.manifest.design.survival else plots.confusion)
+    drawings += [plots.interactions, plots.interaction_heat_map] if run.has_interactions else []
     return {draw.__name__: draw(run) for draw in drawings}
 
 

@@ -53,7 +53,7 @@ def _steps(run: Run, device: str, permutations: int) -> tuple[list[Step], float]
     steps, costs = [confounders], {}
     for gene_set in (*run.separate_sets, ALL):
         sizes = run.manifest.gene_sets.get(gene_set, {ALL: 0})
-        cost = sum(size + _NODES_AS_SLOW_AS_A_LAYER for size in sizes.values())
+        cost: float = sum(size + _NODES_AS_SLOW_AS_A_LAYER for size in sizes.values())
         fits = [
             Step("train_fit", (fit, device), run.work_file(fit), cost=cost * (model == run.spec.model))
             for model in run.models(gene_set)

@@ -18,6 +18,7 @@ from gnnrai.runs.layout import REGULATORS, Manifest
 from gnnrai.spec import ALL, CORRELATION, INFERRED, NO_GENE_SETS, RunSpec
 from gnnrai.training.folds import assign_folds
 from gnnrai.training.guidance import MRNA
+from gnnrai.training.preprocessing import is_usable
 
 MAX_GENE_SETS = 3000
 MAX_NODES = 100_000
@@ -39,6 +40,8 @@ def write_plan(spec: RunSpec, folder: Path) -> None:
         raise UserError(f"'{cohort.name}' has no survival times, so it takes no horizon.")
     design = _design(spec, design, samples, notes)
     folds = assign_folds(samples, design, spec.folds, spec.repeats, spec.seed)
+    features = _trainable(features, cohort, samples, folds, notes)
+    layers = [layer for layer in layers if layer in set(features["layer"])]
     sizes = {name: rows["layer"].value_counts(sort=False).to_dict() for name, rows in features.groupby("gene_set")}
     if spec.model == "multilevel":
         edges, networks, factors = _regulation(spec, cohort, features, notes)
@@ -120,6 +123,27 @@ def _features(spec: RunSpec, cohort: Cohort, notes: list[str]) -> pd.DataFrame:
     if (nodes := features.groupby(["gene_set", "layer"]).size().max()) > MAX_NODES:
         raise UserError(f"A graph takes at most {MAX_NODES:,} features, not {nodes:,}. Use gene sets.")
     return features
+
+
+def _trainable(
+    features: pd.DataFrame, cohort: Cohort, samples: pd.DataFrame, folds: np.ndarray, notes: list[str]
+) -> pd.DataFrame:
+    """Without the gene sets that would have no usable feature in some training fold."""
+    by_layer = {
+        layer: (cohort.layers[layer][rows["feature"].unique()], rows) for layer, rows in features.groupby("layer")
+    }
+    trainable = set(features["gene_set"])
+    for training in (samples.index[row != fold] for row in folds for fold in range(row.max() + 1)):
+        usable = (
+            rows["gene_set"][rows["feature"].map(is_usable(values[values.index.isin(training)]))]
+            for values, rows in by_layer.values()
+        )
+        trainable &= set(pd.concat(usable))
+    if not trainable:
+        raise UserError("No gene varies and is measured in half of the training samples.")
+    if left_out := sorted(set(features["gene_set"]) - trainable):
+        notes.append(f"Gene sets whose genes are constant or mostly missing were left out: {some(left_out)}.")
+    return features[features["gene_set"].isin(trainable)]
 
 
 def _edges(spec: RunSpec, features: pd.DataFrame, notes: list[str]) -> tuple[pd.DataFrame, dict[str, str]]:

@@ -14,7 +14,7 @@ from gnnrai.errors import UserError, some
 from gnnrai.results import metrics
 from gnnrai.runs.layout import REGULATORS, Fit, RunFolder
 from gnnrai.runs.status import Status, read_status
-from gnnrai.spec import ALL, RunSpec
+from gnnrai.spec import ALL, NO_GENE_SETS, RunSpec
 
 MAX_GROUPS = 30
 
@@ -30,6 +30,17 @@ class Run(RunFolder):
     @property
     def spec(self) -> RunSpec:
         return self.manifest.spec
+
+    def title(self, gene_set: str) -> str:
+        if gene_set != ALL:
+            return gene_set
+        return (
+            "All features"
+            if self.spec.gene_sets == NO_GENE_SETS
+            else "All biodomains"
+            if self.separate_sets
+            else "All pathways"
+        )
 
     def status(self) -> Status:
         return read_status(self.path)
@@ -133,9 +144,13 @@ class Run(RunFolder):
             values = file.get_slice(f"values/{layer}")[:, features.index(gene)]
         return pd.DataFrame(values.T, self.samples.index, self.manifest.design.classes[1:]).dropna()
 
+    def edges(self, gene_set: str, layer: str) -> pd.DataFrame:
+        """The layer's graph in the first fold."""
+        return self._rows("edges", gene_set, layer, [])
+
     def neighbours(self, gene: str, layer: str, gene_set: str = ALL) -> pd.DataFrame:
         """The biomarker rows of the genes linked to this one in the first fold's graph."""
-        edges = self._rows("edges", gene_set, layer, [])
+        edges = self.edges(gene_set, layer)
         linked = {*edges.loc[edges["source"] == gene, "target"], *edges.loc[edges["target"] == gene, "source"]}
         table = self.biomarkers(gene_set, layer)
         return table[table["gene"].isin(linked)]
@@ -155,8 +170,7 @@ class Run(RunFolder):
         }
 
     def report_losses(self, worker: int, fit: Fit, losses: list[float]) -> None:
-        with suppress(PermissionError):  # Windows cannot replace a file while a page reads it.
-            workspace.write_json(self.path / "live" / f"{worker}.json", fit._asdict() | {"losses": losses})
+        workspace.write_json(self.path / "live" / f"{worker}.json", fit._asdict() | {"losses": losses})
 
     def live_losses(self) -> list[tuple[Fit, list[float]]]:
         """The latest loss curve of each worker."""

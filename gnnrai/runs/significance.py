@@ -42,7 +42,7 @@ class _Tally:
         self.logits[held] += np.nan_to_num(logits)
         self.voters[held] += ~np.isnan(logits[:, 0])
         for layer, attributions in of_kind(evidence, "attributions").items():
-            cells = slice(None), *np.ix_(self.features[layer].get_indexer(features[layer]), held)
+            cells = np.ix_(np.arange(len(attributions)), self.features[layer].get_indexer(features[layer]), held)
             self.measured[layer][held] |= ~np.isnan(attributions[0, 0])
             self.attributions[layer][cells] += np.nan_to_num(attributions)
             self.slopes[layer][cells] += evidence[f"slopes/{layer}"][:, :, None]

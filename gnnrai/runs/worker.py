@@ -15,7 +15,6 @@ from gnnrai import workspace
 from gnnrai.data.cohort import Cohort
 from gnnrai.errors import UserError
 from gnnrai.results.confounding import confounders
-from gnnrai.results.findings import set_title
 from gnnrai.results.metrics import CLINICAL, RIDGE
 from gnnrai.runs import significance
 from gnnrai.runs.combine import combine
@@ -119,5 +118,5 @@ def train_fit(path: Path, fit: Fit, device: str) -> None:
             run.model_file(fit).parent.mkdir(parents=True, exist_ok=True)
             model.write(run.model_file(fit))
     except UserError as error:
-        raise UserError(f"{set_title(fit.gene_set)}: {error}") from None
+        raise UserError(f"{run.title(fit.gene_set)}: {error}") from None
     workspace.write_arrays(run.work_file(fit), results | {"seconds": np.array([time.monotonic() - start])})

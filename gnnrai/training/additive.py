@@ -1,4 +1,4 @@
-"""The null hypothesis for interactions: each biodomain has its own effect on the log-odds or log hazard, and no more."""
+"""The null hypothesis for interactions: the biodomains' effects on the log-odds or log hazard only add up."""
 
 import numpy as np
 from scipy.special import expit

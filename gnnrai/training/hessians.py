@@ -18,8 +18,8 @@ def integrated_hessians(
     integral over alpha and beta depends only on their product t, so it is one integral with the weight -t log t.
     """
     samples, groups, _ = inputs.shape
-    nodes, weights = np.polynomial.legendre.leggauss(steps)
-    t, weights = inputs.new_tensor((nodes + 1) / 2)[:, None, None], inputs.new_tensor(weights / 2)[:, None, None]
+    nodes, widths = np.polynomial.legendre.leggauss(steps)
+    t, weights = inputs.new_tensor((nodes + 1) / 2)[:, None, None], inputs.new_tensor(widths / 2)[:, None, None]
     scales = t.expand(steps, samples, groups).clone().requires_grad_()
     tiled = (other.repeat(steps, *[1] * (other.dim() - 1)) for other in others)
     output = function((scales[..., None] * inputs).flatten(0, 1), *tiled)

@@ -18,6 +18,10 @@ _MAX_Z = 8
 """A gene that barely varies in training must not let one new value outweigh all others."""
 
 
+def is_usable(training: pd.DataFrame) -> pd.Series:
+    return (training.notna().mean() >= MIN_OBSERVED) & (training.max() > training.min())
+
+
 class ColumnCode(Frozen):
     """A sample column as centred numbers: one for a number, one per level for text. Unknown values become 0."""
 
@@ -58,7 +62,7 @@ class LayerScale:
 
     @classmethod
     def fit(cls, layer: pd.DataFrame, adjusters: np.ndarray, standardise: bool) -> "LayerScale":
-        layer = layer.loc[:, (layer.notna().mean() >= MIN_OBSERVED) & (layer.max() > layer.min())]
+        layer = layer.loc[:, is_usable(layer)]
         values, design = layer.to_numpy(float), _with_intercept(adjusters)
         coefficients = _regress(values, design) if adjusters.shape[1] else np.nanmedian(values, axis=0)[None]
         spread = np.nanstd(values - design @ coefficients, axis=0)

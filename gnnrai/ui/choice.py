@@ -7,7 +7,6 @@ import streamlit as st
 
 from gnnrai.data import built_in, library, simulate
 from gnnrai.data.cohort import Cohort
-from gnnrai.results.findings import set_title
 from gnnrai.runs.run import Run, list_runs
 from gnnrai.spec import ALL
 from gnnrai.ui import navigation
@@ -61,7 +60,12 @@ def sidebar() -> None:
     cohort = _select("Cohort", "cohort", cohorts) or simulate.COHORT
     name = _select("Run", "run", [name for name, run in runs.items() if run.spec.cohort == cohort])
     run, shown = runs.get(name or ""), _progress(list(runs.values()), name)
-    gene_set = _select("Biodomain", "biodomain", run.gene_sets() if run and run.separate_sets else [], set_title)
+    gene_set = _select(
+        "Biodomain",
+        "biodomain",
+        run.gene_sets() if run and len(run.separate_sets) > 1 else [],
+        run.title if run else str,
+    )
     gene_set = gene_set or (ALL if run and run.gene_sets() else None)
     # Pinned, so that a run which someone else starts does not change the page.
     choose(cohort=cohort, run=name or "")

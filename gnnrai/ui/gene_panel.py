@@ -5,12 +5,24 @@ import streamlit as st
 
 from gnnrai import plots
 from gnnrai.errors import UserError, some
-from gnnrai.plots.biomarkers import MAX_NEIGHBOURS
+from gnnrai.results import annotation
+from gnnrai.results.networks import MAX_NEIGHBOURS
 from gnnrai.runs.run import Run
 from gnnrai.ui import widgets
 from gnnrai.ui.widgets import plain
 
-GENE_COLUMNS = ["rank", "gene", "layer", "score", "z_score", "direction", "difference"]
+
+def columns(run: Run) -> list[str]:
+    """The columns of a table of genes that are worth showing for this run."""
+    tested, layered = bool(run.permutations()), len(run.manifest.layers) > 1
+    optional = {
+        "layer": layered,
+        "z_score": run.spec.model == "multilevel",
+        "q_value": tested,
+        "informative_share": tested,
+    }
+    order = ["rank", "gene", "layer", "score", "z_score", "q_value", "direction", "stability", "informative_share"]
+    return [name for name in order if optional.get(name, True)] + ["effect", "plain_q", "target_risk_score"]
 
 
 def show(run: Run, gene_set: str, row: pd.Series) -> None:
@@ -18,6 +30,8 @@ def show(run: Run, gene_set: str, row: pd.Series) -> None:
     st.header(plain(f"{gene} ({widgets.layer_title(layer)}), rank {row['rank']}"), anchor=False)
     sets = some(run.sets_of(gene, layer), 16) or "no pathway; it is a transcription factor of pathway genes"
     st.caption(plain(f"In: {sets}. Pick another row of the table to see another gene."))
+    if pages := annotation.public_pages(gene):
+        st.markdown("Read about it on " + ", ".join(f"[{site}]({address})" for site, address in pages.items()) + ".")
     left, right = st.columns(2)
     with left:
         try:
@@ -39,4 +53,4 @@ def show(run: Run, gene_set: str, row: pd.Series) -> None:
         st.caption(
             f"Its {len(neighbours)} neighbours in the first fold's graph. The figure shows up to {MAX_NEIGHBOURS}."
         )
-        widgets.table(neighbours, f"{gene} neighbours", simulated, column_order=GENE_COLUMNS)
+        widgets.table(neighbours, f"{gene} neighbours", simulated, column_order=["rank", "gene", "score", "direction"])

@@ -13,6 +13,7 @@ ICONS = {
     "Survival": "trending_down",
     "Embeddings": "scatter_plot",
     "Biomarkers": "genetics",
+    "Interactions": "hub",
 }
 
 

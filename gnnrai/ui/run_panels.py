@@ -7,9 +7,10 @@ import streamlit as st
 
 from gnnrai import plots
 from gnnrai.csv_text import file_name
-from gnnrai.results import findings
+from gnnrai.results import annotation, findings
 from gnnrai.runs import checkpoint, devices, manage, queue
 from gnnrai.runs.run import Run, list_runs
+from gnnrai.spec import ALL
 from gnnrai.ui import choice, navigation, train_form, widgets
 from gnnrai.ui.widgets import plain
 
@@ -29,6 +30,8 @@ def live() -> None:
                 st.progress(status.progress, f"{status.progress:.0%}, {status.summary()}")
                 done, device = len(run.gene_sets()), devices.describe(status.device, status.workers)
                 finished = f"{done} of {len(run.separate_sets)} biodomains finished. " if run.separate_sets else ""
+                if ALL in run.gene_sets():
+                    finished = f"Testing significance with {status.permutations} permutations. "
                 st.caption(plain(f"{finished}Device: {device}."))
                 st.button(
                     "Cancel", key=f"cancel {run.name}", icon=":material/stop:", on_click=queue.cancel, args=(run,)
@@ -49,7 +52,7 @@ def stopped_or_finished(run: Run) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.warning(plain(f"Run '{run.name}': {status.state} at {status.progress:.0%}. {status.message}"))
             if st.button("Resume", icon=":material/resume:"):
-                queue.resume(run, status.device)
+                queue.resume(run, status.device, permutations=status.permutations)
                 st.rerun()
 
 
@@ -105,7 +108,7 @@ def _actions(run: Run) -> None:
             "application/octet-stream",
             on_click="ignore",
             icon=":material/download:",
-            disabled=status.state != "finished",
+            disabled=ALL not in run.gene_sets(),
         )
     st.caption("A checkpoint holds the models, the sample sheet and each sample's results. Share it as patient data.")
     if gene_set := choice.current().gene_set:
@@ -113,7 +116,7 @@ def _actions(run: Run) -> None:
 
 
 def compare() -> None:
-    finished = {run.name: run for run in list_runs() if run.status().state == "finished"}
+    finished = {run.name: run for run in list_runs() if ALL in run.gene_sets()}
     if len(finished) < 2:
         st.info("Two finished runs are needed for a comparison.")
         return
@@ -128,6 +131,11 @@ def compare() -> None:
         with right:
             st.subheader("Top genes")
             widgets.table(manage.shared_biomarkers(runs), "ranks compared", simulated)
+        st.subheader("Genes by the share of samples in which they are informative")
+        if all(run.permutations() for run in runs):
+            widgets.table(annotation.rank_across(runs), "informative shares", simulated)
+        else:
+            st.caption("Test each run's significance, on the Biomarkers page, to rank genes across cohorts.")
 
 
 def upload() -> None:

@@ -16,11 +16,29 @@ from gnnrai.runs.run import Run
 _NUMBER_FORMATS = {
     **dict.fromkeys(("value", "auc", "ridge_auc", "ci_low", "ci_high"), "%.3f"),
     "score": "%.3g",
-    **dict.fromkeys(("difference", "z_score", "hazard_ratio"), "%.2f"),
-    **dict.fromkeys(("p_value", "q_value"), "%.2g"),
+    **dict.fromkeys(
+        (
+            "difference",
+            "z_score",
+            "stability",
+            "informative_share",
+            "mean_share",
+            "effect",
+            "expected",
+            "target_risk_score",
+            "hazard_ratio",
+        ),
+        "%.2f",
+    ),
+    **dict.fromkeys(("p_value", "q_value", "plain_q"), "%.2g"),
     "median_months": "%.1f",
 }
 _COLUMN_HELP = {
+    "stability": "The share of folds and seeds in which the gene is in the top tenth",
+    "informative_share": "The share of correctly predicted samples in which it stands out. Not a test.",
+    "effect": "Without any model: the classes' difference, or the log hazard ratio, per standard deviation",
+    "plain_q": "The q of a plain test of this gene alone, unadjusted",
+    "target_risk_score": "Published evidence for a role in Alzheimer's, from 0 to 5",
     "z_score": "Standard deviations above the mean score of its layer",
     "difference": "That class's mean minus the reference class's, unadjusted",
     "q_value": "The share of false findings to expect among the rows with this q or less",
@@ -109,11 +127,19 @@ def layer_title(layer: str, for_all: str = "All layers, integrated") -> str:
 
 def cached(draw: Callable[..., Any], run: Run, *arguments: Any) -> Any:
     """A figure or table of a run, kept until the run has more results."""
-    return _cached(draw.__qualname__, str(run.path), run.manifest.created, run.gene_sets(), arguments, draw, run)
+    return _cached(
+        draw.__qualname__,
+        str(run.path),
+        run.manifest.created,
+        [*run.gene_sets(), run.permutations()],
+        arguments,
+        draw,
+        run,
+    )
 
 
 @st.cache_resource(max_entries=64, show_spinner="Drawing...")
 def _cached(
-    name: str, path: str, created: float, finished: list[str], arguments: tuple[Any, ...], _draw: Any, _run: Run
+    name: str, path: str, created: float, finished: list[object], arguments: tuple[Any, ...], _draw: Any, _run: Run
 ) -> Any:
     return _draw(_run, *arguments)

@@ -62,7 +62,7 @@ def test_runs_are_saved_renamed_and_deleted(command, run):
 
 def test_simulated_exports_say_so(run, tmp_path):
     gnnrai.export(run, tmp_path / "out", figures=False)
-    assert {pd.read_csv(path)["data"][0] for path in (tmp_path / "out").glob("*.csv")} == {"simulated"}
+    assert {mark for path in (tmp_path / "out").glob("*.csv") for mark in pd.read_csv(path)["data"]} == {"simulated"}
 
 
 @pytest.mark.parametrize(

@@ -28,8 +28,10 @@ def test_the_stated_truth_is_in_the_data():
     shift = (values[case].mean() - values[~case].mean()) / values.std()
     assert set(shift.index[shift.abs() > 0.25]) == set(made.planted["gene"])
     assert (np.sign(shift[made.planted["gene"]]).to_numpy() == np.sign(made.planted["effect"])).all()
-    for row in made.interactions.itertuples():
-        product = np.prod(
-            [(total := values[part].sum(axis=1)) - total.mean() for part in (row.genes_a, row.genes_b)], axis=0
-        )
-        assert product[case].mean() > 0 > product[~case].mean()
+    activity = {
+        name: (values[rows["gene"]] - values[rows["gene"]].mean()) @ rows["effect"].to_numpy()
+        for name, rows in made.planted.groupby("gene_set")
+    }
+    for first, second in made.interactions.to_numpy():
+        assert activity[first][case].corr(activity[second][case]) > 0.4
+        assert activity[first][~case].corr(activity[second][~case]) < -0.4

@@ -1,3 +1,6 @@
+from dataclasses import replace
+
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -47,3 +50,14 @@ def test_a_layer_that_the_network_does_not_know_gets_correlations(simulation):
 def test_any_name_stays_inside_the_workspace(simulation, quick, home, name):
     run = queue.submit(build_spec(simulation.cohort, **quick), name)
     assert (run.path.parent, workspace.names("runs")) == (home / "runs", [name])
+
+
+def test_a_gene_set_with_nothing_to_learn_from_is_left_out(simulation):
+    cohort, mrna = simulation.cohort, simulation.cohort.layers["mrna"]
+    spoiled = mrna.assign(constant=1.0, once=np.eye(len(mrna))[0], rare=mrna.iloc[:9, 0])
+    sets = gnnrai.GeneSets("own", {"good": list(mrna.columns[:3]), "bad": ["constant", "once", "rare"]})
+    run = queue.submit(
+        build_spec(replace(cohort, layers={"mrna": spoiled}), gene_sets=sets, network="correlation"), "r"
+    )
+    assert list(run.manifest.gene_sets) == ["good"]
+    assert "bad" in run.manifest.notes[0]

@@ -1,5 +1,6 @@
 from urllib.parse import parse_qs, urlsplit
 
+import networkx as nx
 import pandas as pd
 from playwright.sync_api import expect
 
@@ -19,7 +20,7 @@ def test_an_empty_workspace_trains_the_demo_which_can_be_browsed_cancelled_and_d
     dashboard.see("cancelled at")
     for title in ICONS:
         dashboard.visit(title)
-    dashboard.see("network neighbours")
+    dashboard.see("once all biodomains are finished")
     dashboard.visit("Train")
     dashboard.click("Runs", "tab")
     dashboard.click("Delete")
@@ -70,7 +71,7 @@ def test_runs_are_adjusted_retrained_compared_renamed_and_shared(run, dashboard,
     dashboard.open(serve())
     dashboard.see("age is confounded with diagnosis")
     dashboard.click("Train a run adjusted for age")
-    dashboard.see("Findings of 'first adjusted': All gene sets")
+    dashboard.see("Findings of 'first adjusted': All biodomains")
     assert gnnrai.load_run("first adjusted").spec == run.spec.model_copy(update={"adjust_for": ("age",)})
 
     dashboard.pick("Run", "first")
@@ -137,3 +138,27 @@ def test_a_cancer_is_picked_trained_and_its_curves_are_drawn(run, dashboard, ser
     dashboard.page.get_by_text("Pathways", exact=True).click()
     dashboard.see(f"Genes of {gnnrai.load_run('tcga-acc run').pathways()['pathway'][0]}")
     dashboard.see("mask in each held-out sample")
+    dashboard.visit("Interactions")
+    expect(dashboard.page.frame_locator("iframe").locator("canvas")).to_be_visible()
+
+
+def test_significance_is_one_click_and_interactions_are_explored_and_exported(dashboard, serve, simulation, quick):
+    run = gnnrai.train(
+        simulation.cohort, "small", **quick | {"ensemble": 1, "epochs": 5, "layers": ["mrna"], "attribution_steps": 4}
+    )
+    dashboard.open(serve(), "biomarkers")
+    dashboard.see("Nothing here has been tested")
+    dashboard.click("Test significance (about")
+    dashboard.see("Based on 20 permutations", timeout=240_000)
+    table = pd.read_csv(dashboard.download("Download CSV"))
+    assert table["gene"][table["q_value"] <= 0.05].isin(simulation.planted["gene"]).sum() >= 9
+    dashboard.visit("Interactions")
+    expect(dashboard.page.frame_locator("iframe").locator("canvas")).to_be_visible()
+    dashboard.page.get_by_role("slider").press("End")
+    dashboard.settle()
+    graph = nx.read_graphml(dashboard.download("Download GraphML"))
+    assert {edge["rank"]: {a, b} for a, b, edge in graph.edges(data=True)} == {
+        row.rank: {row.set_a, row.set_b} for row in run.interactions().itertuples()
+    }
+    dashboard.page.get_by_text("Genes", exact=True).click()
+    dashboard.see("Orange: up in AD")

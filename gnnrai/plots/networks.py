@@ -1,0 +1,111 @@
+"""Graphs from `gnnrai.results.networks`: as Plotly figures to export, and as pyvis pages to explore."""
+
+import json
+from functools import cache
+from importlib.resources import files
+
+import networkx as nx
+import numpy as np
+import plotly.graph_objects as go
+
+from gnnrai.plots import theme
+from gnnrai.results import networks
+from gnnrai.runs.run import Run
+from gnnrai.spec import ALL
+
+_EDGE = "#B8C0C8"
+_PAGE = """<!doctype html><meta charset="utf-8"><body style="margin:0"><div id="graph" style="height:100vh"></div>
+<script>{library}</script>
+<script>const graph = {data}; new vis.Network(document.getElementById("graph"), graph, graph.options);</script>"""
+
+
+def _style(run: Run, graph: nx.Graph) -> nx.Graph:
+    """A copy with each node's `colour` and `radius`, and each edge's `colour` and `width`."""
+    styled, colours = graph.copy(), theme.direction_colours(run.manifest.design.classes)
+    for _, node in styled.nodes(data=True):
+        node.update(colour=colours.get(node["group"], theme.BLUE), radius=5 + 14 * np.sqrt(node["size"]))
+    for *_, edge in styled.edges(data=True):
+        edge.update(colour=theme.ORANGE if edge.get("significant") else _EDGE, width=1 + 7 * edge["strength"])
+    return styled
+
+
+def graph_figure(run: Run, graph: nx.Graph, height: int = 560) -> go.Figure:
+    styled = _style(run, graph)
+    figure, nodes = theme.new_figure(graph.graph["title"], run.manifest.about.simulated, height=height), styled.nodes
+    lines: dict[tuple[str, float], list[tuple[float, float]]] = {}
+    for a, b, edge in styled.edges(data=True):
+        ends = [(nodes[end]["x"], nodes[end]["y"]) for end in (a, b)]
+        lines.setdefault((edge["colour"], edge["width"]), []).extend([*ends, (np.nan, np.nan)])
+        if edge["label"]:
+            x, y = np.mean(ends, axis=0)
+            figure.add_annotation(x=x, y=y, text=edge["label"], showarrow=False, bgcolor="white")
+    for (colour, width), points in lines.items():
+        x, y = np.array(points).T
+        figure.add_scatter(
+            x=x, y=y, mode="lines", line={"color": colour, "width": width}, showlegend=False, hoverinfo="skip"
+        )
+    for group in sorted({node["group"] for node in nodes.values()}):
+        members = {name: node for name, node in nodes.items() if node["group"] == group}
+        x, y, radius, shades, note = (
+            [node[key] for node in members.values()] for key in ("x", "y", "radius", "colour", "note")
+        )
+        figure.add_scatter(
+            x=x,
+            y=y,
+            mode="markers+text",
+            name=theme.plain(group),
+            text=theme.all_plain(members),
+            textposition=["top center" if height >= 0 else "bottom center" for height in y],
+            hovertext=theme.all_plain(note),
+            hoverinfo="text",
+            marker={"size": 1.6 * np.array(radius), "color": shades, "opacity": 1},
+        )
+    return theme.legend_below(
+        figure.update_xaxes(visible=False, range=[-1.4, 1.4]).update_yaxes(visible=False, range=[-1.2, 1.2])
+    )
+
+
+@cache
+def _vis_library() -> str:
+    return (files("pyvis") / "lib" / "vis-9.1.2" / "vis-network.min.js").read_text("utf-8")
+
+
+def graph_page(run: Run, graph: nx.Graph) -> str:
+    """A page that needs no network. Pyvis's own template loads scripts from a CDN, and can show tooltips as HTML."""
+    from pyvis.network import Network
+
+    styled, network = _style(run, graph), Network()
+    for name, node in styled.nodes(data=True):
+        place = {"x": 420 * node["x"], "y": -270 * node["y"], "size": node["radius"]}
+        network.add_node(name, label=name, title=node["note"], color=node["colour"], **place)
+    for a, b, edge in styled.edges(data=True):
+        network.add_edge(
+            a, b, label=edge["label"], title=edge["note"] or None, color=edge["colour"], width=edge["width"]
+        )
+    options = {"physics": False, "edges": {"smooth": False}, "interaction": {"hover": True, "zoomView": False}}
+    data = json.dumps({"nodes": network.nodes, "edges": network.edges, "options": options})
+    return _PAGE.format(library=_vis_library(), data=data.replace("<", "\\u003c"))
+
+
+def interactions(run: Run, top: int | None = None) -> go.Figure:
+    return graph_figure(run, networks.interaction_graph(run, top))
+
+
+def gene_neighbours(run: Run, gene: str, layer: str, gene_set: str = ALL) -> go.Figure:
+    return graph_figure(run, networks.neighbour_graph(run, gene, layer, gene_set), height=480)
+
+
+def interaction_heat_map(run: Run, top: int | None = None) -> go.Figure:
+    """Every pair's score. The `top` pairs show their rank, and significant ones a star."""
+    graph, shown = networks.interaction_graph(run, len(run.interactions())), networks.interaction_graph(run, top)
+    names = theme.all_plain(graph)
+    marks = [
+        [shown[a][b]["label"] + "*" * shown[a][b]["significant"] if b in shown[a] else "" for b in graph] for a in graph
+    ]
+    figure = theme.new_figure("Interaction scores", run.manifest.about.simulated, height=300 + 22 * len(names))
+    scores = nx.to_numpy_array(graph, weight="score", nonedge=np.nan)
+    figure.add_heatmap(
+        z=scores, x=names, y=names, text=marks, texttemplate="%{text}", colorscale=theme.SEQUENTIAL, zmin=0
+    )
+    axis = {"type": "category", "showgrid": False, "dtick": 1}
+    return figure.update_xaxes(**axis).update_yaxes(**axis, autorange="reversed")
