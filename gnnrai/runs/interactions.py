@@ -7,7 +7,7 @@ from gnnrai.data.design import Outcome
 from gnnrai.results.associations import responses
 from gnnrai.runs.layout import RunFolder
 from gnnrai.spec import ALL
-from gnnrai.training.additive import additive_basis, draw_outcome, fit_additive, score_statistics
+from gnnrai.training.additive import additive_basis, draw_outcome, fit_additive, stepwise_statistics
 from gnnrai.training.fit_interactions import FoldTokens, held_out_interactions, token_coordinates
 from gnnrai.training.preprocessing import ColumnCode, encode
 
@@ -75,7 +75,7 @@ class SecondStage:
         if rng:
             donors = self.run.manifest.design.donors(self.run.samples)
             outcome = draw_outcome(fit_additive(basis, outcome), outcome, donors, rng)
-        return score_statistics(self._interactions(outcome, 0), basis[self.held_out], outcome.take(self.held_out))
+        return stepwise_statistics(self._interactions(outcome, 0), basis[self.held_out], outcome.take(self.held_out))
 
 
 def rank_interactions(run: RunFolder) -> pd.DataFrame:

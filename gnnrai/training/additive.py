@@ -8,6 +8,9 @@ from gnnrai.data.design import Outcome
 from gnnrai.results.log_rank import martingale_residuals
 from gnnrai.training.ridge import cox_weights
 
+_CLEAR_Z = 3
+_MOST_STEPS = 10
+
 
 def additive_basis(scores: np.ndarray, covariates: np.ndarray) -> np.ndarray:
     """Columns that let each biodomain's held-out score [sample, biodomain] act along a curve of its own."""
@@ -31,6 +34,22 @@ def draw_outcome(fitted: np.ndarray, outcome: Outcome, donors: np.ndarray, rng: 
     death, share = -np.log(luck) / np.exp(fitted - fitted.mean()), outcome.events.mean()
     censoring = -np.log(follow_up) * share / max(1 - share, 1e-9)
     return Outcome(outcome.labels, np.minimum(death, censoring), death <= censoring)
+
+
+def stepwise_statistics(terms: np.ndarray, basis: np.ndarray, outcome: Outcome) -> np.ndarray:
+    """As `score_statistics`, but a clear term joins the model before the rest are tested.
+
+    A real interaction that is left out shows up in the tests of the pairs that share a biodomain with it.
+    """
+    statistics, waiting = np.empty(terms.shape[1]), np.arange(terms.shape[1])
+    for _ in range(_MOST_STEPS):
+        statistics[waiting] = score_statistics(terms[:, waiting], basis, outcome)
+        best = waiting[statistics[waiting].argmax()]
+        if statistics[best] < _CLEAR_Z or len(waiting) == 1:
+            break
+        basis = np.column_stack([basis, 3 * terms[:, best] / terms[:, best].std()])
+        waiting = waiting[waiting != best]
+    return statistics
 
 
 def score_statistics(terms: np.ndarray, basis: np.ndarray, outcome: Outcome) -> np.ndarray:
