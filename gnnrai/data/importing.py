@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from gnnrai.data import genes, library
-from gnnrai.data.cohort import SAMPLE_ID, About, Cohort, require_columns
+from gnnrai.data.cohort import SAMPLE_ID, About, Cohort, as_text, require_columns
 from gnnrai.data.design import EVENT, SURVIVOR, Design, at_horizon
 from gnnrai.data.layers import tidy_layer
 from gnnrai.data.priors import GeneSets, Network
@@ -20,6 +20,9 @@ from gnnrai.readers.survival import TimeUnit, read_survival
 
 MAX_CLASSES = 20
 MIN_PER_CLASS = 3
+_DONOR_COLUMN = re.compile(r"_?(donor|patient|subject|individual|participant)[ _.]?(id)?|projid", re.IGNORECASE)
+_TCGA_PATIENT = r"^(TCGA.\w\w.\w{4})"
+_TCGA_NORMAL = r"TCGA.\w\w.\w{4}.1\d"
 _CONTROL_WORD = re.compile(r"controls?|ctr?l|normal|healthy|nci|wt|no|false|negative|0", re.IGNORECASE)
 
 
@@ -85,10 +88,18 @@ def import_cohort(
     if not measured.all():
         notes.append(f"Samples of the sheet that are in no layer were left out: {some(sheet.index[~measured])}.")
     sheet = sheet[measured]
+    if not design.group and (donors := _donors(sheet)) is not None:
+        notes.append(f"Some donors have several samples, going by '{donors.name}'. Each donor's stay in one fold.")
+        sheet, design = sheet.assign(**{str(donors.name): donors}), design.model_copy(update={"group": donors.name})
     if design.split:
         sheet = sheet.assign(**{design.split: _split(sheet[design.split])})
     if time:
         survival = read_survival(sheet, time, label, time_unit, notes)
+        if (normal := sheet.index.str.match(_TCGA_NORMAL)).any():
+            notes.append(
+                f"Normal tissue has no survival of its own, so is not trained on: {some(sheet.index[normal])}."
+            )
+            survival[normal] = float("nan")
         if (events := int(survival[EVENT].sum())) < MIN_PER_CLASS:
             raise UserError(f"'{label}' marks {events} events. At least {MIN_PER_CLASS} are needed.")
         others = sheet.drop(columns=[time, label]).rename(
@@ -158,6 +169,16 @@ def _join(
         notes.append(f"{file_name}: these are sample columns, not features: {some(clinical)}.")
     joined = values.drop(columns=clinical).set_axis(ids)[ids.notna()]
     return joined.loc[sheet.index[sheet.index.isin(ids)]]
+
+
+def _donors(sheet: pd.DataFrame) -> pd.Series | None:
+    """Each sample's donor, if a column's name or TCGA's barcodes show that some donor has several samples."""
+    barcodes = pd.Series(sheet.index.str.extract(_TCGA_PATIENT, expand=False), sheet.index, name="patient barcode")
+    for column in (*(as_text(sheet[name]) for name in sheet if _DONOR_COLUMN.fullmatch(name)), barcodes):
+        # A yes-or-no column called "patient" is no id.
+        if column.dropna().duplicated().any() and column.nunique() > MIN_PER_CLASS:
+            return column.fillna(sheet.index.to_series())
+    return None
 
 
 def _split(column: pd.Series) -> pd.Series:

@@ -13,7 +13,8 @@ from gnnrai.readers.table import Table, is_filled, read_table
 
 MAX_SAMPLES = 20_000
 _ANNOTATIONS = ("entrez_gene_id", "locus id", "gene id")
-_TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
+_TOTALS: tuple[str, ...] = ("total", "totals", "grand total", "sum", "mean", "average")
+_TOTALS += ("n_unmapped", "n_multimapping", "n_nofeature", "n_ambiguous")
 
 
 def read_matrix(path: Path, sample_ids: Collection[str] = ()) -> tuple[pd.DataFrame, list[str]]:
@@ -28,7 +29,7 @@ def read_matrix(path: Path, sample_ids: Collection[str] = ()) -> tuple[pd.DataFr
     cells = cells.loc[:, cells.notna().any() | (header != "")]
     cells = cells.drop(columns=[column for column in cells.columns[1:] if header[column].casefold() in _ANNOTATIONS])
     ids = _id_column(table, cells)
-    row_ids, cells = cells[ids].fillna("").astype(str), cells.drop(columns=ids)
+    row_ids, cells = cells[ids].where(is_filled(cells[[ids]])[ids], "").astype(str), cells.drop(columns=ids)
     if cells.size and ids > cells.columns[0] and _is_row_count(cells.iloc[:, 0]):
         cells = cells.iloc[:, 1:]
 

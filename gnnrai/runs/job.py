@@ -20,6 +20,8 @@ from gnnrai.runs.status import stored_status, update_status
 from gnnrai.spec import ALL
 
 _TICK_SECONDS = 0.25
+_START_SECONDS = 3
+"""About how long a worker takes to import torch."""
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 _WORKER_ENVIRONMENT = dict.fromkeys(_THREAD_VARIABLES, "1") | {
     # Otherwise glibc hands each large tensor back to the system, and faults it in again on the next step.
@@ -112,7 +114,7 @@ def carry_out(run: Run, stop: threading.Event) -> bool:
     pool = loky.ProcessPoolExecutor(
         workers, initializer=_start_worker, initargs=(os.getpid(),), env=_WORKER_ENVIRONMENT
     )
-    working_since = None
+    end, done = None, 0.0
     try:
         while unfinished:
             if stop.is_set() or (run.path / "cancel").exists():
@@ -130,11 +132,11 @@ def carry_out(run: Run, stop: threading.Event) -> bool:
             left = sum(step.cost for step in waiting) + sum(
                 step.cost * (1 - epochs.get(step.result, 0) / run.spec.settings.epochs) for step in running.values()
             )
-            now, done = time.monotonic(), at_start - left
-            working_since = working_since or (now if done else None)
-            estimate = (
-                (now - working_since) * left / done if working_since and done and now > working_since + 3 else None
-            )
+            now = time.monotonic()
+            if at_start - left > done and now > started + 2 * _START_SECONDS:
+                done = at_start - left
+                end = now + (now - started - _START_SECONDS) * left / done
+            estimate = end and max(0, end - now)
             seconds = status.seconds + now - started
             update_status(run.path, ("training",), progress=1 - left / total, seconds_left=estimate, seconds=seconds)
         return True

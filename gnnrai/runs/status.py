@@ -31,7 +31,7 @@ class Status(Frozen):
     def summary(self) -> str:
         if self.state != "training":
             return "waiting for its turn" if self.state == "queued" else self.state
-        return "starting" if self.seconds_left is None else f"{duration(self.seconds_left)} left"
+        return "estimating the time left" if self.seconds_left is None else f"{duration(self.seconds_left)} left"
 
 
 def duration(seconds: float) -> str:

@@ -19,7 +19,7 @@ from gnnrai.training.masks import node_masks
 from gnnrai.training.model import Model, in_passes
 from gnnrai.training.preprocessing import Inputs, Preprocessor
 from gnnrai.training.regulation import infer_network
-from gnnrai.training.selection import evidence, informative
+from gnnrai.training.selection import excess_information, informative
 from gnnrai.workspace import Arrays
 
 EMBEDDING_DIMENSIONS = 16
@@ -59,7 +59,7 @@ def prepare(task: FitInput) -> tuple[Preprocessor, Arrays]:
         features = pd.Index(scale.features)
         chosen = features.isin(in_pathways.get(name, ()))
         if chosen.any():
-            excess[name] = evidence(values[training][:, chosen], outcome.take(training))
+            excess[name] = excess_information(values[training][:, chosen], outcome.take(training))
             chosen[chosen] = informative(
                 values[training][:, chosen], outcome.take(training), settings.neighbour_information, rng
             )
@@ -76,14 +76,20 @@ def prepare(task: FitInput) -> tuple[Preprocessor, Arrays]:
     inputs = preprocessor.apply(task.layers, task.samples[task.training])
     nodes = {name: pd.Index(scale.features) for name, scale in selected.items()}
     edges, weights = guidance_graph(nodes, regulation, task.spec.edge_weights)
-    members = [[np.empty(0, int) for _ in nodes] for _ in range(task.pathways["pathway"].max() + 1)]
-    for (pathway, name), rows in task.pathways[task.pathways["layer"].isin(nodes)].groupby(["pathway", "layer"]):
-        places = nodes[name].get_indexer([gene for gene in rows["feature"] if gene in in_pathways[name]])
-        members[pathway][list(nodes).index(name)] = places
+    members = _members(task.pathways, nodes, in_pathways)
     strengths = np.array([excess[name] + _LEAST_EVIDENCE for name in nodes])
     shares = strengths / strengths.sum() if settings.balance_layers else None
     structure = pathway_structure(inputs.values, inputs.present, members, settings.components, shares)
     return preprocessor, structure | {"edges": edges, "weights": weights}
+
+
+def _members(pathways: pd.DataFrame, nodes: dict[str, pd.Index], chosen: dict[str, set[str]]) -> list[list[np.ndarray]]:
+    """By pathway and layer, the places of its chosen genes among that layer's nodes."""
+    members = [[np.empty(0, int) for _ in nodes] for _ in range(pathways["pathway"].max() + 1)]
+    for (pathway, name), rows in pathways[pathways["layer"].isin(nodes)].groupby(["pathway", "layer"]):
+        own = [gene for gene in rows["feature"] if gene in chosen[name]]
+        members[pathway][list(nodes).index(name)] = nodes[name].get_indexer(own)
+    return members
 
 
 def _regulation(task: FitInput, expression: pd.DataFrame, targets: pd.Index) -> pd.DataFrame:

@@ -63,7 +63,7 @@ def informative(values: np.ndarray, outcome: Outcome, by_neighbours: bool, rng: 
     return above if above.any() else np.ones_like(above)
 
 
-def evidence(values: np.ndarray, outcome: Outcome) -> float:
+def excess_information(values: np.ndarray, outcome: Outcome) -> float:
     """How far a layer's mean information exceeds what pure noise would show, in units of that noise."""
     freedom = 1 if outcome.times is not None else max(1, len(set(outcome.labels)) - 1)
     return max(0.0, 2 * len(values) * gaussian_information(values, outcome).mean() / freedom - 1)

@@ -155,3 +155,16 @@ def test_gene_sets_map_ids_and_drop_repeats(file):
         "a, b": ["TP53", "SEPTIN2"],
         "c": ["Q"],
     }
+
+
+@pytest.mark.parametrize(("column", "group"), [("Donor_ID", "Donor_ID"), ("notes", "patient barcode")])
+def test_an_undeclared_donor_is_found_and_normal_tissue_has_no_survival(tmp_path, column, group):
+    ids = [f"TCGA-00-Z00{n}-01" for n in range(6)] + ["TCGA-00-Z000-02", "TCGA-00-Z001-11"]
+    VALUES.set_axis(ids).to_csv(tmp_path / "m.csv")
+    pd.DataFrame({column: [0, 1, 2, 3, 4, 5, 0, 1], "months": range(5, 85, 10), "dead": 1}, ids).to_csv(
+        tmp_path / "s.csv"
+    )
+    cohort = gnnrai.import_cohort("own", {"mrna": tmp_path / "m.csv"}, tmp_path / "s.csv", time="months", event="dead")
+    assert cohort.design.group == group
+    assert cohort.design.donors(cohort.samples).tolist() == [0, 1, 2, 3, 4, 5, 0, 1]
+    assert cohort.design.has_outcome(cohort.samples).tolist() == [True] * 7 + [False]
