@@ -105,7 +105,14 @@ def interaction_heat_map(run: Run, top: int | None = None) -> go.Figure:
     figure = theme.new_figure("Interaction scores", run.manifest.about.simulated, height=300 + 22 * len(names))
     scores = nx.to_numpy_array(graph, weight="score", nonedge=np.nan)
     figure.add_heatmap(
-        z=scores, x=names, y=names, text=marks, texttemplate="%{text}", colorscale=theme.SEQUENTIAL, zmin=0
+        z=scores,
+        x=names,
+        y=names,
+        text=marks,
+        texttemplate="%{text}",
+        colorscale=theme.SEQUENTIAL,
+        zmin=0,
+        zmax=np.nanmax(scores),
     )
     axis = {"type": "category", "showgrid": False, "dtick": 1}
     return figure.update_xaxes(**axis).update_yaxes(**axis, autorange="reversed")

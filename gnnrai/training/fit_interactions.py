@@ -17,6 +17,8 @@ from gnnrai.training.loop import train_epochs
 DIMENSIONS = 2
 SETTINGS = Settings.checked(epochs=40, learning_rate=0.03, batch_size=1024, input_noise=0, norm_penalty=0.05)
 _STEPS = 6
+_LEAST_SPREAD = 1e-4
+"""With nothing to learn, the norm penalty leaves a network constant. Scaling it up would only show its rounding."""
 _ROWS_PER_PASS = 256
 
 
@@ -40,10 +42,11 @@ def token_coordinates(heads: list[np.ndarray], training: np.ndarray, response: n
     for embeddings in heads:
         has = ~np.isnan(embeddings[:, 0])
         if (known := has & training).sum() > DIMENSIONS:
-            centred = embeddings - embeddings[known].mean(0)
+            centred = embeddings - embeddings[known].mean(0, dtype=float)
             turned = centred @ principal_axes(centred[known], DIMENSIONS)
             towards = np.where(response[known] @ turned[known] < 0, -1, 1)
-            tokens[has] = turned[has] * towards / (turned[known, 0].std() or 1)
+            spread = turned[known, 0].std()
+            tokens[has] = turned[has] * towards / spread if spread > _LEAST_SPREAD else 0
     return tokens
 
 

@@ -94,6 +94,8 @@ def table(rows: pd.DataFrame, name: str, simulated: bool, **options: Any) -> Any
         column: st.column_config.NumberColumn(format=form, help=_COLUMN_HELP.get(column))
         for column, form in _NUMBER_FORMATS.items()
     }
+    if "height" in options and len(rows) < 6:
+        options["height"] = "auto"
     shown = st.dataframe(rows, hide_index=not any(rows.index.names), column_config=config, placeholder="", **options)
     download(rows, name, simulated)
     return shown

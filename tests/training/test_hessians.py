@@ -4,6 +4,7 @@ import torch
 from captum.attr import IntegratedGradients
 
 from gnnrai.nn.set_integrator import SetIntegrator
+from gnnrai.training.fit_interactions import token_coordinates
 from gnnrai.training.hessians import integrated_hessians
 
 
@@ -44,3 +45,12 @@ def test_the_second_transformer_is_twice_differentiable_and_its_hessians_are_com
     torch.testing.assert_close(result.sum((1, 2)), change, atol=1e-4, rtol=0)
     gradients = IntegratedGradients(network.log_odds).attribute(x, additional_forward_args=others)
     torch.testing.assert_close(result.sum(2), gradients.sum(2), atol=1e-4, rtol=0)
+
+
+def test_a_constant_network_gives_no_token_and_others_point_towards_the_cases():
+    rng, training = np.random.default_rng(0), np.arange(90) < 60
+    response = rng.normal(size=90)
+    rounding = (0.3 + 1e-8 * rng.normal(size=(90, 16))).astype("float32")
+    assert (token_coordinates([rounding], training, response) == 0).all()
+    tokens = token_coordinates([5 - np.outer(response, np.arange(16))], training, response)
+    np.testing.assert_allclose(tokens[:, 0], (response - response[training].mean()) / response[training].std())
