@@ -9,7 +9,11 @@ from gnnrai.ui import choice, gene_panel, significance_panel, widgets
 from gnnrai.ui.widgets import plain
 
 run, gene_set = choice.results("Biomarkers")
-simulated, layers, columns = run.manifest.about.simulated, list(run.features(gene_set)), gene_panel.columns(run)
+simulated, layers, columns = (
+    run.manifest.about.simulated,
+    list(run.features(gene_set)),
+    gene_panel.columns(run, gene_set),
+)
 
 if run.spec.model == "multilevel":
     st.write("Genes by how much the network needs them to keep its held-out predictions.")

@@ -12,14 +12,14 @@ from gnnrai.ui import widgets
 from gnnrai.ui.widgets import plain
 
 
-def columns(run: Run) -> list[str]:
+def columns(run: Run, gene_set: str) -> list[str]:
     """The columns of a table of genes that are worth showing for this run."""
     tested, layered = bool(run.permutations()), len(run.manifest.layers) > 1
     optional = {
         "layer": layered,
         "z_score": run.spec.model == "multilevel",
         "q_value": tested,
-        "informative_share": tested,
+        "informative_share": tested and run.biomarkers(gene_set)["informative_share"].any(),
     }
     order = ["rank", "gene", "layer", "score", "z_score", "q_value", "direction", "stability", "informative_share"]
     return [name for name in order if optional.get(name, True)] + ["effect", "plain_q", "target_risk_score"]
