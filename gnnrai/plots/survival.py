@@ -34,9 +34,7 @@ def kaplan_meier(run: Run, split: survival.Split | None = None, gene_set: str = 
         at_risk = [str((curve.durations >= tick).sum()) for tick in ticks]
         numbers = {"mode": "text", "text": at_risk, "textfont_color": colour, "yaxis": "y2", "cliponaxis": False}
         figure.add_scatter(x=ticks, y=[group] * len(ticks), **numbers, **quiet)
-    adjusted = split is not None and split.basis == "importance"
-    note = "Log-rank test, not adjusted for risk" if adjusted else "Log-rank test"
-    figure.add_annotation(text=f"{note}: p = {survival.p_value(sheet):.2g}", showarrow=False, xref="paper", x=1, y=1)
+    figure.add_annotation(text=survival.log_rank_note(sheet, split), showarrow=False, xref="paper", x=1, y=1)
     figure.update_layout(
         xaxis={"tickvals": ticks, "range": [-0.04 * last, 1.02 * last], "anchor": "y2", "zeroline": False},
         yaxis={"domain": [0.2, 1], "range": [0, 1.04]},

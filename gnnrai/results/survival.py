@@ -14,7 +14,7 @@ from gnnrai.data.cohort import require_columns
 from gnnrai.data.design import EVENT, TIME
 from gnnrai.errors import UserError
 from gnnrai.results.associations import benjamini_hochberg
-from gnnrai.results.log_rank import log_rank
+from gnnrai.results.log_rank import log_rank, martingale_residuals
 from gnnrai.runs.run import Run
 from gnnrai.spec import ALL
 from gnnrai.training.preprocessing import ColumnCode, encode
@@ -148,9 +148,16 @@ def group_table(run: Run, split: Split | None = None, gene_set: str = ALL) -> pd
     return pd.DataFrame(rows, columns=["group", "patients", "events", "median_months"]).replace(np.inf, np.nan)
 
 
-def p_value(sheet: pd.DataFrame) -> float:
-    """The plain log-rank test of `groups`."""
-    return float(log_rank(sheet[["group"]].to_numpy(), sheet[TIME].to_numpy(), (sheet[EVENT] == 1).to_numpy())[0])
+def log_rank_note(sheet: pd.DataFrame, split: Split | None) -> str:
+    """The plain log-rank test of `groups`, in words.
+
+    Cross-validation on noise leans the wrong way, so risk groups in the wrong order are never a finding.
+    """
+    times, events = sheet[TIME].to_numpy(), (sheet[EVENT] == 1).to_numpy()
+    if split is None and martingale_residuals(times, events) @ sheet["group"] <= 0:
+        return "The high-risk group did no worse"
+    test = "Log-rank test, not adjusted for risk" if split and split.basis == "importance" else "Log-rank test"
+    return f"{test}: p = {log_rank(sheet[['group']].to_numpy(), times, events)[0]:.2g}"
 
 
 def hazard_ratios(

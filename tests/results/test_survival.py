@@ -48,6 +48,13 @@ def test_median_split_handles_ties_and_refuses_tiny_groups():
     assert survival.median_split(values).sum(min_count=1).fillna(-1).tolist() == [6, 14, -1]
 
 
+def test_risk_groups_in_the_wrong_order_are_no_finding():
+    sheet = pd.DataFrame({"time_months": np.arange(1.0, 21), "event": 1, "group": [1.0] * 10 + [0.0] * 10})
+    expected = logrank_test(np.arange(1, 11), np.arange(11, 21)).p_value
+    assert survival.log_rank_note(sheet, None) == f"Log-rank test: p = {expected:.2g}"
+    assert "no worse" in survival.log_rank_note(sheet.assign(group=1 - sheet["group"]), None)
+
+
 def test_planted_pathways_lead_and_unrelated_curves_stay_null(cancer):
     run = gnnrai.train(cancer.cohort, gene_sets=cancer.gene_sets, network=cancer.network)
     assert set(run.pathways("mrna")["pathway"][:3]) == set(cancer.planted["gene_set"])
