@@ -73,10 +73,11 @@ def metric_by_group(run: Run, column: str, metric: str = "auc", gene_set: str = 
 
 
 def compare_runs(runs: Sequence[Run]) -> go.Figure:
-    series = {
-        run.name: _overall_first(run, run.metrics().query("metric == 'auc' and model not in @BASELINES"))
-        for run in runs
-    }
+    def aucs(run: Run) -> pd.DataFrame:
+        rows = run.metrics()
+        return _overall_first(run, rows[(rows["metric"] == "auc") & (rows["model"] == run.spec.model)])
+
+    series = {run.name: aucs(run) for run in runs}
     return _intervals(series, "Held-out AUC by run", "auc", any(run.manifest.about.simulated for run in runs))
 
 

@@ -98,8 +98,10 @@ def findings(run: Run, gene_set: str = ALL) -> list[str]:
         tested.append(significant_interactions(run))
     if not has_signal(run, gene_set):
         return [*sentences, *tested, "The genes add nothing certain to the prediction, so their ranking may be noise."]
-    own = run.metrics().query("model not in @BASELINES and gene_set != @ALL")
-    own = own[own["metric"] == metric].nlargest(3, "value")
+    own = run.metrics()
+    own = own[(own["metric"] == metric) & (own["model"] == run.spec.model) & (own["gene_set"] != ALL)].nlargest(
+        3, "value"
+    )
     if gene_set == ALL and len(own) > 1:
         best = ", ".join(f"{row.gene_set} ({row.value:.2f})" for row in own.itertuples())
         sentences.append(f"The biodomains that predict best on their own are {best}.")

@@ -73,7 +73,10 @@ def _measures(run: Run, kind: Kind, basis: Basis, layer: str) -> pd.DataFrame:
     measured = run.cohort().layers[layer][run.features(ALL)[layer]].reindex(run.samples.index)
     if kind == "gene":
         return measured
-    scaled, members = (measured - measured.mean()) / measured.std(), run.table("features").query("layer == @layer")
+    scaled, members = (
+        (measured - measured.mean()) / measured.std(),
+        run.table("features").loc[lambda rows: rows["layer"] == layer],
+    )
     genes = members[members["gene_set"].isin(run.manifest.gene_sets)].groupby("gene_set")["feature"]
     return pd.DataFrame({name: scaled[list(its)].mean(axis=1) for name, its in genes}, run.samples.index)
 
