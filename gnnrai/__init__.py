@@ -1,9 +1,9 @@
-"""Biomarkers from multi-omics cohorts, with graph neural networks that know biology. See docs/python.md."""
+"""Biomarkers from multi-omics cohorts, with graph neural networks that know biology. See docs/usage.md."""
 
 import importlib
 from types import ModuleType
 
-from gnnrai.api import permute, predict, train
+from gnnrai.api import apply, compare, experiment, explain, permute, predict, train
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.design import Design
 from gnnrai.data.importing import import_cohort, import_study
@@ -26,9 +26,13 @@ __all__ = [
     "Network",
     "Run",
     "UserError",
+    "apply",
+    "compare",
     "delete_cohort",
     "delete_run",
     "enrichment",
+    "experiment",
+    "explain",
     "export",
     "fetch",
     "import_cohort",

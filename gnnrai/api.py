@@ -1,16 +1,18 @@
 """Training and predicting from Python."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
 from gnnrai.data import library, selection
 from gnnrai.data.cohort import Cohort
-from gnnrai.runs import queue
+from gnnrai.results.validation import Prediction
+from gnnrai.runs import experiments, queue
 from gnnrai.runs.choices import build_spec
 from gnnrai.runs.manage import free_name
 from gnnrai.runs.run import Run
-from gnnrai.spec import Device
+from gnnrai.spec import ALL, PEERS, Device
 
 
 def train(
@@ -20,6 +22,7 @@ def train(
     device: Device = "auto",
     workers: int | None = None,
     permutations: int = 0,
+    peers: Sequence[str] = (),
     **choices: Any,
 ) -> Run:
     """Train in worker processes and return the finished run. A stopped run of the same name and spec is resumed.
@@ -27,7 +30,9 @@ def train(
     `choices` go to `build_spec`. They are the options of `gnnrai train`, and any of the model's settings.
     """
     spec = build_spec(cohort, **choices)
-    return queue.finish(queue.submit(spec, name or free_name(f"{spec.cohort} run"), device, workers, permutations))
+    return queue.finish(
+        queue.submit(spec, name or free_name(f"{spec.cohort} run"), device, workers, permutations, peers)
+    )
 
 
 def permute(run: Run, permutations: int | None = None, *, device: Device = "auto", workers: int | None = None) -> Run:
@@ -36,8 +41,47 @@ def permute(run: Run, permutations: int | None = None, *, device: Device = "auto
     return queue.finish(run)
 
 
-def predict(run: Run, cohort: str | Cohort, keep: selection.Rules | None = None) -> pd.DataFrame:
-    """Score a cohort's samples, each by the models that never trained on it or on its donor."""
+def compare(run: Run, peers: Sequence[str] = PEERS, *, workers: int | None = None) -> Run:
+    """Train other methods on a run's folds. They join its predictions and metrics."""
+    queue.resume(run, workers=workers, peers=peers)
+    return queue.finish(run)
+
+
+def experiment(run: Run, name: str, *, device: Device = "auto", workers: int | None = None) -> pd.DataFrame:
+    """Train the variants of one experiment, and compare them with the run."""
+    for variant in experiments.submit(run, name, device, workers):
+        queue.finish(variant)
+    return experiments.comparison(run).loc[lambda rows: rows["experiment"] == name]
+
+
+def _cohort(cohort: str | Cohort) -> Cohort:
+    return library.load_cohort(cohort) if isinstance(cohort, str) else cohort
+
+
+def apply(run: Run, cohort: str | Cohort, keep: selection.Rules | None = None, *, rescale: bool = False) -> Prediction:
+    """A run's scores, coverage and validation in a cohort. `rescale` is for another platform, and gives ranks."""
     from gnnrai.runs import predict
 
-    return predict.predict(run, library.load_cohort(cohort) if isinstance(cohort, str) else cohort, keep)
+    return predict.predict(run, _cohort(cohort), keep, rescale)
+
+
+def predict(
+    run: Run, cohort: str | Cohort, keep: selection.Rules | None = None, *, rescale: bool = False
+) -> pd.DataFrame:
+    """Score a cohort's samples, each by the models that never trained on it or on its donor."""
+    return apply(run, cohort, keep, rescale=rescale).table()
+
+
+def explain(
+    run: Run,
+    cohort: str | Cohort,
+    samples: Sequence[str],
+    keep: selection.Rules | None = None,
+    *,
+    rescale: bool = False,
+    gene_set: str = ALL,
+) -> pd.DataFrame:
+    """How far each gene moves each of these samples' predictions from the typical training sample's."""
+    from gnnrai.runs import predict
+
+    return predict.explain(run, _cohort(cohort), samples, keep, rescale, gene_set)

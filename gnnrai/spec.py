@@ -1,6 +1,6 @@
 """The one value that fixes a run. The pages, the command line and Python all build it."""
 
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
@@ -15,6 +15,10 @@ LEARNED_NETWORKS = (CORRELATION, INFERRED)
 
 ModelName = Literal["gnnrai", "multilevel"]
 Preset = Literal["default", "paper"]
+Aggregation = Literal["learned", "pca", "mean", "max"]
+GraphUse = Literal["given", "shuffled", "none"]
+Peer = Literal["elastic-net", "svm", "mlp", "mogonet", "pathcnn"]
+PEERS: tuple[Peer, ...] = get_args(Peer)
 Device = Literal["auto", "cpu", "cuda"]
 
 
@@ -34,7 +38,7 @@ class Frozen(BaseModel):
 
 
 class Settings(Frozen):
-    """What the training of both models takes."""
+    """What the training of both models takes. A stored run lacks newer fields, so their defaults switch them off."""
 
     epochs: int = Field(40, ge=1, le=10_000, description="Passes over the training samples")
     learning_rate: float = Field(2e-3, gt=0, le=1, description="Adam's step size")
@@ -47,6 +51,9 @@ class Settings(Frozen):
     cox_loss: bool = Field(True, description="For survival: learn from every patient, not long against short survivors")
     start_from_covariates: bool = Field(
         True, description="Add the covariates' own linear model to the network's output"
+    )
+    linear_path: bool = Field(
+        False, description="Solve a linear residual path first; the network learns what it leaves"
     )
 
 
@@ -61,6 +68,10 @@ class GnnraiSettings(Settings):
     heads: int = Field(2, ge=1, le=8, description="Heads in memory pooling and attention")
     embedding: int = Field(16, ge=2, le=128, description="Dimensions of an embedding")
     initial_scale: float = Field(0.05, gt=0, le=1, description="Factor on the residual path's initial weights")
+    residual_nodes: int = Field(
+        100_000, ge=1, description="Beyond this many nodes, the learned residual path is damped"
+    )
+    joint_model: bool = Field(False, description="Train one more network on all gene sets, in place of their mean")
     average_pool: bool = Field(True, description="Divide memory pooling's sums by the number of nodes")
 
     @model_validator(mode="after")
@@ -86,6 +97,7 @@ class MultilevelSettings(Settings):
     mask_steps: int = Field(15, ge=1, le=1000, description="Optimisation steps of each patient's gene mask")
     mask_size_weight: float = Field(0.02, ge=0, le=100, description="Weight of the mask's mean size")
     mask_entropy_weight: float = Field(0.01, ge=0, le=100, description="Weight of the mask's mean entropy")
+    aggregation: Aggregation = Field("learned", description="How the genes of a pathway are summed up")
     neighbour_information: bool = Field(False, description="Estimate mutual information from nearest neighbours")
     balance_layers: bool = Field(True, description="Weigh each layer by its mean mutual information")
     start_linear: bool = Field(True, description="Start the gene encodings near 1, so pathways start as their PCA")
@@ -94,13 +106,17 @@ class MultilevelSettings(Settings):
 _AS_PUBLISHED = {"input_noise": 0, "standardise": False, "cox_loss": False, "start_from_covariates": False}
 PRESETS: dict[ModelName, dict[Preset, GnnraiSettings | MultilevelSettings]] = {
     "gnnrai": {
-        "default": GnnraiSettings.checked(),
+        "default": GnnraiSettings.checked(
+            epochs=20, input_noise=2.5, residual_nodes=48, linear_path=True, joint_model=True
+        ),
         "paper": GnnraiSettings.checked(
             **_AS_PUBLISHED, epochs=200, learning_rate=1e-3, initial_scale=1, average_pool=False, mix_incomplete=False
         ),
     },
     "multilevel": {
-        "default": MultilevelSettings.checked(epochs=20, learning_rate=2e-4, batch_size=64, norm_penalty=0.01),
+        "default": MultilevelSettings.checked(
+            epochs=10, learning_rate=2e-4, batch_size=64, norm_penalty=0.01, linear_path=True
+        ),
         "paper": MultilevelSettings.checked(
             **_AS_PUBLISHED,
             epochs=140,
@@ -141,7 +157,9 @@ class RunSpec(Frozen):
     domains: tuple[str, ...] = ()
     network: str = CORRELATION
     edge_weights: bool = True
+    graph: GraphUse = "given"
     layers: tuple[str, ...] = ()
+    complete_only: bool = False
     keep: dict[str, tuple[str, ...]] = {}
     drop: dict[str, tuple[str, ...]] = {}
     covariates: tuple[str, ...] = ()
@@ -151,6 +169,7 @@ class RunSpec(Frozen):
     repeats: int = Field(default=1, ge=1, le=30)
     ensemble: int = Field(default=3, ge=1, le=20)
     seed: int = Field(default=0, ge=0, lt=2**32)
+    search: bool = False
     settings: GnnraiSettings | MultilevelSettings = PRESETS["gnnrai"]["default"]
 
     @model_validator(mode="after")

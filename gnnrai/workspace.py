@@ -18,8 +18,8 @@ from safetensors.numpy import save
 
 from gnnrai.errors import UserError
 
-FORMAT = 1
-"""The version of stored cohorts, priors and runs."""
+FORMAT = 2
+"""The version of stored cohorts, priors and runs. Format 2 adds settings and files, so format 1 reads as it is."""
 MAX_NAME = 80
 _REPLACE_ATTEMPTS = 50
 

@@ -1,4 +1,4 @@
-"""Performance: how well each biodomain and layer predicts held-out samples, beside ridge regression."""
+"""Performance: how well each biodomain and layer predicts held-out samples, beside other methods and variants."""
 
 import streamlit as st
 
@@ -7,7 +7,7 @@ from gnnrai.results import findings
 from gnnrai.results.metrics import metrics_of
 from gnnrai.runs.run import Run
 from gnnrai.spec import ALL
-from gnnrai.ui import choice, widgets
+from gnnrai.ui import choice, comparison_panels, widgets
 
 run, gene_set = choice.results("Performance")
 design, simulated = run.manifest.design, run.manifest.about.simulated
@@ -24,33 +24,55 @@ metric = left.selectbox(
 layer = right.selectbox("Layer", [ALL, *layers], format_func=widgets.layer_title) if len(layers) > 1 else ALL
 st.write(widgets.plain(f"{run.title(gene_set)}. {findings.verdict(run, gene_set, layer)}"))
 
-left, right = st.columns(2)
-with left:
-    widgets.figure(widgets.cached(plots.roc, run, gene_set, layer))
-with right:
-    if design.survival:
-        widgets.figure(widgets.cached(plots.kaplan_meier, run, None, gene_set))
-    else:
-        widgets.figure(widgets.cached(plots.confusion, run, gene_set, layer))
-widgets.figure(widgets.cached(plots.metric_by_set, run, metric, layer))
-if len(layers) > 1:
-    widgets.figure(widgets.cached(plots.metric_by_layer, run, metric, gene_set))
+titles = ["Held-out samples", "Other methods", "Experiments", "Sample columns", "All metrics"]
+held_out, peers, variants, by_column, everything = st.tabs(titles, key="performance tab", on_change="rerun")
 
-if columns := run.grouping_columns():
-    st.header("By sample column", anchor=False)
-    column = st.selectbox(
-        "Sample column", columns, help="Numbers are split into thirds. An AUC needs both classes in a group."
-    )
-    widgets.figure(widgets.cached(plots.metric_by_group, run, column, metric, gene_set, layer))
-    widgets.download(widgets.cached(Run.metrics_by, run, column, gene_set, layer), f"metrics by {column}", simulated)
-
-if len(confounders := run.confounders()):
-    st.header("Sample columns on their own", anchor=False)
-    st.caption(
-        "A column that predicts the outcome by itself is confounded with it: genes may merely follow that column."
-    )
-    widgets.table(confounders, "confounders", simulated)
-
-st.header("All metrics", anchor=False)
-widgets.table(run.metrics(layer=None if len(run.manifest.layers) > 1 else ALL), "metrics", simulated, height=320)
-widgets.download(run.predictions(gene_set, layer), "predictions", simulated, "Download each sample's prediction")
+if held_out.open:
+    with held_out:
+        left, right = st.columns(2)
+        with left:
+            widgets.figure(widgets.cached(plots.roc, run, gene_set, layer))
+            widgets.figure(widgets.cached(plots.calibration, run, gene_set, layer))
+            weighting = "" if design.survival else " Classes count as equally common, as they do in training."
+            st.caption(f"Points near the diagonal mean that the scores can be read as chances.{weighting}")
+        with right:
+            if design.survival:
+                widgets.figure(widgets.cached(plots.kaplan_meier, run, None, gene_set))
+            else:
+                widgets.figure(widgets.cached(plots.confusion, run, gene_set, layer))
+            if len(layers) > 1:
+                widgets.figure(widgets.cached(plots.metric_by_layer, run, metric, gene_set))
+        if len(run.separate_sets) > 1:
+            widgets.figure(widgets.cached(plots.metric_by_set, run, metric, layer))
+elif peers.open or variants.open:
+    with peers if peers.open else variants:
+        if ALL not in run.gene_sets():
+            st.info("Comparisons use the model over all biodomains, which is not finished yet.")
+        elif peers.open:
+            comparison_panels.peers(run, metric)
+        else:
+            comparison_panels.variants(run)
+elif by_column.open:
+    with by_column:
+        if columns := run.grouping_columns():
+            explanation = "Numbers are split into thirds. An AUC needs both classes in a group."
+            column = st.selectbox("Sample column", columns, help=explanation)
+            widgets.figure(widgets.cached(plots.metric_by_group, run, column, metric, gene_set, layer))
+            table = widgets.cached(Run.metrics_by, run, column, gene_set, layer)
+            widgets.download(table, f"metrics by {column}", simulated)
+        else:
+            st.info("The sample sheet has no other column to split the samples by.")
+        if len(confounders := run.confounders()):
+            st.header("Sample columns on their own", anchor=False)
+            st.caption(
+                "A column that predicts the outcome by itself is confounded with it: genes may merely follow it."
+            )
+            widgets.table(confounders, "confounders", simulated)
+else:
+    with everything:
+        widgets.table(
+            run.metrics(layer=None if len(run.manifest.layers) > 1 else ALL), "metrics", simulated, height=420
+        )
+        widgets.download(
+            run.predictions(gene_set, layer), "predictions", simulated, "Download each sample's prediction"
+        )

@@ -1,5 +1,6 @@
 """Commands that train, use and manage runs."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -13,13 +14,19 @@ from gnnrai.data import library
 from gnnrai.data.cohort import Cohort
 from gnnrai.errors import UserError, some
 from gnnrai.results import findings
-from gnnrai.runs import checkpoint, devices, export, manage, queue
-from gnnrai.runs.choices import build_spec
+from gnnrai.results.validation import verdict
+from gnnrai.runs import checkpoint, devices, experiments, export, manage, queue
+from gnnrai.runs.choices import build_spec, spelled
 from gnnrai.runs.run import Run, list_runs, load_run
-from gnnrai.spec import ALL, Device, ModelName, Preset
+from gnnrai.spec import ALL, PEERS, Device, GraphUse, ModelName, Preset
 
 commands = typer.Typer()
 Keep = Annotated[list[str] | None, Option(metavar="COL=VALUE", help="Use only these samples. LOW..HIGH is a range.")]
+Peers = Annotated[list[str] | None, Option(metavar="NAME", help=f"Also train this method: {', '.join(PEERS)}, or all.")]
+
+
+def _peers(names: Sequence[str]) -> Sequence[str]:
+    return PEERS if ALL in names else spelled(names, list(PEERS), "peer")
 
 
 @commands.command()
@@ -47,6 +54,12 @@ def train(
     epochs: int | None = None,
     ensemble: Annotated[int | None, Option(help="Seeds averaged in each fold.")] = None,
     setting: Annotated[list[str] | None, Option("--set", metavar="NAME=VALUE", help="Any advanced setting.")] = None,
+    graph: Annotated[
+        GraphUse, Option(help="Shuffle the edges, or leave them out, to see whether they help.")
+    ] = "given",
+    complete_only: Annotated[bool, Option("--complete-only", help="Use only samples with every layer.")] = False,
+    search: Annotated[bool, Option("--search", help="Search settings inside each training fold.")] = False,
+    peer: Peers = None,
     permutations: Annotated[int, Option(metavar="B", help="Also give q-values, from B permutations in all.")] = 0,
     device: Device = "auto",
     workers: Annotated[int | None, Option(help="Worker processes. [default: one per core]")] = None,
@@ -63,6 +76,9 @@ def train(
         domains=domain or (),
         network=network,
         edge_weights=edge_weights,
+        graph=graph,
+        complete_only=complete_only,
+        search=search,
         layers=layer or (),
         keep=pairs(keep, "--keep"),
         drop=pairs(drop, "--drop"),
@@ -73,7 +89,7 @@ def train(
         **options,
     )
     fetch_missing(spec.gene_sets, spec.network)
-    run = queue.submit(spec, name, device, workers, permutations)
+    run = queue.submit(spec, name, device, workers, permutations, _peers(peer or ()))
     print(f"Training on {devices.describe(device, workers)}: {findings.description(run)}", flush=True)
     _follow(run, permutations, device)
 
@@ -92,26 +108,69 @@ def permute(
     _follow(trained, permutations, device)
 
 
+@commands.command()
+def compare(run: str, peer: Peers = None, workers: int | None = None) -> None:
+    """Train other methods on a run's folds, by default all of them."""
+    trained = load_run(run)
+    queue.resume(trained, workers=workers, peers=_peers(peer or [ALL]))
+    _follow(trained, 0, "auto")
+
+
+@commands.command()
+def experiment(
+    run: str,
+    name: Annotated[str, Argument(help=f"One of: {', '.join(experiments.QUESTIONS)}.")],
+    device: Device = "auto",
+    workers: int | None = None,
+) -> None:
+    """Retrain a run with one thing changed, and compare."""
+    trained = load_run(run)
+    for variant in experiments.submit(trained, name, device, workers):
+        _wait(variant)
+    rows = experiments.comparison(trained).loc[lambda rows: rows["experiment"] == name]
+    simulated = [findings.SIMULATED] * trained.manifest.about.simulated
+    print(*simulated, *(experiments.conclusion(row) for _, row in rows.iterrows()), sep="\n")
+
+
+def _wait(run: Run) -> None:
+    with progress_bar() as report:
+        queue.finish(run, lambda status: report(status.progress, status.summary()))
+
+
 def _follow(run: Run, permutations: int, device: Device) -> None:
     if permutations > run.permutations() and ALL in run.gene_sets():
         print(f"{permutations} permutations will take {queue.permutation_cost(run, permutations, device)}.", flush=True)
-    with progress_bar() as report:
-        queue.finish(run, lambda status: report(status.progress, status.summary()))
+    _wait(run)
     simulated = findings.SIMULATED if run.manifest.about.simulated else None
     lines = [simulated, *run.manifest.notes, *findings.findings(run), findings.confounding_warning(run)]
-    print(*filter(None, lines), sep="\n")
+    print(*filter(None, lines), *[findings.peer_verdict(run)] * bool(run.peers()), sep="\n")
 
 
 @commands.command()
 def predict(
-    run: str, cohort: str, out: Annotated[Path, Option(help="The CSV file to write.")], keep: Keep = None
+    run: str,
+    cohort: str,
+    out: Annotated[Path, Option(help="The CSV file of scores to write.")],
+    keep: Keep = None,
+    rescale: Annotated[bool, Option("--rescale", help="For another platform. Scores become ranks.")] = False,
+    validation: Annotated[Path | None, Option(help="Write each gene set's metrics to this CSV file.")] = None,
+    by: Annotated[str | None, Option(metavar="COL", help="Split the validation by this sample column.")] = None,
+    explain: Annotated[Path | None, Option(help="Write each sample's 20 weightiest genes to this CSV file.")] = None,
 ) -> None:
     """Score a cohort with a run's models. No sample is scored by a model that trained on it."""
     fetch_missing(cohort)
-    trained, data = load_run(run), library.load_cohort(cohort)
-    table = api.predict(trained, data, pairs(keep, "--keep"))
-    out.write_text(to_csv(table, trained.manifest.about.simulated or data.about.simulated), "utf-8")
-    print(f"Scored {table['score'].count()} of {len(table)} samples into {out}.")
+    trained, rules = load_run(run), pairs(keep, "--keep")
+    prediction = api.apply(trained, cohort, rules, rescale=rescale)
+    table = prediction.table()
+    files = {out: table} | ({validation: prediction.validation(by)} if validation else {})
+    if explain:
+        attributions = api.explain(trained, cohort, list(table["sample_id"]), rules, rescale=rescale)
+        files[explain] = attributions.groupby("sample_id").head(20)
+    for path, rows in files.items():
+        path.write_text(to_csv(rows, prediction.simulated), "utf-8")
+    print(f"Scored {table['score'].count()} of {len(table)} samples into {out}.", *prediction.notes, sep="\n")
+    if prediction.design.has_outcome(prediction.samples).any():
+        print(verdict(prediction, findings.main_metric(trained)))
 
 
 @commands.command("export")

@@ -1,5 +1,6 @@
 """What a sample sheet's columns mean, and the outcome that they give."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -37,6 +38,7 @@ class Design(Frozen):
     """
 
     label: str
+    """Empty in a cohort without an outcome, which can only be predicted."""
     classes: tuple[str, ...]
     """The reference class comes first."""
     horizon: float | None = None
@@ -54,7 +56,7 @@ class Design(Frozen):
 
     @property
     def outcome_columns(self) -> list[str]:
-        return [self.label, TIME, EVENT] if self.survival else [self.label]
+        return [self.label, TIME, EVENT] if self.survival else [self.label] * bool(self.label)
 
     @property
     def possible_confounders(self) -> list[str]:
@@ -70,7 +72,7 @@ class Design(Frozen):
 
     def codes(self, samples: pd.DataFrame) -> np.ndarray:
         """Each sample's place in `classes`, or -1."""
-        return pd.Index(self.classes).get_indexer(samples[self.label])
+        return pd.Index(self.classes).get_indexer(samples[self.label] if self.label else samples.index)
 
     def has_outcome(self, samples: pd.DataFrame) -> np.ndarray:
         return samples[[TIME, EVENT]].notna().all(axis=1).to_numpy() if self.survival else self.codes(samples) >= 0
@@ -90,16 +92,20 @@ def at_horizon(samples: pd.DataFrame, design: Design, horizon: float | None = No
 
     By default the horizon is 36 months, or another round one if that leaves either group too small.
     """
-
-    def classes(months: float) -> pd.Series:
-        long = (samples[TIME] > months) & samples[EVENT].notna()
-        short = (samples[TIME] <= months) & (samples[EVENT] == 1)
-        return pd.Series(np.select([long, short], np.array(SURVIVOR_CLASSES, object), np.array(None)), samples.index)
-
-    def is_usable(months: float) -> bool:
-        counts = classes(months).value_counts()
-        return len(counts) == 2 and counts.min() >= max(5, _SMALLEST_SHARE * counts.sum())
-
-    horizon = horizon or next(filter(is_usable, _HORIZONS), None) or samples[TIME][samples[EVENT] == 1].median()
+    horizon = horizon or next(usable_horizons(samples), None) or samples[TIME][samples[EVENT] == 1].median()
     changes = {"label": SURVIVOR, "classes": SURVIVOR_CLASSES, "horizon": float(horizon)}
-    return samples.assign(**{SURVIVOR: classes(horizon)}), design.model_copy(update=changes)
+    return samples.assign(**{SURVIVOR: _survivors(samples, horizon)}), design.model_copy(update=changes)
+
+
+def usable_horizons(samples: pd.DataFrame) -> Iterator[int]:
+    """The round horizons that leave enough long and short survivors, the most usual first."""
+    for months in _HORIZONS:
+        counts = _survivors(samples, months).value_counts()
+        if len(counts) == 2 and counts.min() >= max(5, _SMALLEST_SHARE * counts.sum()):
+            yield months
+
+
+def _survivors(samples: pd.DataFrame, months: float) -> pd.Series:
+    long = (samples[TIME] > months) & samples[EVENT].notna()
+    short = (samples[TIME] <= months) & (samples[EVENT] == 1)
+    return pd.Series(np.select([long, short], np.array(SURVIVOR_CLASSES, object), np.array(None)), samples.index)

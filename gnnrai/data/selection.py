@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 
 from gnnrai.data.cohort import SAMPLE_ID, Cohort, as_text, is_number, require_columns
+from gnnrai.data.design import Design
 from gnnrai.errors import UserError, some
 
+MAX_GROUPS = 30
 Rules = Mapping[str, Sequence[str]]
 """Columns, each with values. A numeric column also takes a range, LOW..HIGH, with either end optional."""
 
@@ -38,6 +40,28 @@ def _matches(column: pd.Series, value: str) -> pd.Series:
     if not found.any():
         raise UserError(f"No sample has {column.name} = {value}. Its values are: {some(text.dropna().unique(), 12)}.")
     return found
+
+
+def groups_by(samples: pd.DataFrame, column: str) -> dict[str, pd.Index]:
+    """The samples with each value of a column, or in each third of a numeric one."""
+    require_columns(samples, [column])
+    values = samples[column]
+    if is_number(values) and values.nunique() > 6:
+        thirds = pd.qcut(values, 3, duplicates="drop", labels=False)
+        groups = {f"{part.min():.4g} to {part.max():.4g}": part.index for _, part in values.groupby(thirds)}
+    else:
+        groups = {as_text(part).iloc[0]: part.index for _, part in values.groupby(values)}
+    if not 0 < len(groups) <= MAX_GROUPS:
+        raise UserError(f"'{column}' has {len(groups)} different values. Choose a column with 1 to {MAX_GROUPS}.")
+    return groups
+
+
+def grouping_columns(samples: pd.DataFrame, design: Design) -> list[str]:
+    """The columns that `groups_by` can use, with the declared ones first."""
+    names = dict.fromkeys([*design.possible_confounders, *samples.columns.drop(design.outcome_columns)])
+    return [
+        name for name in names if 1 < samples[name].nunique() <= (np.inf if is_number(samples[name]) else MAX_GROUPS)
+    ]
 
 
 def outliers(cohort: Cohort) -> list[str]:

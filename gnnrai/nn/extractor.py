@@ -30,6 +30,8 @@ class Extractor(nn.Module):
             self.skip.weight *= settings.initial_scale
         # The pooled sum grows with the graph, and would drown the residual path unless averaged.
         self.pool_scale = 1 / min(graph.nodes, settings.kept_nodes) if settings.average_pool else 1.0
+        # Many inputs would outgrow the norm penalty together, and memorise the training samples.
+        self.skip_scale = min(1, settings.residual_nodes / graph.nodes) ** 0.5
 
     def forward(self, values: Tensor) -> Tensor:
         membership = self.position.softmax(1)
@@ -39,7 +41,7 @@ class Extractor(nn.Module):
             h = block(h, rows, membership, self.graph)
             if self.pools:
                 h, rows = self.pools[index](h, rows)
-        return self.out(self.memory(h).flatten(1) * self.pool_scale + self.skip(values))
+        return self.out(self.memory(h).flatten(1) * self.pool_scale + self.skip(values * self.skip_scale))
 
 
 def _pool_sizes(nodes: int, settings: GnnraiSettings) -> list[int]:

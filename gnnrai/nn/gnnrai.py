@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from gnnrai.nn.alignment import alignment_loss
 from gnnrai.nn.extractor import Extractor
@@ -19,7 +20,8 @@ class GNNRAI(Predictor):
 
     def __init__(self, graphs: Sequence[SharedGraph], classes: int, covariates: int, settings: GnnraiSettings) -> None:
         size, integrated = settings.embedding, len(graphs) > 1
-        super().__init__(len(graphs) + integrated, classes, covariates)
+        layers = range(len(graphs))
+        super().__init__([*([layer] for layer in layers), *[layers] * integrated], classes, covariates)
         self.settings = settings
         self.extractors = nn.ModuleList(Extractor(graph, settings) for graph in graphs)
         self.integrator = SetTransformer(size, settings.heads) if integrated else None
@@ -34,13 +36,17 @@ class GNNRAI(Predictor):
             rows = present.nonzero()[:, 0]
             embedding = values.new_zeros(len(values), self.settings.embedding)
             per_layer.append(embedding.index_copy(0, rows, extractor(values[rows])) if len(rows) else embedding)
-        embeddings, valid = torch.stack(per_layer, 1), batch.present
+        linear = self.linear_logits(batch)
+        # The linear path is part of each embedding, so that what reads an embedding sees all that its head knows.
+        carried = F.pad(linear, (0, self.settings.embedding - linear.shape[2]))
+        embeddings, valid = torch.stack(per_layer, 1) + carried[:, : len(per_layer)], batch.present
         if self.integrator is not None:
-            embeddings = torch.cat([embeddings, self.integrator(embeddings, valid)[:, None]], 1)
+            token = self.integrator(embeddings, valid) + carried[:, -1]
+            embeddings = torch.cat([embeddings, token[:, None]], 1)
             valid = torch.cat([valid, valid.sum(1, keepdim=True) > 1], 1)
         logits = torch.stack([head(z) for head, z in zip(self.heads, embeddings.unbind(1), strict=True)], 1)
         clinical = self.fixed_logits(batch.covariates) + (batch.covariates @ self.covariate_weights)[:, None]
-        return Output(embeddings, logits + clinical, valid)
+        return Output(embeddings, logits + linear + clinical, valid)
 
     def loss(self, batch: Batch, objective: Objective) -> Tensor:
         output, layers = self(batch), len(self.extractors)

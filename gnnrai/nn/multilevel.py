@@ -16,12 +16,16 @@ from gnnrai.spec import MultilevelSettings
 
 
 class Pathways(NamedTuple):
-    """`total` pathways in pooling order, by `layers`. `members` and `initial` are as in `PathwayAggregation`."""
+    """`total` pathways in pooling order, by `layers`. `members` and `initial` are as in `PathwayAggregation`.
+
+    `encoded` lists the input features that are the graph's nodes.
+    """
 
     total: int
     layers: int
     members: Tensor
     initial: Tensor
+    encoded: Tensor
 
 
 class PathwayEncoder(nn.Module):
@@ -32,7 +36,9 @@ class PathwayEncoder(nn.Module):
         self.embedding = nn.Parameter(torch.randn(nodes, settings.embedding))
         self.first = Sage(settings.embedding, settings.sage_hidden)
         self.second = Sage(settings.sage_hidden, settings.sage_out)
-        self.aggregation = PathwayAggregation(pathways.total * pathways.layers, pathways.members, pathways.initial)
+        self.aggregation = PathwayAggregation(
+            pathways.total * pathways.layers, pathways.members, pathways.initial, settings.aggregation
+        )
         if settings.start_linear:
             with torch.no_grad():
                 self.second.own.weight *= 0.1
@@ -83,6 +89,8 @@ class PathwayHead(nn.Module):
 class Multilevel(Predictor):
     """`members` networks with their own weights and losses. The one head of its output is their mean."""
 
+    encoded: Tensor
+
     def __init__(
         self,
         graph: SharedGraph,
@@ -92,14 +100,15 @@ class Multilevel(Predictor):
         members: int,
         settings: MultilevelSettings,
     ) -> None:
-        super().__init__(1, classes, covariates)
+        super().__init__([range(pathways.layers)], classes, covariates)
         self.graph, self.settings = graph, settings
+        self.register_buffer("encoded", pathways.encoded, persistent=False)
         self.encoders = nn.ModuleList(PathwayEncoder(graph.nodes, pathways, settings) for _ in range(members))
         self.heads = nn.ModuleList(PathwayHead(pathways, classes, covariates, settings) for _ in range(members))
 
     def pathway_features(self, batch: Batch) -> Tensor:
         """[sample, member, pathway * layer, component, channel]"""
-        values = torch.cat(list(batch.values), 1)
+        values = torch.cat(list(batch.values), 1).index_select(1, self.encoded)
         return torch.stack([encoder(values, self.graph) for encoder in self.encoders], 1)
 
     def member_logits(self, features: Tensor, covariates: Tensor) -> Tensor:
@@ -109,10 +118,10 @@ class Multilevel(Predictor):
 
     def forward(self, batch: Batch) -> Output:
         logits = self.member_logits(self.pathway_features(batch), batch.covariates).mean(1, keepdim=True)
-        return Output(logits[:, :, :0], logits, batch.present.any(1, keepdim=True))
+        return Output(logits[:, :, :0], logits + self.linear_logits(batch), batch.present.any(1, keepdim=True))
 
     def loss(self, batch: Batch, objective: Objective) -> Tensor:
-        logits = self.member_logits(self.pathway_features(batch), batch.covariates)
+        logits = self.member_logits(self.pathway_features(batch), batch.covariates) + self.linear_logits(batch)
         errors = objective.per_head(logits, torch.ones_like(logits[:, :, 0], dtype=torch.bool))
         cosines = [part.cosine_loss() for part in self.modules() if isinstance(part, PathwayAggregation)]
         return (errors + self.settings.cosine_weight * torch.stack(cosines)).sum()

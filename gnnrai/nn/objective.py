@@ -38,6 +38,10 @@ class Objective(NamedTuple):
         errors = F.cross_entropy(logits.transpose(1, 2), targets, self.class_weights, ignore_index=-1, reduction="none")
         return (errors * valid).mean(0)
 
+    def total(self, logits: Tensor) -> Tensor:
+        """The loss summed over samples, from logits [sample, class]."""
+        return self.per_head(logits[:, None], logits.new_ones(len(logits), 1, dtype=torch.bool))[0] * len(logits)
+
 
 def cox_loss(risk: Tensor, times: Tensor, events: Tensor, valid: Tensor) -> Tensor:
     """Minus the log partial likelihood [head], with Breslow's ties, of risk [sample, head] where `valid`."""

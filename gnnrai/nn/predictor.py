@@ -6,18 +6,24 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from gnnrai.nn.linear_path import LinearPath
 from gnnrai.nn.objective import Objective
 
 
 class Batch(NamedTuple):
-    """values: one [sample, node] per layer. present: [sample, layer]. covariates: [sample, covariate]."""
+    """values: one [sample, node] per layer. present: [sample, layer]. covariates: [sample, covariate].
+
+    rehearsed: [sample, head, class], which stands in for the linear path while the network trains.
+    """
 
     values: Sequence[Tensor]
     present: Tensor
     covariates: Tensor
+    rehearsed: Tensor | None = None
 
     def take(self, rows: Tensor) -> "Batch":
-        return Batch([layer[rows] for layer in self.values], self.present[rows], self.covariates[rows])
+        rehearsed = None if self.rehearsed is None else self.rehearsed[rows]
+        return Batch([layer[rows] for layer in self.values], self.present[rows], self.covariates[rows], rehearsed)
 
 
 class Output(NamedTuple):
@@ -40,16 +46,27 @@ class Output(NamedTuple):
 class Predictor(nn.Module):
     """`forward` maps a `Batch` to an `Output`.
 
-    Two fixed terms join each head's logits: the covariates' own linear model, and an offset that centres the risk.
+    Fixed terms join each head's logits: the covariates' own linear model, an offset that centres the risk, and the
+    `linear` path if there is one. `head_layers` lists the layers that each head reads.
     """
 
     covariate_model: Tensor
     offset: Tensor
 
-    def __init__(self, heads: int, classes: int, covariates: int) -> None:
+    def __init__(self, head_layers: Sequence[Sequence[int]], classes: int, covariates: int) -> None:
         super().__init__()
+        self.head_layers = head_layers
+        self.linear: LinearPath | None = None
         self.register_buffer("covariate_model", torch.zeros(covariates, classes))
-        self.register_buffer("offset", torch.zeros(heads, classes))
+        self.register_buffer("offset", torch.zeros(len(head_layers), classes))
+
+    def linear_logits(self, batch: Batch) -> Tensor:
+        """[sample, head, class]"""
+        if self.linear is None:
+            return self.offset.new_zeros(len(batch.present), *self.offset.shape)
+        return (
+            self.linear(batch.values, batch.present, batch.covariates) if batch.rehearsed is None else batch.rehearsed
+        )
 
     def fixed_logits(self, covariates: Tensor) -> Tensor:
         return (covariates @ self.covariate_model)[:, None] - self.offset

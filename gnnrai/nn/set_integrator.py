@@ -20,7 +20,7 @@ class SetIntegrator(Predictor):
     """
 
     def __init__(self, sets: int, dimensions: int, covariates: int) -> None:
-        super().__init__(1, 2, covariates)
+        super().__init__([range(sets)], 2, covariates)
         self.lift = nn.Parameter(torch.randn(sets, dimensions, WIDTH) * 0.5)
         self.identity = nn.Parameter(torch.randn(sets, WIDTH) * 0.1)
         self.transformer = SetTransformer(WIDTH, HEADS, nn.GELU)

@@ -9,20 +9,26 @@ import plotly.graph_objects as go
 from gnnrai.data.cohort import SAMPLE_ID
 from gnnrai.errors import UserError
 from gnnrai.plots import theme
+from gnnrai.results.calibration import calibration as calibration_table
 from gnnrai.results.findings import METRIC_TITLES, MODEL_TITLES
 from gnnrai.results.metrics import CLINICAL, RIDGE, class_scores
 from gnnrai.runs.run import Run
-from gnnrai.spec import ALL
+from gnnrai.spec import ALL, PEERS
 
 _COLOURS = {MODEL_TITLES[RIDGE]: theme.GREY, MODEL_TITLES[CLINICAL]: theme.PALETTE[2]}
 _SYMBOLS = ("circle", "diamond", "square")
 
 
-def _intervals(series: Mapping[str, pd.DataFrame], title: str, metric: str, simulated: bool) -> go.Figure:
-    """Dots with intervals, one line per `label`, from the top down in order of first appearance."""
+def _intervals(
+    series: Mapping[str, pd.DataFrame], title: str, metric: str, simulated: bool, change: str = ""
+) -> go.Figure:
+    """Dots with intervals, one line per `label`, from the top down in order of first appearance.
+
+    `change` says that they are differences, and of what.
+    """
     labels = list(dict.fromkeys(label for rows in series.values() for label in rows["label"]))
     height = 190 + len(labels) * max(28, 11 * len(series), 90 // max(1, len(labels)))
-    figure = theme.new_figure(title, simulated, f"{METRIC_TITLES[metric]}, with 95% interval", height=height)
+    figure = theme.new_figure(title, simulated, f"{change}{METRIC_TITLES[metric]}, with 95% interval", height=height)
     for index, (name, rows) in enumerate(series.items()):
         offset = (index - (len(series) - 1) / 2) * 0.6 / len(series)
         above, below = rows["ci_high"] - rows["value"], rows["value"] - rows["ci_low"]
@@ -38,13 +44,15 @@ def _intervals(series: Mapping[str, pd.DataFrame], title: str, metric: str, simu
             hovertemplate="%{text}: %{x:.3f}",
         )
     if metric in ("auc", "concordance"):
-        figure.add_vline(0.5, line={"dash": "dot", "color": theme.GREY, "width": 1})
+        figure.add_vline(0 if change else 0.5, line={"dash": "dot", "color": theme.GREY, "width": 1})
     ticks = {"tickvals": list(range(len(labels))), "ticktext": theme.all_plain(labels)}
-    return theme.legend_below(figure.update_yaxes(**ticks, range=[len(labels) - 0.5, -0.5], zeroline=False))
+    figure.update_yaxes(**ticks, range=[len(labels) - 0.5, -0.5], zeroline=False)
+    return figure if list(series) == [""] else theme.legend_below(figure)
 
 
 def _by_model(rows: pd.DataFrame, metric: str) -> dict[str, pd.DataFrame]:
-    chosen = rows[rows["metric"] == metric]
+    """The network and its baselines. The peers have figures of their own."""
+    chosen = rows[(rows["metric"] == metric) & ~rows["model"].isin(PEERS)]
     return {title: own for model, title in MODEL_TITLES.items() if len(own := chosen[chosen["model"] == model])}
 
 
@@ -70,6 +78,48 @@ def metric_by_group(run: Run, column: str, metric: str = "auc", gene_set: str = 
     rows["label"] = rows["group"] + " (" + rows["samples"].astype(str) + " samples)"
     title = f"{run.title(gene_set)}, by {column}"
     return _intervals(_by_model(rows, metric), title, metric, run.manifest.about.simulated)
+
+
+def metric_by_model(run: Run, metric: str = "auc") -> go.Figure:
+    rows = run.metrics(ALL).loc[lambda rows: rows["metric"] == metric]
+    series = {"": rows.assign(label=rows["model"].map(MODEL_TITLES))}
+    return _intervals(series, "Each method", metric, run.manifest.about.simulated)
+
+
+def gains(run: Run, metric: str = "auc") -> go.Figure:
+    """The network's lead over each other method, with paired intervals."""
+    rows = run.metrics(ALL)
+    labels = rows["metric"].map({f"{metric}_minus_{model}": title for model, title in MODEL_TITLES.items()})
+    series, title = {"": rows.assign(label=labels).dropna(subset="label")}, f"{MODEL_TITLES[run.spec.model]}'s lead"
+    return _intervals(series, title, metric, run.manifest.about.simulated, "Lead in ")
+
+
+def experiment_changes(run: Run, comparison: pd.DataFrame) -> go.Figure:
+    rows = comparison.dropna(subset="change")
+    shown = rows.assign(
+        label=rows["variant"], value=rows["change"], ci_low=rows["change_low"], ci_high=rows["change_high"]
+    )
+    title = "Variants against this run"
+    return _intervals({"": shown}, title, rows["metric"].iloc[0], run.manifest.about.simulated, "Change in ")
+
+
+def calibration(run: Run, gene_set: str = ALL, layer: str = ALL) -> go.Figure:
+    design, rows = run.manifest.design, calibration_table(run, gene_set, layer)
+    what = f"an event by {design.horizon:g} months" if design.survival else " or ".join(design.classes[1:])
+    axes = f"Predicted chance of {what}", "Observed share, with 95% interval"
+    figure = theme.new_figure("Calibration", run.manifest.about.simulated, *axes, height=440)
+    for model in (run.spec.model, RIDGE):
+        own, title = rows[rows["model"] == model], MODEL_TITLES[model]
+        errors = {"array": own["ci_high"] - own["observed"], "arrayminus": own["observed"] - own["ci_low"]}
+        figure.add_scatter(
+            x=own["predicted"],
+            y=own["observed"],
+            error_y=errors | {"width": 0, "thickness": 1},
+            name=title,
+            line={"color": _COLOURS.get(title, theme.BLUE), "dash": "dash" if model == RIDGE else "solid"},
+        )
+    figure.add_shape(type="line", x0=0, y0=0, x1=1, y1=1, line={"dash": "dot", "color": theme.GREY, "width": 1})
+    return theme.legend_below(figure.update_xaxes(range=[-0.02, 1.02]).update_yaxes(range=[-0.02, 1.02]))
 
 
 def compare_runs(runs: Sequence[Run]) -> go.Figure:

@@ -7,7 +7,7 @@ import pandas as pd
 from gnnrai.data.design import EVENT
 from gnnrai.errors import some
 from gnnrai.results.false_discoveries import SIGNIFICANT
-from gnnrai.results.metrics import BASELINES, CLINICAL, RIDGE, metrics_of
+from gnnrai.results.metrics import CLINICAL, RIDGE, metrics_of
 from gnnrai.runs.run import Run
 from gnnrai.spec import ALL, CORRELATION, INFERRED, NO_GENE_SETS, RunSpec
 
@@ -17,6 +17,11 @@ MODEL_TITLES = {
     "multilevel": "Multilevel-GNN",
     RIDGE: "Ridge regression",
     CLINICAL: "Clinical columns",
+    "elastic-net": "Elastic net",
+    "svm": "SVM",
+    "mlp": "Plain neural network",
+    "mogonet": "MOGONET",
+    "pathcnn": "PathCNN",
 }
 METRIC_TITLES = {
     "auc": "AUC",
@@ -36,9 +41,27 @@ def main_metric(run: Run) -> str:
 
 
 def headline(run: Run, gene_set: str = ALL, layer: str = ALL) -> dict[str, pd.Series]:
-    """The network's metrics by name, and the baselines' as "ridge auc" and so on."""
+    """The network's metrics by name, and the other models' as "ridge auc" and so on."""
     rows = (row for _, row in run.metrics(gene_set, layer).iterrows())
-    return {f"{row['model']} {row['metric']}" if row["model"] in BASELINES else row["metric"]: row for row in rows}
+    return {row["metric"] if row["model"] == run.spec.model else f"{row['model']} {row['metric']}": row for row in rows}
+
+
+def standing(gain: pd.Series) -> str:
+    return "better" if gain["ci_low"] > 0 else "worse" if gain["ci_high"] < 0 else "no better"
+
+
+def peer_verdict(run: Run) -> str:
+    """In one sentence, how the model over all gene sets stands against every other method that was trained."""
+    figures, metric = headline(run), main_metric(run)
+    rivals: dict[str, list[str]] = {"better": [], "no better": [], "worse": []}
+    for model, title in MODEL_TITLES.items():
+        if (gain := figures.get(f"{metric}_minus_{model}")) is not None:
+            rivals[standing(gain)].append(title)
+    wording = {"better": "clearly ahead of", "no better": "not clearly different from", "worse": "clearly behind"}
+    parts = [f"{wording[place]} {some(titles, 10)}" for place, titles in rivals.items() if titles]
+    if not parts:
+        return "Too few held-out samples of each class were scored to compare the methods."
+    return f"By held-out {METRIC_TITLES[metric]}, {MODEL_TITLES[run.spec.model]} is {'; '.join(parts)}."
 
 
 def verdict(run: Run, gene_set: str = ALL, layer: str = ALL) -> str:
@@ -57,10 +80,9 @@ def verdict(run: Run, gene_set: str = ALL, layer: str = ALL) -> str:
     rivals = {RIDGE: f"a simple ridge{' Cox' * design.survival} regression", CLINICAL: f"{some(design.clinical)} alone"}
     for baseline, title in rivals.items():
         if (gain := figures.get(f"{metric}_minus_{baseline}")) is not None:
-            standing = "better" if gain["ci_low"] > 0 else "worse" if gain["ci_high"] < 0 else "no better"
             theirs = figures[f"{baseline} {metric}"]["value"]
             difference = interval(gain, form="+.2f")
-            sentences.append(f"It does {standing} than {title}, at {theirs:.2f}: a difference of {difference}.")
+            sentences.append(f"It does {standing(gain)} than {title}, at {theirs:.2f}: a difference of {difference}.")
     return " ".join(sentences)
 
 
@@ -166,6 +188,9 @@ def description(run: Run) -> str:
         ", ".join(manifest.layers),
         "all features" if spec.gene_sets == NO_GENE_SETS else sets,
         *([f"graphs from {' and '.join(sources)}"] if sources else []),
+        *{"given": [], "shuffled": ["edges shuffled"], "none": ["edges left out"]}[spec.graph],
+        *["only samples with every layer"] * spec.complete_only,
+        *["settings searched inside each training fold"] * spec.search,
         "scored on the test rows" if design.split else f"{manifest.folds}-fold cross-validation{repeats}",
         f"adjusted for {some(spec.adjust_for)}" if spec.adjust_for else "not adjusted",
         *([f"with {some(spec.covariates)} fed to the model"] if spec.covariates else []),

@@ -1,7 +1,6 @@
 """The one place where held-out predictions become metrics with confidence intervals."""
 
 from collections.abc import Callable
-from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,7 @@ from scipy.special import softmax
 from gnnrai.data.cohort import SAMPLE_ID
 from gnnrai.data.design import Design, Outcome
 
-RIDGE, CLINICAL = BASELINES = ("ridge", "clinical")
+RIDGE, CLINICAL = "ridge", "clinical"
 COLUMNS = ["model", "metric", "value", "ci_low", "ci_high", "samples"]
 _RESAMPLES = 1000
 _Z = 1.96
@@ -83,9 +82,9 @@ def metrics_of(design: Design) -> dict[str, Metric]:
 def evaluate(predictions: pd.DataFrame, samples: pd.DataFrame, design: Design) -> pd.DataFrame:
     """Each model's metrics, pooled over folds and averaged over repeats, with 95% intervals.
 
-    Intervals come from resampling donors. All models share the resamples, so each gain over a baseline, such as
-    `auc_minus_ridge`, is paired. A bootstrap is too narrow near a perfect score, so an interval of AUC or accuracy
-    is widened to cover the score interval too.
+    Intervals come from resampling donors. All models share the resamples, so the first model's gain over each other,
+    such as `auc_minus_ridge`, is paired. A bootstrap is too narrow near a perfect score, so an interval of AUC or
+    accuracy is widened to cover the score interval too.
     """
     samples = samples[samples.index.isin(predictions[SAMPLE_ID])]
     if samples.empty:
@@ -111,10 +110,11 @@ def evaluate(predictions: pd.DataFrame, samples: pd.DataFrame, design: Design) -
                     ends += _score_interval(name, values[0], outcome.labels[counted], donors[counted])
                 rows.append((model, name, values[0], min(ends), max(ends), counted.sum()))
                 resampled[model, name] = values, counted.sum()
-    for ((model, name), (values, size)), baseline in product(resampled.items(), BASELINES):
-        if model not in BASELINES and name in ("auc", "concordance") and (baseline, name) in resampled:
-            gain = values - resampled[baseline, name][0]
-            rows.append((model, f"{name}_minus_{baseline}", gain[0], *np.nanpercentile(gain[1:], [2.5, 97.5]), size))
+    first = predictions["model"].iloc[0]
+    for (model, name), (values, _) in resampled.items():
+        if model != first and name in ("auc", "concordance") and (first, name) in resampled:
+            gain, size = resampled[first, name][0] - values, resampled[first, name][1]
+            rows.append((first, f"{name}_minus_{model}", gain[0], *np.nanpercentile(gain[1:], [2.5, 97.5]), size))
     return pd.DataFrame(rows, columns=COLUMNS)
 
 

@@ -4,6 +4,7 @@ import re
 import shutil
 import zipfile
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO
 
@@ -28,7 +29,7 @@ def save_checkpoint(run: Run, target: str | Path | IO[bytes]) -> None:
     if ALL not in run.gene_sets():
         raise UserError(f"Run '{run.name}' is not finished, so it has no checkpoint yet.")
     with zipfile.ZipFile(target, "w") as archive:
-        for path in run.files(run.permutations()):
+        for path in _files(run, run.permutations(), Path.exists):
             archive.write(path, path.relative_to(run.path).as_posix())
 
 
@@ -45,7 +46,8 @@ def load_checkpoint(source: str | Path | IO[bytes], name: str) -> Run:
             if len(run.manifest.gene_sets) > MAX_GENE_SETS or not 0 < run.manifest.folds <= run.manifest.spec.folds:
                 raise ValueError("impossible sizes")
             tested = (re.match(r"significance/(\d{1,4})/", member) for member in archive.namelist())
-            for path in run.files(max((int(match[1]) for match in tested if match), default=0)):
+            members = {draft / member for member in archive.namelist()}
+            for path in _files(run, max((int(match[1]) for match in tested if match), default=0), members.__contains__):
                 path.parent.mkdir(parents=True, exist_ok=True)
                 with archive.open(path.relative_to(draft).as_posix()) as packed, path.open("wb") as unpacked:
                     shutil.copyfileobj(packed, unpacked)
@@ -57,3 +59,8 @@ def load_checkpoint(source: str | Path | IO[bytes], name: str) -> Run:
     except (zipfile.BadZipFile, zlib.error, SafetensorError, KeyError, TypeError, ValueError, RuntimeError) as error:
         raise UserError(f"'{name}' is not a gnnrai checkpoint, or it is damaged. Download it again.") from error
     return Run(folder)
+
+
+def _files(run: RunFolder, permutations: int, exists: Callable[[Path], bool]) -> list[Path]:
+    optional = [path for group in run.optional_files() if all(map(exists, group)) for path in group]
+    return [*run.files(permutations), *optional]

@@ -28,7 +28,7 @@ def mean_present(arrays: Iterable[np.ndarray]) -> np.ndarray:
 def combine(run: RunFolder, cohort: Cohort, gene_set: str) -> None:
     """Write the gene set's results. Only held-out samples' predictions and attributions are taken from a fit."""
     model, *baselines = run.models(gene_set)
-    arrays, tables = _over_fits(run, gene_set) if run.fits(gene_set, model) else _over_gene_sets(run)
+    arrays, tables = _over_fits(run, gene_set) if gene_set in run.trained_sets else _over_gene_sets(run)
     by_model = {model: arrays["logits"]} | {name: _held_out_logits(run, gene_set, name) for name in baselines}
     predictions = pd.concat(
         _predictions(run, logits).assign(model=name, gene_set=gene_set, layer=layer)
@@ -42,6 +42,7 @@ def combine(run: RunFolder, cohort: Cohort, gene_set: str) -> None:
     )
     tables["biomarkers"] = rankings.genes(run, cohort, gene_set, arrays["attributions"])
     if gene_set == ALL:
+        arrays["pathways"] = arrays.get("pathways") or _summed_by_set(run, arrays["attributions"])
         tables["pathways"] = rankings.pathways(run, arrays["pathways"])
     with workspace.new_folder(run.results(gene_set)) as draft:
         for name, table in tables.items():
@@ -49,6 +50,32 @@ def combine(run: RunFolder, cohort: Cohort, gene_set: str) -> None:
         for name, content in arrays.items():
             workspace.write_arrays(draft / f"{name}.safetensors", content)
     workspace.remove_folder(run.work(gene_set))
+
+
+def combine_peer(run: RunFolder, peer: str) -> None:
+    """Write a peer's predictions, its metrics, and the network's paired gain over it."""
+    network, place = run.manifest.spec.model, {"gene_set": ALL, "layer": ALL}
+    theirs = _predictions(run, _held_out_logits(run, ALL, peer)[ALL]).assign(model=peer, **place)
+    ours = _predictions(run, run.arrays("logits", ALL)[ALL]).assign(model=network)
+    metrics = evaluate(pd.concat([ours, theirs]), run.samples, run.manifest.design).assign(**place)
+    with workspace.new_folder(run.peer_results(peer)) as draft:
+        theirs.to_parquet(draft / "predictions.parquet", index=False)
+        new = (metrics["model"] == peer) | metrics["metric"].str.endswith(f"_minus_{peer}")
+        metrics[new].to_parquet(draft / "metrics.parquet", index=False)
+    for fit in run.fits(ALL, peer):
+        run.work_file(fit).unlink()
+
+
+def _summed_by_set(run: RunFolder, attributions: Arrays) -> Arrays:
+    """[gene set, sample] by layer: the sum of its genes' attributions to the model over all sets."""
+    members = run.table("features").groupby(["gene_set", "layer"])["feature"].agg(list)
+    sums = {}
+    for layer, genes in run.features(ALL).items():
+        values, places = attributions[f"values/{layer}"][0], pd.Index(genes).get_indexer
+        sums[layer] = np.array(
+            [values[places(members.get((name, layer), []))].sum(0) for name in run.manifest.gene_sets]
+        )
+    return sums
 
 
 def _held_out_logits(run: RunFolder, gene_set: str, model: str) -> Arrays:
@@ -64,7 +91,7 @@ def _held_out_logits(run: RunFolder, gene_set: str, model: str) -> Arrays:
 def _empty_attributions(run: RunFolder, features: dict[str, list[str]]) -> Arrays:
     """Per layer: `values` [class, feature, sample], `trend` [class, feature] and `by_fit` scores [fit, feature]."""
     targets, arrays = len(run.manifest.design.classes) - 1, {}
-    fits = len(run.fits((run.separate_sets or [ALL])[0], run.manifest.spec.model))
+    fits = len(run.fits(run.trained_sets[0], run.manifest.spec.model))
     for layer, names in features.items():
         arrays[f"values/{layer}"] = np.zeros((targets, len(names), len(run.samples)), "float32")
         arrays[f"trend/{layer}"] = np.zeros((targets, len(names)))
@@ -96,7 +123,9 @@ def _over_fits(run: RunFolder, gene_set: str) -> tuple[dict[str, Arrays], dict[s
             "seconds": results["seconds"][0],
             "attribution_error": error / (change or 1),
         }
-        training.append(fit._asdict() | record)
+        training.append(
+            fit._asdict() | record | {name: value[0] for name, value in of_kind(results, "searched").items()}
+        )
     for layer, count in counts.items():
         attributions[f"values/{layer}"] /= np.where(count, count, np.nan)
 
@@ -112,7 +141,7 @@ def _edges(model_file: Path) -> pd.DataFrame:
     structure, parts, start = of_kind(stored, "structure"), [], 0
     for layer, names in labels["features"].items():
         if "edges" in structure:
-            ends = structure["edges"] - start
+            ends = (structure["encoded"][structure["edges"]] if "encoded" in structure else structure["edges"]) - start
             inside = ((ends >= 0) & (ends < len(names))).all(0)
             ends, weights, start = ends[:, inside], structure["weights"][inside], start + len(names)
         else:

@@ -12,6 +12,7 @@ from gnnrai.data.design import EVENT, TIME
 from gnnrai.errors import UserError
 from gnnrai.results import annotation, networks
 from gnnrai.results.findings import SIMULATED
+from gnnrai.runs import experiments
 from gnnrai.runs.run import Run
 from gnnrai.spec import ALL
 
@@ -63,6 +64,8 @@ def _run_tables(run: Run) -> dict[str, pd.DataFrame]:
         tables[f"{name}_by_layer"] = rows[rows["layer"] != ALL]
     if ALL in run.gene_sets():
         tables |= {"pathways": run.pathways(), "interactions": run.interactions()}
+        if len(compared := experiments.comparison(run)):
+            tables["experiments"] = compared
     if run.permutations():
         tables["enrichment"] = annotation.enrichment(run)
     return tables
@@ -71,7 +74,14 @@ def _run_tables(run: Run) -> dict[str, pd.DataFrame]:
 def _run_figures(run: Run) -> dict[str, "go.Figure"]:
     from gnnrai import plots
 
-    drawings: list[Callable[[Run], go.Figure]] = [plots.metric_by_set, plots.roc, plots.embedding, plots.top_biomarkers]
+    drawings: list[Callable[[Run], go.Figure]] = [
+        plots.metric_by_set,
+        plots.roc,
+        plots.calibration,
+        plots.gains,
+        plots.embedding,
+        plots.top_biomarkers,
+    ]
     drawings.append(plots.kaplan_meier if run.manifest.design.survival else plots.confusion)
     drawings += [plots.interactions, plots.interaction_heat_map] if run.has_interactions else []
     return {draw.__name__: draw(run) for draw in drawings}

@@ -13,9 +13,10 @@ from gnnrai import workspace
 from gnnrai.data.cohort import About
 from gnnrai.data.design import Design
 from gnnrai.results.metrics import CLINICAL, RIDGE
-from gnnrai.spec import ALL, Frozen, RunSpec
+from gnnrai.spec import ALL, PEERS, Frozen, GnnraiSettings, RunSpec
 
 SET_TABLES = ("predictions", "metrics", "biomarkers", "edges", "training")
+PEER_TABLES = ("predictions", "metrics")
 MAX_INTERACTING_SETS = 40
 MAX_PERMUTATIONS = 2000
 REGULATORS = ""
@@ -40,7 +41,7 @@ class Manifest(Frozen):
 
 
 class Fit(NamedTuple):
-    """Names one fit. Baselines and Multilevel-GNN are fitted to the gene set ALL."""
+    """Names one fit. Peers and Multilevel-GNN are fitted to the gene set ALL."""
 
     model: str
     gene_set: str
@@ -86,6 +87,20 @@ class RunFolder:
         return list(self.manifest.gene_sets) if self.manifest.spec.model == "gnnrai" else []
 
     @property
+    def trained_sets(self) -> list[str]:
+        """The gene sets with networks. Where ALL is not among them, it is the mean of the others."""
+        settings = self.manifest.spec.settings
+        joint = not isinstance(settings, GnnraiSettings) or (settings.joint_model and len(self.separate_sets) > 1)
+        return [*self.separate_sets, *[ALL] * joint]
+
+    def peer_results(self, peer: str) -> Path:
+        """A folder that appears, whole, when the peer is trained."""
+        return self.path / "peers" / peer
+
+    def peers(self) -> list[str]:
+        return [peer for peer in PEERS if self.peer_results(peer).exists()]
+
+    @property
     def has_interactions(self) -> bool:
         return 2 <= len(self.separate_sets) <= MAX_INTERACTING_SETS
 
@@ -110,7 +125,7 @@ class RunFolder:
 
     def fits(self, gene_set: str, model: str) -> list[Fit]:
         spec = self.manifest.spec
-        members = (0 if gene_set == ALL else spec.ensemble) if model == "gnnrai" else 1
+        members = spec.ensemble * (gene_set in self.trained_sets) if model == "gnnrai" else 1
         places = product(range(spec.repeats), range(self.manifest.folds), range(members))
         return [Fit(model, gene_set, *place) for place in places]
 
@@ -119,7 +134,8 @@ class RunFolder:
         return self.path / "results" / self.key(gene_set)
 
     def model_file(self, fit: Fit) -> Path:
-        return self.path / "models" / self.key(fit.gene_set) / f"{fit.repeat}-{fit.fold}-{fit.member}.safetensors"
+        folder = RIDGE if fit.model == RIDGE else self.key(fit.gene_set)
+        return self.path / "models" / folder / f"{fit.repeat}-{fit.fold}-{fit.member}.safetensors"
 
     def work(self, gene_set: str) -> Path:
         """Holds each finished fit's results until the gene set's are combined."""
@@ -141,6 +157,11 @@ class RunFolder:
             files += map(self.permutation_file, range(permutations + 1))
             files += [self.significance(permutations) / f"{name}.parquet" for name in ("genes", "interactions")]
         return files
+
+    def optional_files(self) -> list[list[Path]]:
+        """Groups of files that a run has whole or not at all."""
+        by_peer = [[self.peer_results(peer) / f"{name}.parquet" for name in PEER_TABLES] for peer in PEERS]
+        return [[self.model_file(fit) for fit in self.fits(ALL, RIDGE)], *by_peer]
 
     def key(self, gene_set: str) -> str:
         return ALL if gene_set == ALL else str(list(self.manifest.gene_sets).index(gene_set))

@@ -30,9 +30,12 @@ _LIBRARIES = ("gnnrai", "torch", "captum", "scikit-learn", "numpy", "pandas")
 def write_plan(spec: RunSpec, folder: Path) -> None:
     """Check that the spec can be trained, and write the run's samples, folds, features, network and manifest."""
     cohort, notes = library.load_cohort(spec.cohort), list[str]()
+    if not cohort.design.label:
+        raise UserError(f"'{cohort.name}' has no outcome, so it can be predicted but not trained on.")
     features = _features(spec, cohort, notes)
     layers = [layer for layer in spec.layers if layer in set(features["layer"])]
-    samples = selection.choose(cohort.samples[cohort.has_layers()[layers].any(axis=1)], spec.keep, spec.drop)
+    measured = cohort.has_layers()[layers].sum(axis=1) >= (len(layers) if spec.complete_only else 1)
+    samples = selection.choose(cohort.samples[measured], spec.keep, spec.drop)
     samples, design = samples[cohort.design.has_outcome(samples)], cohort.design
     if design.survival:
         samples, design = at_horizon(samples, design, spec.horizon)
@@ -120,8 +123,8 @@ def _features(spec: RunSpec, cohort: Cohort, notes: list[str]) -> pd.DataFrame:
         notes.append(f"Gene sets with no measured gene were left out: {some(empty)}.")
     if (count := features["gene_set"].nunique()) > MAX_GENE_SETS:
         raise UserError(f"A run takes at most {MAX_GENE_SETS} gene sets, not {count:,}. Choose some of them.")
-    if (nodes := features.groupby(["gene_set", "layer"]).size().max()) > MAX_NODES:
-        raise UserError(f"A graph takes at most {MAX_NODES:,} features, not {nodes:,}. Use gene sets.")
+    if (nodes := features.groupby("layer")["feature"].nunique().max()) > MAX_NODES:
+        raise UserError(f"A graph takes at most {MAX_NODES:,} features, not {nodes:,}. Use fewer or smaller gene sets.")
     return features
 
 

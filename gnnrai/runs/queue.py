@@ -4,7 +4,7 @@ import logging
 import math
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from filelock import Timeout
@@ -28,7 +28,7 @@ from gnnrai.runs.status import (
     update_status,
     write_status,
 )
-from gnnrai.spec import ALL, Device, RunSpec
+from gnnrai.spec import Device, RunSpec
 
 STOPPED: tuple[State, ...] = ("cancelled", "interrupted", "failed")
 DEFAULT_PERMUTATIONS = {"default": 20, "paper": 300}
@@ -37,41 +37,51 @@ _POLL_SECONDS = 0.3
 _log = logging.getLogger(__name__)
 
 
-def _queued(device: Device, workers: int | None, permutations: int) -> Status:
+def _queued(device: Device, workers: int | None, permutations: int, peers: Sequence[str]) -> Status:
     if workers is not None and workers < 1:
         raise UserError("At least one worker is needed.")
     if not 0 <= permutations <= MAX_PERMUTATIONS:
         raise UserError(f"The number of permutations must be from 1 to {MAX_PERMUTATIONS:,}.")
     devices.resolve(device)
     return Status.checked(
-        state="queued", queued_at=time.time(), device=device, workers=workers, permutations=permutations
+        state="queued", queued_at=time.time(), device=device, workers=workers, permutations=permutations, peers=peers
     )
 
 
-def submit(spec: RunSpec, name: str, device: Device = "auto", workers: int | None = None, permutations: int = 0) -> Run:
+def submit(
+    spec: RunSpec,
+    name: str,
+    device: Device = "auto",
+    workers: int | None = None,
+    permutations: int = 0,
+    peers: Sequence[str] = (),
+) -> Run:
     """Queue a new run. If one of this name and spec exists, only what it still lacks is queued."""
     folder = workspace.location("runs", name)
     if folder.exists():
         run = load_run(name)
         if run.spec != spec:
             raise UserError(f"A run called '{name}' exists with other settings. Choose another name, or delete it.")
-        resume(run, device, workers, permutations)
+        resume(run, device, workers, permutations, peers)
         return run
     with workspace.new_folder(folder) as draft:
         write_plan(spec, draft)
-        write_status(draft, _queued(device, workers, permutations))
+        write_status(draft, _queued(device, workers, permutations, peers))
     return Run(folder)
 
 
-def resume(run: Run, device: Device = "auto", workers: int | None = None, permutations: int = 0) -> None:
-    """Queue what a run lacks: its unfinished fits, and `permutations` in all. Finished ones are kept."""
+def resume(
+    run: Run, device: Device = "auto", workers: int | None = None, permutations: int = 0, peers: Sequence[str] = ()
+) -> None:
+    """Queue what a run lacks: its unfinished fits, `permutations` in all, and `peers`. Finished ones are kept."""
     run.cohort()
-    queued = _queued(device, workers, permutations)
+    queued = _queued(device, workers, permutations, peers)
     with status_lock():
         status = run.status()
-        if status.active and permutations > max(status.permutations, run.permutations()):
-            raise UserError(f"Run '{run.name}' is queued or training. Add permutations when it is done.")
-        if status.state in STOPPED or (status.state == "finished" and permutations > run.permutations()):
+        lacking = set(peers) - set(run.peers())
+        if status.active and (permutations > max(status.permutations, run.permutations()) or lacking - {*status.peers}):
+            raise UserError(f"Run '{run.name}' is queued or training. Add to it when it is done.")
+        if status.state in STOPPED or (status.state == "finished" and (permutations > run.permutations() or lacking)):
             (run.path / "cancel").unlink(missing_ok=True)
             write_status(run.path, queued.model_copy(update={"seconds": status.seconds}))
 
@@ -79,7 +89,8 @@ def resume(run: Run, device: Device = "auto", workers: int | None = None, permut
 def permutation_cost(run: Run, permutations: int, device: Device = "auto") -> str:
     """How long a finished run would take to reach this many permutations, from how long its fits took."""
     missing = sum(not run.permutation_file(number).exists() for number in range(permutations + 1))
-    each = run.table("training", ALL)["seconds"].sum() / (run.spec.ensemble * run.spec.repeats)
+    seconds = sum(run.table("training", name)["seconds"].sum() for name in run.trained_sets)
+    each = seconds / (run.spec.ensemble * run.spec.repeats)
     return duration(each * math.ceil(missing / devices.default_workers(device)))
 
 

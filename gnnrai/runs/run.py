@@ -9,14 +9,13 @@ from safetensors import safe_open
 
 from gnnrai import workspace
 from gnnrai.data import library
-from gnnrai.data.cohort import SAMPLE_ID, Cohort, as_text, is_number, require_columns
+from gnnrai.data.cohort import SAMPLE_ID, Cohort
+from gnnrai.data.selection import grouping_columns, groups_by
 from gnnrai.errors import UserError, some
 from gnnrai.results import metrics
-from gnnrai.runs.layout import REGULATORS, Fit, RunFolder
+from gnnrai.runs.layout import PEER_TABLES, REGULATORS, Fit, RunFolder
 from gnnrai.runs.status import Status, read_status
 from gnnrai.spec import ALL, NO_GENE_SETS, RunSpec
-
-MAX_GROUPS = 30
 
 
 class Run(RunFolder):
@@ -69,15 +68,7 @@ class Run(RunFolder):
 
     def metrics_by(self, column: str, gene_set: str = ALL, layer: str = ALL) -> pd.DataFrame:
         """The metrics within each value of a sample column, or within each third of a numeric one."""
-        require_columns(self.samples, [column])
-        values = self.samples[column]
-        if is_number(values) and values.nunique() > 6:
-            thirds = pd.qcut(values, 3, duplicates="drop", labels=False)
-            groups = [(f"{part.min():.4g} to {part.max():.4g}", part.index) for _, part in values.groupby(thirds)]
-        else:
-            groups = [(as_text(part).iloc[0], part.index) for _, part in values.groupby(values)]
-        if not 0 < len(groups) <= MAX_GROUPS:
-            raise UserError(f"'{column}' has {len(groups)} different values. Choose a column with 1 to {MAX_GROUPS}.")
+        groups = groups_by(self.samples, column).items()
         rows = self.predictions(gene_set, layer)
         tables = {
             name: metrics.evaluate(rows[rows[SAMPLE_ID].isin(ids)], self.samples, self.manifest.design)
@@ -90,10 +81,8 @@ class Run(RunFolder):
 
     def grouping_columns(self) -> list[str]:
         """The sample columns that `metrics_by` can use, with the declared ones first."""
-        design, held_out = self.manifest.design, self.samples[self.folds[0] >= 0]
-        names = dict.fromkeys([*design.possible_confounders, *self.samples.columns.drop(design.outcome_columns)])
-        limits = {name: np.inf if is_number(self.samples[name]) else MAX_GROUPS for name in names}
-        return [name for name in names if held_out[name].nunique() > 1 and self.samples[name].nunique() <= limits[name]]
+        held_out = self.samples[self.folds[0] >= 0]
+        return [name for name in grouping_columns(self.samples, self.manifest.design) if held_out[name].nunique() > 1]
 
     def sets_of(self, gene: str, layer: str) -> list[str]:
         table = self.table("features")
@@ -106,7 +95,7 @@ class Run(RunFolder):
 
     def interactions(self) -> pd.DataFrame:
         """Pairs of biodomains, ranked by their integrated Hessians. Empty unless GNNRAI had 2 to 40 gene sets."""
-        self._finished(ALL)
+        self.finished(ALL)
         return self._with_q_values(
             self.table("interactions").assign(q_value=np.nan), "interactions", ["set_a", "set_b"]
         )
@@ -137,7 +126,7 @@ class Run(RunFolder):
 
     def attributions(self, gene: str, layer: str, gene_set: str = ALL) -> pd.DataFrame:
         """Held-out samples by classes: how far the gene moved the prediction or, for Multilevel-GNN, its mask."""
-        features = self.features(self._finished(gene_set)).get(layer, [])
+        features = self.features(self.finished(gene_set)).get(layer, [])
         if gene not in features:
             raise UserError(f"{gene} is not among the {layer} features of {gene_set}.")
         with safe_open(self.results(gene_set) / "attributions.safetensors", "numpy") as file:
@@ -158,11 +147,12 @@ class Run(RunFolder):
     def embeddings(self, gene_set: str = ALL, fold: int = 0) -> dict[str, pd.DataFrame]:
         """By layer, with "all" for the integrated one, the embeddings from one fit of that fold.
 
-        They cover its training samples too. For the gene set "all", each gene set's dimensions stand side by side.
+        They cover its training samples too. Where "all" is the mean of the gene sets' models, their dimensions stand
+        side by side.
         """
         if not 0 <= fold < self.manifest.folds:
             raise UserError(f"The folds are numbered from 0 to {self.manifest.folds - 1}.")
-        stored = self.arrays("embeddings", self._finished(gene_set))
+        stored = self.arrays("embeddings", self.finished(gene_set))
         return {
             layer: pd.DataFrame(stored[key], self.samples.index).dropna(how="all").fillna(0)
             for layer in (ALL, *self.spec.layers)
@@ -190,14 +180,17 @@ class Run(RunFolder):
         rows = fits[[*Fit._fields[1:], "losses"]].explode("losses").rename(columns={"losses": "loss"})
         return rows.assign(epoch=rows.groupby(level=0).cumcount() + 1).astype({"loss": float}).reset_index(drop=True)
 
-    def _finished(self, gene_set: str) -> str:
+    def finished(self, gene_set: str) -> str:
+        """The name, if that gene set has results."""
         if gene_set not in (finished := self.gene_sets()):
             raise UserError(f"Run '{self.name}' has no results for '{gene_set}'. It has: {some(finished) or 'none'}.")
         return gene_set
 
     def _rows(self, table: str, gene_set: str | None, layer: str | None, first: list[str]) -> pd.DataFrame:
         names = (self.gene_sets() or [ALL]) if gene_set is None else [gene_set]
-        rows = pd.concat([self.table(table, self._finished(name)) for name in names])
+        parts = [self.table(table, self.finished(name)) for name in names]
+        peers = self.peers() if table in PEER_TABLES and ALL in names else []
+        rows = pd.concat([*parts, *(pd.read_parquet(self.peer_results(peer) / f"{table}.parquet") for peer in peers)])
         rows = rows if layer is None else rows[rows["layer"] == layer]
         return rows[[*first, *rows.columns.drop(first)]].reset_index(drop=True)
 

@@ -73,14 +73,14 @@ def permutation_results(run: RunFolder, number: int, explain: Explain) -> Arrays
         folds = assign_folds(samples, design, spec.folds, 1, int(rng.integers(2**32)))[0]
     results: Arrays = {}
     overall = _Tally(run, ALL)
-    for gene_set in run.separate_sets or [ALL]:
+    for gene_set in run.trained_sets:
         own = _Tally(run, gene_set)
         for fold in range(run.manifest.folds):
             evidence = explain(Fit(spec.model, gene_set, 0, fold, 0), samples, folds != fold)
-            for tally in (own, overall):
+            for tally in (own,) if ALL in run.trained_sets else (own, overall):
                 tally.add(evidence, own.features, folds == fold)
         results |= own.results(run, samples, folds, not number)
-    if run.separate_sets:
+    if ALL not in run.trained_sets:
         results |= overall.results(run, samples, folds, not number)
     if run.has_interactions:
         results["interactions"] = SecondStage(run).statistics(rng if number else None)

@@ -6,7 +6,7 @@ from typing import Literal
 from filelock import FileLock, Timeout
 
 from gnnrai import workspace
-from gnnrai.spec import Device, Frozen
+from gnnrai.spec import Device, Frozen, Peer
 
 State = Literal["queued", "training", "finished", "cancelled", "interrupted", "failed"]
 
@@ -19,6 +19,7 @@ class Status(Frozen):
     workers: int | None = None
     permutations: int = 0
     """How many are asked for."""
+    peers: tuple[Peer, ...] = ()
     progress: float = 0
     seconds_left: float | None = None
     seconds: float = 0

@@ -3,6 +3,7 @@
 import os
 import time
 import zlib
+from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -14,23 +15,36 @@ import torch
 from gnnrai import workspace
 from gnnrai.data.cohort import Cohort
 from gnnrai.errors import UserError
+from gnnrai.peers.elastic_net import elastic_net
+from gnnrai.peers.mlp import mlp
+from gnnrai.peers.mogonet import mogonet
+from gnnrai.peers.path_cnn import path_cnn
+from gnnrai.peers.svm import svm
 from gnnrai.results.confounding import confounders
 from gnnrai.results.metrics import CLINICAL, RIDGE
 from gnnrai.runs import significance
-from gnnrai.runs.combine import combine
+from gnnrai.runs.combine import combine, combine_peer
 from gnnrai.runs.interactions import rank_interactions
 from gnnrai.runs.layout import Fit
 from gnnrai.runs.run import Run
-from gnnrai.spec import LEARNED_NETWORKS
+from gnnrai.spec import ALL, LEARNED_NETWORKS
 from gnnrai.training.fit import FitInput, OnEpoch, evidence
-from gnnrai.training.fit_baselines import fit_clinical, fit_ridge
+from gnnrai.training.fit_baselines import clinical_logits, fit_ridge
 from gnnrai.training.fit_gnnrai import fit_gnnrai, train_gnnrai
 from gnnrai.training.fit_multilevel import fit_multilevel, train_multilevel
+from gnnrai.training.search import FACTORS, searched
 
 _REPORT_SECONDS = 0.3
-_NETWORKS = {"gnnrai": fit_gnnrai, "multilevel": fit_multilevel}
-_TRAINERS = {"gnnrai": train_gnnrai, "multilevel": train_multilevel}
-_BASELINES = {RIDGE: fit_ridge, CLINICAL: fit_clinical}
+_NETWORKS = {"gnnrai": (train_gnnrai, fit_gnnrai), "multilevel": (train_multilevel, fit_multilevel)}
+"""How each is trained alone, and trained and explained."""
+_PEERS: dict[str, Callable[[FitInput], np.ndarray]] = {
+    CLINICAL: clinical_logits,
+    "elastic-net": elastic_net,
+    "svm": svm,
+    "mlp": mlp,
+    "mogonet": mogonet,
+    "pathcnn": path_cnn,
+}
 
 # Denormal numbers, which a saturated loss produces, are very slow on CPUs.
 torch.set_flush_denormal(True)
@@ -50,6 +64,10 @@ def check_confounders(path: Path) -> None:
 
 def combine_results(path: Path, gene_set: str) -> None:
     combine(*_open(path), gene_set)
+
+
+def combine_peer_results(path: Path, peer: str) -> None:
+    combine_peer(_open(path)[0], peer)
 
 
 def fit_input(run: Run, cohort: Cohort, fit: Fit) -> FitInput:
@@ -96,7 +114,8 @@ def train_permutation(path: Path, number: int, device: str) -> None:
     def explain(fit: Fit, samples: pd.DataFrame, training: np.ndarray) -> workspace.Arrays:
         task = fit_input(run, cohort, fit)
         task = replace(task, samples=samples, training=training, spec=single, seed=task.seed + number)
-        model, inputs, _ = _TRAINERS[fit.model](task, device, _reporter(run, fit))
+        train, _ = _NETWORKS[fit.model]
+        model, inputs, _ = train(searched(task, train, device), device, _reporter(run, fit))
         return evidence(task, model, inputs)
 
     run.permutation_file(number).parent.mkdir(exist_ok=True)
@@ -111,12 +130,30 @@ def train_fit(path: Path, fit: Fit, device: str) -> None:
     (run, cohort), start = _open(path), time.monotonic()
     run.work(fit.gene_set).mkdir(parents=True, exist_ok=True)
     try:
-        if fit.model in _BASELINES:
-            results = _BASELINES[fit.model](fit_input(run, cohort, fit))
+        task = fit_input(run, cohort, fit)
+        if fit.model in _PEERS:
+            results = {f"logits/{ALL}": _PEERS[fit.model](task)}
         else:
-            model, results = _NETWORKS[fit.model](fit_input(run, cohort, fit), device, _reporter(run, fit))
-            run.model_file(fit).parent.mkdir(parents=True, exist_ok=True)
-            model.write(run.model_file(fit))
+            results = _ridge(run, fit, task) if fit.model == RIDGE else _network(run, fit, task, device)
     except UserError as error:
         raise UserError(f"{run.title(fit.gene_set)}: {error}") from None
     workspace.write_arrays(run.work_file(fit), results | {"seconds": np.array([time.monotonic() - start])})
+
+
+def _ridge(run: Run, fit: Fit, task: FitInput) -> workspace.Arrays:
+    """The model over all gene sets is kept, to stand beside the network in new cohorts."""
+    preprocessor, model, results = fit_ridge(task)
+    if fit.gene_set == ALL:
+        arrays, labels = preprocessor.stored()
+        run.model_file(fit).parent.mkdir(parents=True, exist_ok=True)
+        workspace.write_arrays(run.model_file(fit), arrays | model._asdict(), labels)
+    return results
+
+
+def _network(run: Run, fit: Fit, task: FitInput, device: str) -> workspace.Arrays:
+    train, train_and_explain = _NETWORKS[fit.model]
+    task = searched(task, train, device)
+    model, results = train_and_explain(task, device, _reporter(run, fit))
+    run.model_file(fit).parent.mkdir(parents=True, exist_ok=True)
+    model.write(run.model_file(fit))
+    return results | {f"searched/{name}": np.array([getattr(task.spec.settings, name)]) for name in FACTORS}

@@ -12,14 +12,16 @@ import torch
 
 from gnnrai.data.design import Design, Outcome
 from gnnrai.errors import UserError
+from gnnrai.nn.gnnrai import GNNRAI
 from gnnrai.nn.objective import Objective
-from gnnrai.nn.predictor import Batch
+from gnnrai.nn.predictor import Batch, Predictor
 from gnnrai.spec import ALL, RunSpec
 from gnnrai.training.attribution import attribute
+from gnnrai.training.linear_path import Layer, Smoother, solve
 from gnnrai.training.loop import train_epochs
 from gnnrai.training.model import Model
-from gnnrai.training.preprocessing import Inputs, Preprocessor
-from gnnrai.training.ridge import ridge_logits
+from gnnrai.training.preprocessing import ColumnCode, Inputs, Preprocessor, encode
+from gnnrai.training.ridge import ridge_model
 from gnnrai.workspace import Arrays
 
 _TREND_STEPS = 2
@@ -72,15 +74,15 @@ def train_model(
     model = Model(preprocessor, structure, classes, task.spec)
     network = model.network.to(device)
     if settings.start_from_covariates and inputs.covariates.size:
-        network.covariate_model.copy_(torch.as_tensor(_covariate_model(task, inputs.covariates)))
+        alone = ridge_model([inputs.covariates], outcome, task.design.donors(task.samples), task.training, task.seed)
+        network.covariate_model.copy_(torch.as_tensor(alone.weights))
     data, training = model.batch(inputs), task.training & inputs.present.any(1)
     if not settings.cox_loss:
         outcome = Outcome(outcome.labels)
     taught = training if outcome.times is not None else training & (outcome.labels >= 0)
+    lessons = rows_of(data, taught)._replace(rehearsed=_solve_linear_path(task, network, inputs, outcome, taught))
     losses: list[float] = []
-    for loss in train_epochs(
-        network, rows_of(data, taught), Objective.of(outcome.take(taught), classes, device), settings
-    ):
+    for loss in train_epochs(network, lessons, Objective.of(outcome.take(taught), classes, device), settings):
         losses.append(loss)
         on_epoch(losses)
     network.requires_grad_(False)
@@ -90,11 +92,39 @@ def train_model(
     return model, inputs, np.array(losses)
 
 
-def _covariate_model(task: FitInput, covariates: np.ndarray) -> np.ndarray:
-    """[covariate, class] slopes of the ridge model on the covariates alone."""
-    logits = ridge_logits([covariates], task.outcome, task.design.donors(task.samples), task.training, task.seed)
-    known = np.column_stack([covariates, np.ones(len(covariates))])[task.training]
-    return np.linalg.lstsq(known, logits[task.training], rcond=1e-5)[0][:-1]
+def _solve_linear_path(
+    task: FitInput, network: Predictor, inputs: Inputs, outcome: Outcome, taught: np.ndarray
+) -> torch.Tensor | None:
+    """Set each head's linear path, and return the `taught` samples' rehearsed logits [sample, head, class]."""
+    if (path := network.linear) is None:
+        return None
+    adjusters = encode(
+        [ColumnCode.fit(task.samples[name][task.training]) for name in task.spec.adjust_for], task.samples
+    )
+    given = np.column_stack([np.ones(len(taught)), inputs.covariates, adjusters])
+    offset, donors = inputs.covariates @ network.covariate_model.cpu().numpy(), task.design.donors(task.samples)
+    starts = np.cumsum([0, *(values.shape[1] for values in inputs.values)])
+    weights, expected, bias = (np.zeros(part.shape, "float32") for part in (path.weights, path.expected, path.bias))
+    rehearsed = np.zeros((len(taught), *bias.shape), "float32")
+    for head, layers in enumerate(network.head_layers):
+        if (rows := taught & inputs.present[:, layers].any(1)).any():
+            own = [Layer(inputs.values[i][rows], inputs.present[rows, i], _smoother(network, i)) for i in layers]
+            solution = solve(own, given[rows], outcome.take(rows), offset[rows], donors[rows], task.seed)
+            weights[starts[layers[0]] : starts[layers[-1] + 1], head] = np.vstack(solution.weights)
+            expected[layers, :, head] = solution.expected[:, : expected.shape[1]]
+            bias[head], rehearsed[rows, head] = solution.bias, solution.rehearsed
+    path.load_state_dict(
+        {"weights": torch.tensor(weights), "expected": torch.tensor(expected), "bias": torch.tensor(bias)}
+    )
+    return torch.as_tensor(rehearsed[taught], device=path.bias.device)
+
+
+def _smoother(network: Predictor, layer: int) -> Smoother | None:
+    """Two steps of the layer's own message passing."""
+    if not isinstance(network, GNNRAI):
+        return None
+    graph, device = network.get_submodule(f"extractors.{layer}.graph"), network.offset.device
+    return lambda values: graph(graph(torch.tensor(values, dtype=torch.float32, device=device))).cpu().numpy()
 
 
 def spread_over_features(task: FitInput, model: Model, inputs: Inputs, values: np.ndarray, trend: np.ndarray) -> Arrays:

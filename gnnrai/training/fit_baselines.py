@@ -8,39 +8,38 @@ import pandas as pd
 from gnnrai.data.design import Design
 from gnnrai.spec import ALL
 from gnnrai.training.fit import FitInput
-from gnnrai.training.preprocessing import ColumnCode, encode
-from gnnrai.training.ridge import ridge_logits
+from gnnrai.training.preprocessing import ColumnCode, Preprocessor, encode
+from gnnrai.training.ridge import Linear, ridge_model
 from gnnrai.workspace import Arrays
 
 
-def fit_ridge(task: FitInput) -> Arrays:
-    """`logits` [sample, class] from all layers and, beside GNNRAI's heads, from each alone."""
+def fit_ridge(task: FitInput) -> tuple[Preprocessor, Linear, Arrays]:
+    """The model on all layers, and `logits` [sample, class] from it and, beside GNNRAI's heads, from each layer."""
     preprocessor, inputs = task.preprocess(standardise=True)
     outcome, donors = task.outcome, task.design.donors(task.samples)
-    adjusters = encode(preprocessor.adjusters, task.samples)
+    adjusters, classes = encode(preprocessor.adjusters, task.samples), len(task.design.classes)
 
-    def logits(layers: list[int]) -> np.ndarray:
-        rows = inputs.present[:, layers].max(1)
-        result = np.full((len(rows), len(task.design.classes)), np.nan)
-        if len(set(outcome.labels[rows & task.training]) - {-1}) == result.shape[1]:
-            blocks = [inputs.covariates[rows], *(inputs.values[layer][rows] for layer in layers)]
-            training = task.training[rows]
-            result[rows] = ridge_logits(blocks, outcome.take(rows), donors[rows], training, task.seed, adjusters[rows])
-        return result
+    def fit(layers: list[int]) -> tuple[Linear, np.ndarray]:
+        rows, blocks = inputs.present[:, layers].max(1), [inputs.covariates, *(inputs.values[i] for i in layers)]
+        model = Linear(np.zeros((sum(block.shape[1] for block in blocks), classes)), np.full(classes, np.nan))
+        if len(set(outcome.labels[rows & task.training]) - {-1}) == classes:
+            model = ridge_model(blocks, outcome, donors, rows & task.training, task.seed, adjusters)
+        return model, np.where(rows[:, None], model.logits(blocks), np.nan)
 
     names = list(preprocessor.layers)
-    results = {f"logits/{ALL}": logits(list(range(len(names))))}
+    model, logits = fit(list(range(len(names))))
+    results = {f"logits/{ALL}": logits}
     for layer, name in enumerate(names if task.spec.model == "gnnrai" else []):
-        results[f"logits/{name}"] = logits([layer]) if len(names) > 1 else results[f"logits/{ALL}"]
-    return results
+        results[f"logits/{name}"] = fit([layer])[1] if len(names) > 1 else logits
+    return preprocessor, model, results
 
 
 def column_logits(columns: Sequence[str], samples: pd.DataFrame, design: Design, training: np.ndarray) -> np.ndarray:
     """[sample, class] from these sample columns alone, each with the same weight."""
     blocks = [ColumnCode.fit(samples[name][training]).apply(samples[name]) for name in columns]
     blocks.append(np.zeros((len(samples), 1)))  # The columns may be empty throughout the training samples.
-    return ridge_logits(blocks, design.outcome(samples), design.donors(samples), training, 0)
+    return ridge_model(blocks, design.outcome(samples), design.donors(samples), training, 0).logits(blocks)
 
 
-def fit_clinical(task: FitInput) -> Arrays:
-    return {f"logits/{ALL}": column_logits(task.design.clinical, task.samples, task.design, task.training)}
+def clinical_logits(task: FitInput) -> np.ndarray:
+    return column_logits(task.design.clinical, task.samples, task.design, task.training)

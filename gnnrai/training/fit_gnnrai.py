@@ -4,7 +4,7 @@ import numpy as np
 
 from gnnrai.spec import ALL
 from gnnrai.training.fit import FitInput, OnEpoch, integrated_gradients, train_model
-from gnnrai.training.graphs import correlation_graph, network_graph
+from gnnrai.training.graphs import altered, correlation_graph, network_graph
 from gnnrai.training.model import Model
 from gnnrai.training.preprocessing import Inputs, Preprocessor
 from gnnrai.workspace import Arrays
@@ -33,6 +33,7 @@ def _graphs(task: FitInput, preprocessor: Preprocessor, inputs: Inputs) -> Array
             pairs, weights = network_graph(task.networks[name], scale.features)
         else:
             pairs, weights = correlation_graph(inputs.values[layer][task.training & inputs.present[:, layer]])
+        pairs, weights = altered(pairs, weights, task.spec, directed=False)
         structure[f"pairs/{name}"] = pairs
         structure[f"weights/{name}"] = weights if task.spec.edge_weights else np.ones_like(weights)
     return structure

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import torch
+from scipy import sparse
 from sklearn.decomposition import PCA
 
 from gnnrai.data import genes
@@ -13,7 +14,7 @@ from gnnrai.nn.predictor import Batch
 from gnnrai.spec import ALL, CORRELATION, MultilevelSettings
 from gnnrai.training.attribution import integrate
 from gnnrai.training.fit import FitInput, OnEpoch, rows_of, spread_over_features, train_model, training_trend
-from gnnrai.training.graphs import correlation_graph
+from gnnrai.training.graphs import altered, correlation_graph
 from gnnrai.training.guidance import MRNA, guidance_graph, pathway_structure
 from gnnrai.training.masks import node_masks
 from gnnrai.training.model import Model, in_passes
@@ -53,11 +54,12 @@ def prepare(task: FitInput) -> tuple[Preprocessor, Arrays]:
     everything, inputs = task.preprocess(settings.standardise)
     in_pathways = {layer: set(rows["feature"]) for layer, rows in task.pathways.groupby("layer")}
     excess: dict[str, float] = {}
-    selected, regulation = {}, pd.DataFrame(columns=["source", "target", "weight"])
+    selected, read, regulation = {}, {}, pd.DataFrame(columns=["source", "target", "weight"])
     for (name, scale), values, present in zip(everything.layers.items(), inputs.values, inputs.present.T, strict=True):
         training = task.training & present
         features = pd.Index(scale.features)
         chosen = features.isin(in_pathways.get(name, ()))
+        candidates = chosen.copy()
         if chosen.any():
             excess[name] = excess_information(values[training][:, chosen], outcome.take(training))
             chosen[chosen] = informative(
@@ -71,16 +73,18 @@ def prepare(task: FitInput) -> tuple[Preprocessor, Arrays]:
             chosen |= features.str.upper().isin(factors.str.upper())
         if chosen.any():
             selected[name] = scale.only(chosen)
+            # The linear path does its own choosing, inside its inner folds.
+            read[name] = scale.only(chosen | candidates) if settings.linear_path else selected[name]
 
-    preprocessor = replace(everything, layers=selected)
-    inputs = preprocessor.apply(task.layers, task.samples[task.training])
+    inputs = replace(everything, layers=selected).apply(task.layers, task.samples[task.training])
     nodes = {name: pd.Index(scale.features) for name, scale in selected.items()}
-    edges, weights = guidance_graph(nodes, regulation, task.spec.edge_weights)
+    edges, weights = altered(*guidance_graph(nodes, regulation, task.spec.edge_weights), task.spec, directed=True)
     members = _members(task.pathways, nodes, in_pathways)
     strengths = np.array([excess[name] + _LEAST_EVIDENCE for name in nodes])
     shares = strengths / strengths.sum() if settings.balance_layers else None
     structure = pathway_structure(inputs.values, inputs.present, members, settings.components, shares)
-    return preprocessor, structure | {"edges": edges, "weights": weights}
+    encoded = np.flatnonzero(np.hstack([pd.Index(read[name].features).isin(own) for name, own in nodes.items()]))
+    return replace(everything, layers=read), structure | {"edges": edges, "weights": weights, "encoded": encoded}
 
 
 def _members(pathways: pd.DataFrame, nodes: dict[str, pd.Index], chosen: dict[str, set[str]]) -> list[list[np.ndarray]]:
@@ -107,7 +111,7 @@ def _regulation(task: FitInput, expression: pd.DataFrame, targets: pd.Index) -> 
 
 
 def _explain_pathways(task: FitInput, model: Model, network: Multilevel, data: Batch) -> Arrays:
-    """Each pathway's mean absolute integrated gradient over its features, and the first network's features."""
+    """Each pathway's mean absolute attribution, with its share of the linear path, and the first network's features."""
     layers, present, held = list(model.preprocessor.layers), data.present.cpu().numpy(), ~task.training
     totals = in_passes(lambda batch: network.pathway_features(batch).sum(0), rows_of(data, task.reference))
     baseline = torch.stack(totals).sum(0) / task.reference.sum()
@@ -131,9 +135,23 @@ def _explain_pathways(task: FitInput, model: Model, network: Multilevel, data: B
     for layer, name in enumerate(layers):
         scores = np.zeros((task.pathways["pathway"].max() + 1, held.sum()), "float32")
         scores[model.structure["pathways"]] = importance[:, :, layer].T
+        scores += np.abs(_linear_shares(task, model, data, layer)) / baseline[:, 0].numel()
         results[f"pathways/{name}"] = np.where(present[held, layer], scores, np.nan)
         results[f"embeddings/{name}"] = _compressed(by_layer[:, :, layer], present[:, layer], task)
     return results
+
+
+def _linear_shares(task: FitInput, model: Model, data: Batch, layer: int) -> np.ndarray | float:
+    """[pathway, held-out sample]: what its genes add on the linear path, shared among the pathways that hold them."""
+    if (path := model.network.linear) is None:
+        return 0
+    (name, scale), values = list(model.preprocessor.layers.items())[layer], data.values[layer].cpu().numpy()
+    weights = path.weights[:, 0].split([own.shape[1] for own in data.values])[layer].cpu().numpy()
+    rows = task.pathways[(task.pathways["layer"] == name) & task.pathways["feature"].isin(scale.features)]
+    nodes = pd.Index(scale.features).get_indexer(rows["feature"])
+    shares = (weights[:, 1:].mean(1) - weights[:, 0])[nodes] / np.bincount(nodes)[nodes]
+    members = sparse.csr_array((shares, (rows["pathway"], nodes)), (task.pathways["pathway"].max() + 1, len(weights)))
+    return members @ (values[~task.training] - values[task.reference].mean(0)).T
 
 
 def _compressed(features: np.ndarray, present: np.ndarray, task: FitInput) -> np.ndarray:

@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 import pandas as pd
 
-from gnnrai.data.design import Design
+from gnnrai.data.design import Design, Outcome
 from gnnrai.errors import UserError, some
 
 ALWAYS_TRAINING = -1
@@ -45,3 +45,13 @@ def stratified_folds(labels: np.ndarray, donors: np.ndarray, folds: int, seed: i
         for fold, (_, held) in enumerate(splits):
             assignment[held] = fold
     return assignment
+
+
+def inner_folds(outcome: Outcome, donors: np.ndarray, seed: int, most: int = 5) -> list[np.ndarray]:
+    """Which of these training samples each inner fold holds out. A fold that takes all of a class is left out."""
+    counts = np.bincount(outcome.labels[outcome.labels >= 0])
+    if (folds := min(most, counts.min(), len(set(donors)))) < 2:
+        return []
+    inner = stratified_folds(outcome.strata, donors, folds, seed % 2**32)
+    held = (inner == fold for fold in np.unique(inner))
+    return [rows for rows in held if len(set(outcome.labels[~rows]) - {-1}) == len(counts)]

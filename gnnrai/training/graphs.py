@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 
 from gnnrai.data.priors import locate
+from gnnrai.spec import RunSpec
 
 NEIGHBOURS = 5
 _BLOCK = 2**24
+_SWAP_ROUNDS = 30
 
 
 class Graph(NamedTuple):
@@ -49,3 +51,29 @@ def _undirected(pairs: np.ndarray, weights: np.ndarray) -> Graph:
     strongest = pd.Series(weights[linked]).groupby([low[linked], high[linked]]).max()
     ends = np.array([strongest.index.get_level_values(end) for end in (0, 1)], dtype="int64")
     return Graph(ends, strongest.to_numpy("float32"))
+
+
+def altered(edges: np.ndarray, weights: np.ndarray, spec: RunSpec, directed: bool) -> Graph:
+    """The edges [2, edge] as they are, shuffled, or left out, as the spec asks."""
+    if spec.graph == "none":
+        return Graph(edges[:, :0], weights[:0])
+    return Graph(
+        shuffled(edges, directed, np.random.default_rng(spec.seed)) if spec.graph == "shuffled" else edges, weights
+    )
+
+
+def shuffled(edges: np.ndarray, directed: bool, rng: np.random.Generator) -> np.ndarray:
+    """Keeps every node's degree: random pairs of edges swap ends, unless a loop or a double would form."""
+    edges, size = edges.copy(), edges.max(initial=0) + 1
+
+    def keys(ends: np.ndarray) -> np.ndarray:
+        return np.tensordot([size, 1], ends if directed else np.sort(ends, axis=0), 1)
+
+    for _ in range(_SWAP_ROUNDS):
+        edges = np.where(directed | (rng.random(edges.shape[1]) < 0.5), edges, edges[::-1])
+        chosen = rng.permutation(edges.shape[1])[: edges.shape[1] // 2 * 2].reshape(2, -1)
+        proposed = np.array([edges[0, chosen], edges[1, chosen[::-1]]])
+        taken = pd.Index(np.concatenate([keys(edges), keys(proposed).ravel()])).duplicated()[edges.shape[1] :]
+        allowed = ~(taken.reshape(chosen.shape) | (proposed[0] == proposed[1])).any(0)
+        edges[:, chosen[:, allowed]] = proposed[:, :, allowed]
+    return edges

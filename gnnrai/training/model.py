@@ -9,6 +9,7 @@ import torch
 
 from gnnrai import workspace
 from gnnrai.nn.gnnrai import GNNRAI
+from gnnrai.nn.linear_path import LinearPath
 from gnnrai.nn.multilevel import Multilevel, Pathways
 from gnnrai.nn.predictor import Batch, Output, Predictor
 from gnnrai.nn.shared_graph import SharedGraph
@@ -24,7 +25,8 @@ class Model:
     """`structure` holds what is fixed before training.
 
     GNNRAI: `pairs/layer` and `weights/layer`, as in `Graph`. Multilevel-GNN: `edges` and `weights` from
-    `guidance_graph`, and the arrays of `pathway_structure`.
+    `guidance_graph`, and the arrays of `pathway_structure`. These number the nodes, which are the features listed in
+    `encoded`, or all.
     """
 
     def __init__(self, preprocessor: Preprocessor, structure: Arrays, classes: int, spec: RunSpec) -> None:
@@ -40,9 +42,12 @@ class Model:
             ]
             self.network = GNNRAI(graphs, classes, covariates, spec.settings)
         else:
-            graph = SharedGraph.averaging(sum(sizes.values()), tensors["edges"], tensors["weights"])
-            pathways = Pathways(len(tensors["pathways"]), len(sizes), tensors["members"], tensors["initial"])
+            encoded = tensors.get("encoded", torch.arange(sum(sizes.values())))
+            graph = SharedGraph.averaging(len(encoded), tensors["edges"], tensors["weights"])
+            pathways = Pathways(len(tensors["pathways"]), len(sizes), tensors["members"], tensors["initial"], encoded)
             self.network = Multilevel(graph, pathways, classes, covariates, spec.ensemble, spec.settings)
+        if spec.settings.linear_path:
+            self.network.linear = LinearPath(list(sizes.values()), len(self.network.offset), classes, covariates)
 
     def batch(self, inputs: Inputs) -> Batch:
         """The inputs on the network's device."""

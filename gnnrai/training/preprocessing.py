@@ -1,7 +1,7 @@
 """Centring, covariate regression, scaling and imputation, all learned from training samples alone."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any
 
@@ -54,7 +54,7 @@ def encode(codes: Sequence[ColumnCode], samples: pd.DataFrame) -> np.ndarray:
 
 @dataclass(frozen=True)
 class LayerScale:
-    """(values - [1, adjusters] @ coefficients) / scale, for each kept feature. Missing values become 0."""
+    """(values - [1, adjusters] @ coefficients) / scale, for each kept feature."""
 
     features: list[str]
     coefficients: np.ndarray
@@ -73,10 +73,21 @@ class LayerScale:
     def only(self, chosen: np.ndarray) -> "LayerScale":
         return LayerScale(list(compress(self.features, chosen)), self.coefficients[:, chosen], self.scale[chosen])
 
-    def apply(self, layer: pd.DataFrame, adjusters: np.ndarray) -> np.ndarray:
+    def scaled(self, layer: pd.DataFrame, adjusters: np.ndarray) -> np.ndarray:
+        """[sample, feature], with NaN where a value is missing."""
+        return (self.values_of(layer) - _with_intercept(adjusters) @ self.coefficients) / self.scale
+
+    def values_of(self, layer: pd.DataFrame) -> np.ndarray:
         place = locate(self.features, layer.columns)
-        values = np.where(place >= 0, layer.to_numpy()[:, place], np.nan)
-        return np.nan_to_num((values - _with_intercept(adjusters) @ self.coefficients) / self.scale)
+        return np.where(place >= 0, layer.to_numpy()[:, place], np.nan)
+
+    def refitted(self, layer: pd.DataFrame, adjusters: np.ndarray, standardise: bool) -> "LayerScale":
+        """The same features on another cohort's own scale. Those that are unusable there become 0."""
+        own = LayerScale.fit(pd.DataFrame(self.values_of(layer), columns=self.features), adjusters, standardise)
+        place = pd.Index(self.features).get_indexer(own.features)
+        coefficients, scale = np.zeros_like(self.coefficients), np.full_like(self.scale, np.inf)
+        coefficients[:, place], scale[place] = own.coefficients, own.scale
+        return LayerScale(self.features, coefficients, scale)
 
 
 def _with_intercept(adjusters: np.ndarray) -> np.ndarray:
@@ -104,7 +115,7 @@ class Inputs:
 
 @dataclass(frozen=True)
 class Preprocessor:
-    """Turns layers and a sample sheet into a model's inputs."""
+    """Turns layers and a sample sheet into a model's inputs. Missing values become 0."""
 
     layers: dict[str, LayerScale]
     adjusters: list[ColumnCode]
@@ -136,9 +147,20 @@ class Preprocessor:
         for index, (name, scale) in enumerate(self.layers.items()):
             if name in layers:
                 rows = present[:, index] = samples.index.isin(layers[name].index)
-                scaled = scale.apply(layers[name].loc[samples.index[rows]], adjusters[rows])
+                scaled = np.nan_to_num(scale.scaled(layers[name].loc[samples.index[rows]], adjusters[rows]))
                 values[index][rows] = scaled.clip(-limit, limit)
         return Inputs(values, present, encode(self.covariates, samples).astype("float32"))
+
+    def refitted(self, layers: Mapping[str, pd.DataFrame], samples: pd.DataFrame) -> "Preprocessor":
+        """With each of these layers, whose samples are all in the sheet, centred and scaled within itself."""
+        own = {
+            name: scale.refitted(
+                layers[name], encode(self.adjusters, samples.loc[layers[name].index]), self.standardised
+            )
+            for name, scale in self.layers.items()
+            if name in layers
+        }
+        return replace(self, layers=self.layers | own)
 
     def stored(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         arrays: dict[str, np.ndarray] = {}

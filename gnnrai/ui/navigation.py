@@ -14,6 +14,7 @@ ICONS = {
     "Embeddings": "scatter_plot",
     "Biomarkers": "genetics",
     "Interactions": "hub",
+    "Predict": "online_prediction",
 }
 
 

@@ -31,7 +31,8 @@ def live() -> None:
                 done, device = len(run.gene_sets()), devices.describe(status.device, status.workers)
                 finished = f"{done} of {len(run.separate_sets)} biodomains finished. " if run.separate_sets else ""
                 if ALL in run.gene_sets():
-                    finished = f"Testing significance with {status.permutations} permutations. "
+                    testing = f"Testing significance with {status.permutations} permutations. "
+                    finished = testing if status.permutations > run.permutations() else "Training other methods. "
                 st.caption(plain(f"{finished}Device: {device}."))
                 st.button(
                     "Cancel", key=f"cancel {run.name}", icon=":material/stop:", on_click=queue.cancel, args=(run,)
@@ -52,7 +53,7 @@ def stopped_or_finished(run: Run) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.warning(plain(f"Run '{run.name}': {status.state} at {status.progress:.0%}. {status.message}"))
             if st.button("Resume", icon=":material/resume:"):
-                queue.resume(run, status.device, permutations=status.permutations)
+                queue.resume(run, status.device, permutations=status.permutations, peers=status.peers)
                 st.rerun()
 
 

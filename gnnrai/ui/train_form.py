@@ -17,6 +17,7 @@ from gnnrai.spec import (
     INFERRED,
     NO_GENE_SETS,
     Device,
+    GraphUse,
     ModelName,
     Preset,
     RunSpec,
@@ -38,6 +39,11 @@ _CROSS_VALIDATION = {
     "repeats": ("Repeats", "Cross-validations with different folds, averaged."),
     "ensemble": ("Seeds per fold", "Networks with different starting points, averaged."),
     "seed": ("Random seed", "The same seed gives the same run."),
+}
+_SWITCHES = {
+    "edge_weights": "Use edge weights",
+    "complete_only": "Only samples with every layer",
+    "search": "Search settings (slow)",
 }
 
 
@@ -224,7 +230,17 @@ class _Form:
             }
             if isinstance(value, float):
                 options |= {"format": "%g", "step": value / 2 or 0.1}
-            widget = side.checkbox if isinstance(value, bool) else side.number_input
-            values["settings"][field] = widget(label, value=value, **options)
-        values["edge_weights"] = grid[-1].checkbox("Use edge weights", self.start.edge_weights, self.key("weights"))
+            if isinstance(value, str):
+                kinds = get_args(type(base).model_fields[field].annotation)
+                values["settings"][field] = side.selectbox(label, kinds, kinds.index(value), **options)
+            else:
+                widget = side.checkbox if isinstance(value, bool) else side.number_input
+                values["settings"][field] = widget(label, value=value, **options)
+        graphs, (first, *sides) = get_args(GraphUse), st.columns(4, vertical_alignment="bottom")
+        explanation = "Shuffle the edges, or leave them out, to see whether the graph helps."
+        values["graph"] = first.selectbox(
+            "Graph", graphs, graphs.index(self.start.graph), key=self.key("graph"), help=explanation
+        )
+        for side, (field, label) in zip(sides, _SWITCHES.items(), strict=True):
+            values[field] = side.checkbox(label, getattr(self.start, field), self.key(field))
         return values

@@ -14,13 +14,16 @@ from gnnrai.results.findings import SIMULATED, search
 from gnnrai.runs.run import Run
 
 _NUMBER_FORMATS = {
-    **dict.fromkeys(("value", "auc", "ridge_auc", "ci_low", "ci_high"), "%.3f"),
+    **dict.fromkeys(
+        ("value", "auc", "ridge_auc", "ridge", "ci_low", "ci_high", "change", "change_low", "change_high"), "%.3f"
+    ),
     "score": "%.3g",
     **dict.fromkeys(
         (
             "difference",
             "z_score",
             "stability",
+            "share",
             "informative_share",
             "mean_share",
             "effect",
@@ -133,7 +136,7 @@ def cached(draw: Callable[..., Any], run: Run, *arguments: Any) -> Any:
         draw.__qualname__,
         str(run.path),
         run.manifest.created,
-        [*run.gene_sets(), run.permutations()],
+        [*run.gene_sets(), run.permutations(), *run.peers()],
         arguments,
         draw,
         run,

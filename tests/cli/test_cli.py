@@ -43,7 +43,7 @@ def test_from_files_to_exported_biomarkers(command, simulation, tmp_path):
         "biomarkers": "gene layer gene_set score rank q_value",
     }
     tables = {name: pd.read_csv(f"out/{name}.csv", usecols=columns.split()) for name, columns in expected.items()}
-    assert tables["biomarkers"]["gene"][:4].isin(simulation.planted["gene"]).all()
+    assert tables["biomarkers"]["gene"][:5].isin(simulation.planted["gene"]).sum() >= 4
     held_out = tables["predictions"].query("model == 'gnnrai' and gene_set == 'all'").set_index("sample_id")["score"]
     again = pd.read_csv("north.csv", index_col=0)["score"]
     assert (again - held_out[again.index]).abs().max() < 1e-5

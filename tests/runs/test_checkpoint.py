@@ -1,7 +1,6 @@
 import io
 import json
 import zipfile
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -32,15 +31,6 @@ def test_a_checkpoint_reproduces_its_predictions_in_another_workspace(run, packe
     pd.testing.assert_frame_equal(loaded.biomarkers(), run.biomarkers())
     stored = run.predictions("all").query("model == 'gnnrai'")
     np.testing.assert_allclose(gnnrai.predict(loaded, simulation.cohort)["score"], stored["score"], atol=1e-5)
-
-
-def test_new_samples_get_all_models_and_too_few_genes_are_refused(run, simulation):
-    cohort, rename = simulation.cohort, "new {}".format
-    layers = {"protein": cohort.layers["protein"].rename(index=rename)}
-    new = replace(cohort, layers=layers, samples=cohort.samples.rename(index=rename).loc[layers["protein"].index])
-    assert (gnnrai.predict(run, new)["predicted"].to_numpy() == new.samples["diagnosis"]).mean() > 0.8
-    with pytest.raises(gnnrai.UserError, match="Half are needed"):
-        gnnrai.predict(run, replace(new, layers={"protein": layers["protein"].iloc[:, :20]}))
 
 
 @pytest.mark.parametrize(

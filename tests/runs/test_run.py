@@ -31,13 +31,21 @@ def test_every_sample_is_predicted_once_per_model_and_metrics_follow(run):
         assert stored["ci_low"] < stored["value"] <= stored["ci_high"]
 
 
-def test_all_is_the_mean_logit_and_its_attributions_follow(run, simulation):
+def test_without_a_joint_model_all_is_the_mean_logit_and_its_attributions_follow(simulation, quick):
+    run = gnnrai.train(simulation.cohort, joint_model=False, **quick | {"epochs": 2})
     scores = run.predictions().query("model == 'gnnrai'").pivot(index="sample_id", columns="gene_set", values="score")
     np.testing.assert_allclose(logit(scores.pop("all")), logit(scores).mean(axis=1), atol=1e-6)
     gene = simulation.gene_sets.sets["Synapse"][0]
     own, overall = (run.attributions(gene, "mrna", name) for name in ("Synapse", "all"))
     assert list(own.index) == list(simulation.cohort.layers["mrna"].index)
     np.testing.assert_allclose(overall, own / 3, atol=1e-7)
+
+
+def test_a_biodomains_importance_is_the_sum_of_its_genes_attributions_to_the_joint_model(run):
+    total = sum(run.attributions(gene, "mrna") for gene in run.features("Synapse")["mrna"])
+    table = run.pathways("mrna").set_index("pathway")
+    assert table.at["Synapse", "score"] == pytest.approx(total["AD"].abs().median(), rel=1e-4)
+    assert table.index[-1] == "Myelination"
 
 
 def test_results_do_not_depend_on_workers_or_on_other_gene_sets(run, simulation, quick):

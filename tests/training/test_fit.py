@@ -45,7 +45,7 @@ def test_changing_held_out_samples_changes_no_fitted_value(simulation, tmp_path,
     for name, version in (("a", task), ("b", changed)):
         fit(version)[0].write(tmp_path / name)
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
-    np.testing.assert_allclose(*(fit_ridge(t)["logits/all"][task.training] for t in (task, changed)), atol=1e-6)
+    np.testing.assert_allclose(*(fit_ridge(t)[2]["logits/all"][task.training] for t in (task, changed)), atol=1e-6)
 
 
 def test_attributions_do_not_see_the_held_out_labels(simulation):
@@ -101,7 +101,7 @@ def test_a_covariate_reaches_both_models():
     case = simulation.cohort.samples["diagnosis"] == "AD"
     task = task_of(simulation, settings={"epochs": 40, "learning_rate": 0.01}, covariates=("marker",))
     task = replace(task, samples=task.samples.assign(marker=case * 1.0))
-    for results in (fit(task)[1], fit_ridge(task)):
+    for results in (fit(task)[1], fit_ridge(task)[2]):
         assert roc_auc_score(case[~task.training], np.diff(results["logits/all"])[~task.training]) > 0.95
 
 

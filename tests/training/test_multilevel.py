@@ -108,7 +108,7 @@ def test_the_paper_preset_learns_nothing_from_patients_censored_early(cancer):
 def test_factors_outside_pathways_stay_as_sources(cancer):
     preprocessor, structure = prepare(task_of(cancer))
     nodes = np.array([gene for scale in preprocessor.layers.values() for gene in scale.features])
-    outside = np.flatnonzero(~np.isin(nodes, cancer.gene_sets.table()["gene"]))
+    outside = np.flatnonzero(~np.isin(nodes[structure["encoded"]], cancer.gene_sets.table()["gene"]))
     assert len(outside) > 20
     assert np.isin(outside, structure["edges"][0]).all()
     assert not np.isin(outside, structure["members"][1]).any()

@@ -50,6 +50,8 @@ def test_a_finished_run_is_browsed_from_a_deep_link_and_downloaded(run, dashboar
     dashboard.visit("Performance")
     dashboard.see("cannot reliably tell AD from control")
     dashboard.pick("Layer", "protein")
+    dashboard.see("Calibration")
+    dashboard.click("Sample columns", "tab")
     dashboard.pick("Sample column", "site")
     dashboard.see("Myelination, by site")
     dashboard.visit("Embeddings")
