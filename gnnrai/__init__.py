@@ -4,9 +4,10 @@ import importlib
 from types import ModuleType
 
 from gnnrai.api import apply, compare, experiment, explain, permute, predict, train
+from gnnrai.data.annotated_export import to_mudata
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.design import Design
-from gnnrai.data.importing import import_cohort, import_study
+from gnnrai.data.importing import LayerFile, import_cohort, import_study
 from gnnrai.data.library import fetch, load_cohort
 from gnnrai.data.priors import GeneSets, Network
 from gnnrai.data.simulate import simulate_alzheimers
@@ -23,6 +24,7 @@ __all__ = [
     "Cohort",
     "Design",
     "GeneSets",
+    "LayerFile",
     "Network",
     "Run",
     "UserError",
@@ -49,6 +51,7 @@ __all__ = [
     "simulate_alzheimers",
     "simulate_cancer",
     "simulate_genes",
+    "to_mudata",
     "train",
 ]
 

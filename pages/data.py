@@ -1,8 +1,8 @@
-"""Data: the catalogue, and the chosen cohort's summary."""
+"""Data: the catalogue, importing, and the chosen cohort's summary."""
 
 import streamlit as st
 
-from gnnrai.ui import choice, data_panels, widgets
+from gnnrai.ui import choice, data_panels, import_form, prior_forms, widgets
 
 st.title("Data")
 if st.session_state.pop(data_panels.SHOW_COHORT, False):
@@ -22,13 +22,11 @@ elif cancer.open:
 elif priors.open:
     with priors:
         data_panels.entries("gene sets", "network")
+        prior_forms.show()
 elif own.open:
     with own:
-        st.write("Import CSV or TSV files in a terminal. The cohort then appears in the sidebar.")
-        st.code("gnnrai import my-cohort --omics protein=proteins.csv --samples samples.csv --label diagnosis", None)
-        st.code(
-            "gnnrai import my-cancer --omics mrna=genes.tsv --samples clinical.tsv --time months --event died", None
-        )
+        if saved := import_form.show():
+            data_panels.open_cohort(saved)
 else:
     with chosen:
         widgets.mark_simulated(choice.current().simulated)

@@ -1,21 +1,25 @@
 """Commands that get data into the workspace."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 from typer import Option
 
 from gnnrai.cli.terminal import pairs, progress_bar
 from gnnrai.csv_text import to_csv
-from gnnrai.data import catalogue, library, summary
+from gnnrai.data import catalogue, genes, guesses, library, summary
 from gnnrai.data.cohort import Cohort
-from gnnrai.data.importing import import_cohort, import_study
-from gnnrai.errors import UserError, some
-from gnnrai.readers.matrix import read_matrix
-from gnnrai.readers.priors import read_gene_sets, read_network
-from gnnrai.readers.sheet import read_sheet, typed
+from gnnrai.data.importing import LayerFile, import_cohort, import_study
+from gnnrai.data.layers import guess_scale, one_column_per_gene
+from gnnrai.data.ledger import Ledger
+from gnnrai.errors import UserError
+from gnnrai.readers.gene_sets import read_gene_sets
+from gnnrai.readers.matrix import Side
+from gnnrai.readers.network import read_network
+from gnnrai.readers.sheet import read_sheet
 from gnnrai.readers.survival import TimeUnit
 
 commands = typer.Typer()
@@ -63,24 +67,32 @@ def import_files(
     split: Annotated[str | None, Option(help="A train/test column that replaces cross-validation.")] = None,
     log: Annotated[list[str] | None, Option(metavar="LAYER", help="Take log2 of this layer.")] = None,
     no_log: Annotated[list[str] | None, Option(metavar="LAYER", help="Leave this layer's scale as it is.")] = None,
+    counts: Annotated[list[str] | None, Option(metavar="LAYER", help="Treat this layer as raw counts.")] = None,
+    samples_in: Annotated[list[str] | None, Option(metavar="LAYER=rows|columns", help="Where its samples lie.")] = None,
+    id_column: Annotated[list[str] | None, Option(metavar="LAYER=COL", help="The column that names its genes.")] = None,
+    ids: Annotated[list[str] | None, Option(metavar="LAYER=genes|entrez|other", help="What its ids are.")] = None,
+    annotation: Annotated[list[str] | None, Option(metavar="LAYER=FILE", help="A file with its probes' genes.")] = None,
+    network_names: Annotated[
+        Path | None, Option(help="The genes of the network's ids, such as STRING's protein.info.")
+    ] = None,
     gene_sets: Annotated[Path | None, Option(help="A GMT file to store as the gene sets NAME.")] = None,
     network: Annotated[Path | None, Option(help="An edge list to store as the network NAME.")] = None,
 ) -> None:
     """Import a cohort, gene sets or a network. Priors imported with a cohort become its defaults."""
     sets = replace(read_gene_sets(gene_sets), name=name) if gene_sets else None
-    edges = replace(read_network(network), name=name) if network else None
+    edges = replace(read_network(network, network_names), name=name) if network else None
     if study:
         _report(import_study(name, study))
         return
     if omics or samples or not (sets or edges):
-        if not (omics and samples):
-            raise UserError("A cohort needs --omics LAYER=FILE, --samples FILE, and --label or --time and --event.")
-        files = pairs(omics, "--omics")
-        if repeated := [layer for layer, paths in files.items() if len(paths) > 1]:
-            raise UserError(f"Give one file for each layer, not several for {some(repeated)}.")
+        if not omics:
+            raise UserError("A cohort needs --omics LAYER=FILE, and to be trained on, --samples FILE and an outcome.")
+        given = {"path": omics, "samples_in": samples_in, "id_column": id_column, "ids": ids, "annotation": annotation}
+        scales = {"unlogged": log, "logged": no_log, "counts": counts}
+        given["scale"] = [f"{layer}={scale}" for scale, layers in scales.items() for layer in layers or ()]
         cohort = import_cohort(
             name,
-            {layer: paths[0] for layer, paths in files.items()},
+            _layer_files(given),
             samples,
             label,
             time=time,
@@ -94,7 +106,6 @@ def import_files(
             covariates=covariate or (),
             adjust_for=adjust_for or (),
             check=check or (),
-            log=dict.fromkeys(log or (), True) | dict.fromkeys(no_log or (), False),
             gene_sets=sets,
             network=edges,
         )
@@ -103,7 +114,21 @@ def import_files(
     if sets:
         print(f"Imported {len(sets.sets):,} gene sets as {library.store(sets)}.")
     if edges:
-        print(f"Imported {len(edges.edges):,} edges as {library.store(edges)}.")
+        print(f"Imported {len(edges.edges):,} edges as {library.store(edges)}.", *edges.notes)
+
+
+def _layer_files(options: dict[str, list[str] | None]) -> dict[str, LayerFile]:
+    """From LAYER=VALUE options, by the field of `LayerFile` that they set."""
+    fields: dict[str, dict[str, Any]] = {}
+    for field, given in options.items():
+        flag = {"path": "--omics", "scale": "--log, --no-log or --counts"}.get(field, f"--{field.replace('_', '-')}")
+        for layer, values in pairs(given, flag).items():
+            if len(values) > 1 or (field != "path" and layer not in fields):
+                raise UserError(
+                    f"Give {flag} once for each layer, and only for layers that you import: not so for {layer}."
+                )
+            fields.setdefault(layer, {})[field] = values[0]
+    return {layer: LayerFile(**own) for layer, own in fields.items()}
 
 
 @commands.command()
@@ -111,16 +136,29 @@ def inspect(
     file: Path,
     kind: Annotated[Literal["matrix", "samples", "gene-sets", "network"], Option("--as", help="What the file holds.")],
     out: Annotated[Path | None, Option(help="Write the tidy reading to this CSV file.")] = None,
+    samples_in: Annotated[Side | None, Option(help="Where a matrix's samples lie.")] = None,
+    id_column: Annotated[str | None, Option(help="The column that names a matrix's genes.")] = None,
+    annotation: Annotated[
+        Path | None, Option(help="A file with the genes of its probes, or of a network's ids.")
+    ] = None,
 ) -> None:
     """Show how a file is read, without storing it."""
-    notes: list[str] = []
+    notes: Sequence[str] = ()
     if kind == "matrix":
-        table, notes = read_matrix(file)
+        matrix = LayerFile(file, samples_in, id_column, annotation).read()
+        layer, ledger = guesses.layer_name(matrix), Ledger()
+        table = one_column_per_gene(layer, matrix.values, ledger)
+        found = f"samples in {matrix.samples_in}, features named by {genes.kind_of(matrix.values.columns)}"
+        scale = f"As the layer {layer}, its values would count as {guess_scale(layer, table)}."
+        notes = [f"Read as: {matrix.format}, {found}. {scale}", *matrix.notes, *ledger.notes]
     elif kind == "samples":
-        source, cells = read_sheet(file)
-        table = typed(source, cells, cells.columns[:1]).reset_index(drop=True)
+        sheet = read_sheet(file)
+        table = sheet.typed(sheet.cells.columns[:1]).reset_index(drop=True)
+    elif kind == "gene-sets":
+        table = read_gene_sets(file).table()
     else:
-        table = read_gene_sets(file).table() if kind == "gene-sets" else read_network(file).edges
+        network = read_network(file, annotation)
+        table, notes = network.edges, network.notes
     print(f"{len(table):,} rows, {table.shape[1]:,} columns", table.iloc[:5, :8].to_string(), *notes, sep="\n")
     if out:
         out.write_text(to_csv(table), "utf-8")

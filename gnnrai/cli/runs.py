@@ -174,14 +174,22 @@ def predict(
 
 
 @commands.command("export")
-def export_to(name: Annotated[str, Argument(metavar="RUN_OR_COHORT")], folder: Path) -> None:
+def export_to(
+    name: Annotated[str, Argument(metavar="RUN_OR_COHORT")],
+    folder: Path,
+    anndata: Annotated[bool, Option("--anndata", help="Also write a cohort as .h5ad and .h5mu files.")] = False,
+) -> None:
     """Write a run's tables and figures, or a cohort's tables, to a folder."""
     runs, cohorts = workspace.names("runs"), library.available(Cohort)
     sources: list[Run | Cohort] = [load_run(name)] if name in runs else []
     sources += [library.load_cohort(name)] if name in cohorts else []
     if not sources:
         raise UserError(f"There is no run or cohort called '{name}'. There are: {some([*runs, *cohorts], 20)}.")
-    print(f"Exported to {folder}.", *[note for source in sources for note in export.export(source, folder)], sep="\n")
+    print(
+        f"Exported to {folder}.",
+        *[note for source in sources for note in export.export(source, folder, anndata=anndata)],
+        sep="\n",
+    )
 
 
 @commands.command("list")

@@ -4,7 +4,7 @@ from gnnrai.data import simulate, simulate_cancer
 from gnnrai.data.cohort import About, Cohort
 from gnnrai.data.priors import GeneSets, Network
 from gnnrai.data.studies import read_study
-from gnnrai.readers.priors import read_gene_sets
+from gnnrai.readers.gene_sets import read_gene_sets
 from gnnrai.workspace import APP_ROOT
 
 REACTOME = "reactome"

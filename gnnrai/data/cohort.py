@@ -40,6 +40,8 @@ class Cohort:
     samples: pd.DataFrame
     design: Design
     about: About = About()  # noqa: RUF009
+    ledger: pd.DataFrame | None = None
+    """Each sample and feature that its import dropped, merged or renamed."""
 
     def __post_init__(self) -> None:
         require_columns(self.samples, self.design.columns)
@@ -64,7 +66,8 @@ class Cohort:
         digest = hashlib.sha256((self.design.model_dump_json() + self.samples.to_csv(lineterminator="\n")).encode())
         for name, values in self.layers.items():
             digest.update(json.dumps([name, list(values.index), list(values.columns)]).encode())
-            digest.update(np.nan_to_num(values.to_numpy("float32"), nan=np.inf).tobytes())
+            for rows in np.array_split(values.to_numpy("float32"), 1 + values.size // 2**22):
+                digest.update(np.nan_to_num(rows, nan=np.inf).tobytes())
         return digest.hexdigest()
 
     def has_layers(self) -> pd.DataFrame:
@@ -79,6 +82,8 @@ class Cohort:
                 folder / f"layer-{index}.safetensors", {"values": values.to_numpy("float32")}, labels
             )
         self.samples.rename_axis(SAMPLE_ID).to_parquet(folder / "samples.parquet")
+        if self.ledger is not None:
+            self.ledger.to_parquet(folder / "ledger.parquet")
         manifest = {"layers": list(self.layers), "design": self.design.model_dump(), "about": self.about.model_dump()}
         workspace.write_manifest(folder, manifest)
 
@@ -89,7 +94,10 @@ class Cohort:
             arrays, labels = workspace.read_arrays(folder / f"layer-{index}.safetensors")
             layers[name] = pd.DataFrame(arrays["values"], **labels).rename_axis(SAMPLE_ID)
         samples = pd.read_parquet(folder / "samples.parquet")
-        return cls(workspace.name_of(folder), layers, samples, Design(**manifest["design"]), About(**manifest["about"]))
+        ledger = pd.read_parquet(folder / "ledger.parquet") if (folder / "ledger.parquet").exists() else None
+        return cls(
+            workspace.name_of(folder), layers, samples, Design(**manifest["design"]), About(**manifest["about"]), ledger
+        )
 
 
 def require_columns(samples: pd.DataFrame, columns: list[str]) -> None:

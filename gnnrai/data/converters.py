@@ -13,6 +13,7 @@ from gnnrai.data import catalogue, genes
 from gnnrai.data.cohort import SAMPLE_ID, About, Cohort, as_text
 from gnnrai.data.design import Design
 from gnnrai.data.layers import tidy_layer
+from gnnrai.data.ledger import Ledger
 from gnnrai.data.priors import PAPER_BIODOMAINS, GeneSets, Network
 from gnnrai.data.studies import DamagedArchive, read_study
 
@@ -55,14 +56,14 @@ def uw_brain(name: str, files: Files) -> Cohort:
     groups = _read_r(files["noBatchProt.rda"]).to_pandas()
     accessions = groups.index.str.findall(r"sp\|([^|]+)\|").str.join(";")
     values = groups.set_axis(accessions)[accessions != ""].T.loc[samples.index]
-    protein, notes = tidy_layer("protein", values.where(values >= 1), log=False)
+    protein = tidy_layer("protein", values.where(values >= 1), ledger := Ledger(), "logged")
     about = About(
         caveat="The familial cases died young and the controls old, so age is confounded with diagnosis.",
-        notes=("Pooled reference runs were dropped.", "protein: log2 values under 1 mean not detected.", *notes),
+        notes=("Pooled reference runs were dropped.", "protein: log2 values under 1 mean not detected.", *ledger.notes),
         gene_sets="ad-biodomains",
     )
     design = Design.checked(**_DIAGNOSIS, batch="batch", check=("age", "sex", "pmi"))
-    return Cohort(name, {"protein": protein}, samples, design, about)
+    return Cohort(name, {"protein": protein}, samples, design, about, ledger.table())
 
 
 def bader_csf(name: str, files: Files) -> Cohort:
@@ -83,14 +84,16 @@ def bader_csf(name: str, files: Files) -> Cohort:
     sheet = _sheet(table, columns, table.index)
     samples = sheet.dropna(subset="diagnosis")
     samples = samples.assign(diagnosis=samples["diagnosis"].str.split().str[-1], sex=samples["sex"].str.upper())
-    protein, notes = tidy_layer("protein", table.loc[samples.index, ~table.columns.str.startswith("_")], log=True)
+    protein = tidy_layer(
+        "protein", table.loc[samples.index, ~table.columns.str.startswith("_")], ledger := Ledger(), "unlogged"
+    )
     about = About(
         caveat="The diagnosis was made from the tau and amyloid columns: never use those as covariates.",
-        notes=(f"{len(sheet) - len(samples)} rows without a diagnosis were dropped.", *notes),
+        notes=(f"{len(sheet) - len(samples)} rows without a diagnosis were dropped.", *ledger.notes),
         gene_sets="ad-biodomains",
     )
     design = Design.checked(**_DIAGNOSIS, batch="site", check=("age", "sex"))
-    return Cohort(name, {"protein": protein}, samples, design, about)
+    return Cohort(name, {"protein": protein}, samples, design, about, ledger.table())
 
 
 def rosmap_mogonet(name: str, files: Files) -> Cohort:
@@ -103,17 +106,16 @@ def rosmap_mogonet(name: str, files: Files) -> Cohort:
     labels = read("labels")[0]
     samples = pd.DataFrame({"diagnosis": np.where(labels, "AD", "control")}, labels.index)
     samples["split"] = samples.index.str.split("_").str[0]
-    layers, notes = {}, []
+    layers, ledger = {}, Ledger()
     for number, layer in enumerate(("mrna", "methylation", "mirna"), 1):
         features = pd.read_csv(files[f"{number}_featname.csv"], header=None)[0].rename(None)
-        layers[layer], layer_notes = tidy_layer(layer, read(str(number)).set_axis(features, axis=1), log=False)
-        notes += layer_notes
+        layers[layer] = tidy_layer(layer, read(str(number)).set_axis(features, axis=1), ledger, "logged")
     about = About(
         caveat="Its features were chosen on the training rows' labels, so only the test rows give a fair score.",
-        notes=tuple(notes),
+        notes=tuple(ledger.notes),
         gene_sets="none",
     )
-    return Cohort(name, layers, samples, Design.checked(**_DIAGNOSIS, split="split"), about)
+    return Cohort(name, layers, samples, Design.checked(**_DIAGNOSIS, split="split"), about, ledger.table())
 
 
 def ad_biodomains(name: str, files: Files) -> GeneSets:

@@ -58,6 +58,8 @@ class Network:
 
     name: str
     edges: pd.DataFrame
+    notes: tuple[str, ...] = ()
+    """How its file was read."""
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Network) and self.name == other.name and np.array_equal(self.edges, other.edges)

@@ -14,9 +14,10 @@ import pandas as pd
 from gnnrai.data.cohort import SAMPLE_ID, About, Cohort, as_text, is_number
 from gnnrai.data.design import Design, at_horizon
 from gnnrai.data.layers import tidy_layer
+from gnnrai.data.ledger import Ledger
 from gnnrai.errors import UserError, some
 from gnnrai.readers.matrix import read_matrix
-from gnnrai.readers.sheet import read_sheet, typed
+from gnnrai.readers.sheet import read_sheet
 from gnnrai.readers.survival import read_survival
 
 STUDY_ID = re.compile(r"[a-z0-9]+(_[a-z0-9]+)+")
@@ -40,7 +41,8 @@ class DamagedArchive(UserError):
 
 def read_study(name: str, source: Path, horizon: float | None = None, about: About | None = None) -> Cohort:
     """For each layer, the file with the most samples is used. No other file is unpacked."""
-    notes: list[str] = []
+    ledger = Ledger()
+    notes = ledger.notes
     with tempfile.TemporaryDirectory() as scratch:
         try:
             files = _unpack(source, Path(scratch), notes)
@@ -52,7 +54,7 @@ def read_study(name: str, source: Path, horizon: float | None = None, about: Abo
                 f"number, methylation or protein. {' '.join(notes)}"
             )
         sheet = _sheet(files.pop("patients"), files.pop("samples"), notes)
-        layers = {layer: _layer(layer, files[layer], sheet.index, notes) for layer in _ROLES if layer in files}
+        layers = {layer: _layer(layer, files[layer], sheet.index, ledger) for layer in _ROLES if layer in files}
     layers = {layer: values for layer, values in layers.items() if len(values)}
     if not layers:
         raise UserError(f"No matrix in {source.name} holds a primary tumour's sample, such as {some(sheet.index, 2)}.")
@@ -71,7 +73,9 @@ def read_study(name: str, source: Path, horizon: float | None = None, about: Abo
     covariates = ("AGE",) if "AGE" in sheet and is_number(sheet["AGE"]) else ()
     sheet, design = at_horizon(sheet, Design(label="", classes=(), group="PATIENT_ID", covariates=covariates), horizon)
     layers = {layer: values[values.index.isin(sheet.index)] for layer, values in layers.items()}
-    return Cohort(name, layers, sheet, design, (about or About()).model_copy(update={"notes": tuple(notes)}))
+    return Cohort(
+        name, layers, sheet, design, (about or About()).model_copy(update={"notes": tuple(notes)}), ledger.table()
+    )
 
 
 def _members(source: Path) -> Iterator[tuple[str, int, IO[bytes]]]:
@@ -115,7 +119,7 @@ def _sheet(patients_file: Path, samples_file: Path, notes: list[str]) -> pd.Data
     """The primary tumours' samples, each with its patient's columns."""
     tables = []
     for path, needed in ((samples_file, ["SAMPLE_ID"]), (patients_file, ["OS_MONTHS", "OS_STATUS"])):
-        tables.append(typed(*read_sheet(path), ["PATIENT_ID", "SAMPLE_ID", "OS_STATUS"]))
+        tables.append(read_sheet(path).typed(["PATIENT_ID", "SAMPLE_ID", "OS_STATUS"]))
         if absent := [column for column in ("PATIENT_ID", *needed) if column not in tables[-1]]:
             raise UserError(f"{path.name} has no column {some(absent)}. A study needs ids and overall survival.")
     samples, patients = tables
@@ -132,8 +136,7 @@ def _sheet(patients_file: Path, samples_file: Path, notes: list[str]) -> pd.Data
     return sheet[primary].drop(columns=empty)
 
 
-def _layer(layer: str, path: Path, samples: pd.Index, notes: list[str]) -> pd.DataFrame:
-    values, read_notes = read_matrix(path, samples)
-    values, layer_notes = tidy_layer(layer, values[values.index.isin(samples)])
-    notes += [f"{layer}: read from {path.name}.", *read_notes, *layer_notes]
-    return values
+def _layer(layer: str, path: Path, samples: pd.Index, ledger: Ledger) -> pd.DataFrame:
+    matrix = read_matrix(path, samples)
+    ledger.notes += [f"{layer}: read from {path.name}.", *matrix.notes]
+    return tidy_layer(layer, matrix.values[matrix.values.index.isin(samples)], ledger)

@@ -15,12 +15,13 @@ from gnnrai.plots.performance import (
     metric_by_set,
     roc,
 )
-from gnnrai.plots.samples import column_by_outcome, embedding
+from gnnrai.plots.samples import cohort_pca, column_by_outcome, embedding
 from gnnrai.plots.survival import kaplan_meier
 from gnnrai.plots.validation import explanation, validation_grid
 
 __all__ = [
     "calibration",
+    "cohort_pca",
     "column_by_outcome",
     "compare_runs",
     "confusion",

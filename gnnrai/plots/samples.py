@@ -3,6 +3,7 @@
 import pandas as pd
 import plotly.graph_objects as go
 
+from gnnrai.data.checks import principal_components
 from gnnrai.data.cohort import Cohort, as_text, is_number, require_columns
 from gnnrai.data.design import Design
 from gnnrai.plots import theme
@@ -53,6 +54,22 @@ def column_by_outcome(cohort: Cohort, column: str) -> go.Figure:
         names = theme.all_plain(level for level, _, _ in levels)
         figure.add_bar(x=names, y=counts, name=theme.plain(name), marker_color=colour)
     return figure
+
+
+def cohort_pca(cohort: Cohort, layer: str, colour: str | None = None) -> go.Figure:
+    """A layer's samples before any training, to show batches and outliers."""
+    points, shares = principal_components(cohort, layer)
+    axes = (f"{name} ({share:.0%} of the variance)" for name, share in zip(points, shares, strict=True))
+    figure = theme.new_figure(f"PCA of {layer}", cohort.about.simulated, next(axes), next(axes))
+    column = cohort.samples.loc[points.index, colour] if colour else pd.Series("samples", points.index)
+    if is_number(column) and column.nunique() > len(theme.PALETTE):
+        groups = [(str(colour), {"color": column, "colorscale": "Viridis", "showscale": True}, points.index)]
+    else:
+        groups = [(name, {"color": shade}, ids) for name, shade, ids in _levels(column, cohort.design)]
+    for name, marker, ids in groups:
+        x, y = points.loc[ids].to_numpy().T
+        figure.add_scatter(x=x, y=y, mode="markers", marker=marker, name=theme.plain(name), text=theme.all_plain(ids))
+    return theme.legend_below(figure.update_traces(hovertemplate="%{text}", marker_size=8))
 
 
 def colourings(run: Run) -> list[str]:

@@ -11,7 +11,9 @@ from gnnrai.data.built_in import REACTOME
 from gnnrai.data.cohort import SAMPLE_ID, Cohort
 from gnnrai.data.priors import GeneSets, Network
 from gnnrai.errors import UserError, some
-from gnnrai.readers.priors import read_gene_sets, read_network
+from gnnrai.readers.gene_sets import read_gene_sets
+from gnnrai.readers.network import read_network
+from gnnrai.readers.source import Source
 from gnnrai.spec import (
     CORRELATION,
     INFERRED,
@@ -106,7 +108,7 @@ def _named(kind: type[Prior], prior: str | Path | Prior) -> str:
         names = [*library.offered(kind), *([NO_GENE_SETS] if kind is GeneSets else LEARNED_NETWORKS)]
         if prior in names:
             return str(prior)
-        if not Path(prior).is_file():
+        if not Source.of(prior).path.is_file():
             raise UserError(f"'{prior}' is neither a file nor one of: {some(names, 20)}.")
         return library.store_beside(read_gene_sets(Path(prior)) if kind is GeneSets else read_network(Path(prior)))  # type: ignore[type-var]
     return library.store_beside(prior)

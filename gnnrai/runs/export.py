@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from gnnrai.csv_text import file_name, to_csv
+from gnnrai.data.annotated_export import write_annotated
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.design import EVENT, TIME
 from gnnrai.errors import UserError
@@ -20,8 +21,8 @@ if TYPE_CHECKING:
     import plotly.graph_objects as go
 
 
-def export(source: Run | Cohort, folder: str | Path, figures: bool = True) -> list[str]:
-    """Write CSV files and, for a finished run, figures. Returns notes for the user."""
+def export(source: Run | Cohort, folder: str | Path, figures: bool = True, anndata: bool = False) -> list[str]:
+    """Write CSV files and, for a finished run, figures; with `anndata`, a cohort's HDF5 files. Returns notes."""
     folder, notes = Path(folder), []
     if isinstance(source, Cohort):
         tables, simulated = _cohort_tables(source), source.about.simulated
@@ -32,6 +33,8 @@ def export(source: Run | Cohort, folder: str | Path, figures: bool = True) -> li
         # A layer's file holds features and nothing else; its invented ids mark it.
         marked = simulated and (isinstance(source, Run) or name == "samples")
         (folder / f"{name}.csv").write_text(to_csv(table, marked), "utf-8")
+    if anndata and isinstance(source, Cohort):
+        write_annotated(source, folder)
     if simulated:
         (folder / "SIMULATED.txt").write_text(SIMULATED + "\n", "utf-8")
     if isinstance(source, Run) and ALL not in source.gene_sets():
@@ -49,7 +52,11 @@ def _cohort_tables(cohort: Cohort) -> dict[str, pd.DataFrame]:
     if design.survival:
         outcome = sheet[[TIME, EVENT]].astype({EVENT: "Int64"})
     else:
-        outcome = sheet[design.label].where(design.has_outcome(sheet)).rename("label")
+        outcome = (
+            sheet[design.outcome_columns][design.has_outcome(sheet)]
+            .set_axis(["label"] * bool(design.label), axis=1)
+            .reindex(sheet.index)
+        )
     others = sheet.drop(columns=design.outcome_columns).rename(columns={"label": "label (sheet)"})
     tables = {file_name(name): values for name, values in cohort.layers.items()}
     if len(tables) < len(cohort.layers) or "samples" in tables:

@@ -93,6 +93,10 @@ class RunFolder:
         joint = not isinstance(settings, GnnraiSettings) or (settings.joint_model and len(self.separate_sets) > 1)
         return [*self.separate_sets, *[ALL] * joint]
 
+    @property
+    def fingerprint_file(self) -> Path:
+        return self.path / "fingerprints.parquet"
+
     def peer_results(self, peer: str) -> Path:
         """A folder that appears, whole, when the peer is trained."""
         return self.path / "peers" / peer
@@ -161,7 +165,7 @@ class RunFolder:
     def optional_files(self) -> list[list[Path]]:
         """Groups of files that a run has whole or not at all."""
         by_peer = [[self.peer_results(peer) / f"{name}.parquet" for name in PEER_TABLES] for peer in PEERS]
-        return [[self.model_file(fit) for fit in self.fits(ALL, RIDGE)], *by_peer]
+        return [[self.fingerprint_file], [self.model_file(fit) for fit in self.fits(ALL, RIDGE)], *by_peer]
 
     def key(self, gene_set: str) -> str:
         return ALL if gene_set == ALL else str(list(self.manifest.gene_sets).index(gene_set))

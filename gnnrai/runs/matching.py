@@ -7,10 +7,11 @@ import pandas as pd
 
 from gnnrai import workspace
 from gnnrai.data import selection
-from gnnrai.data.cohort import Cohort
+from gnnrai.data.cohort import SAMPLE_ID, Cohort
 from gnnrai.data.priors import locate
 from gnnrai.errors import UserError, some
 from gnnrai.results.metrics import RIDGE
+from gnnrai.runs.fingerprints import fingerprints
 from gnnrai.runs.layout import REGULATORS, RunFolder
 from gnnrai.spec import ALL
 from gnnrai.training.preprocessing import Preprocessor, encode
@@ -23,17 +24,21 @@ _MAX_STRETCH = 4
 
 
 class Matched(NamedTuple):
-    """`layers` holds the usable ones. `coverage` has a row per gene set and layer."""
+    """`layers` holds the usable ones. `coverage` has a row per gene set and layer.
+
+    `twins` gives the run's id of each sample that has the very values of one of the run's.
+    """
 
     layers: dict[str, pd.DataFrame]
     samples: pd.DataFrame
     coverage: pd.DataFrame
+    twins: pd.Series
     notes: list[str]
 
 
 def match(run: RunFolder, cohort: Cohort, keep: selection.Rules, rescale: bool) -> Matched:
     samples, notes = selection.choose(cohort.samples, keep, {}), list[str]()
-    if samples.empty:
+    if not len(samples):
         raise UserError("No sample is left to predict.")
     chosen = {name: values[values.index.isin(samples.index)] for name, values in cohort.layers.items()}
     layers = {name: values.dropna(axis=1, how="all") for name, values in chosen.items() if len(values)}
@@ -56,7 +61,10 @@ def match(run: RunFolder, cohort: Cohort, keep: selection.Rules, rescale: bool) 
         raise UserError(f"Rescaling needs at least {MIN_TO_RESCALE} samples in each layer, not {fewest}.")
     else:
         notes.append("Each gene was rescaled within these samples, so scores are ranks from 0 to 1, not probabilities.")
-    return Matched(layers, samples, coverage, notes)
+    twins = fingerprints(layers, run.features(ALL))
+    stored = run.table("fingerprints") if run.fingerprint_file.exists() else twins[:0]
+    twins = twins.merge(stored, on=["layer", "fingerprint"], suffixes=("", "_in_run"))
+    return Matched(layers, samples, coverage, twins.set_index(SAMPLE_ID)[f"{SAMPLE_ID}_in_run"], notes)
 
 
 def _coverage(run: RunFolder, layers: dict[str, pd.DataFrame]) -> pd.DataFrame:

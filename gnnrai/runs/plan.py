@@ -9,12 +9,13 @@ import pandas as pd
 
 from gnnrai import workspace
 from gnnrai.data import genes, library, selection
-from gnnrai.data.cohort import Cohort, is_number, require_columns
+from gnnrai.data.cohort import SAMPLE_ID, Cohort, is_number, require_columns
 from gnnrai.data.design import Design, at_horizon
 from gnnrai.data.priors import GeneSets, Network, locate
 from gnnrai.errors import UserError, some
 from gnnrai.runs.choices import spelled
-from gnnrai.runs.layout import REGULATORS, Manifest
+from gnnrai.runs.fingerprints import fingerprints
+from gnnrai.runs.layout import REGULATORS, Manifest, RunFolder
 from gnnrai.spec import ALL, CORRELATION, INFERRED, NO_GENE_SETS, RunSpec
 from gnnrai.training.folds import assign_folds
 from gnnrai.training.guidance import MRNA
@@ -70,6 +71,9 @@ def write_plan(spec: RunSpec, folder: Path) -> None:
     features.to_parquet(folder / "features.parquet", index=False)
     edges.to_parquet(folder / "network.parquet", index=False)
     workspace.write_manifest(folder, manifest.model_dump())
+    run = RunFolder(folder)
+    prints = fingerprints(cohort.layers, run.features(ALL))
+    prints[prints[SAMPLE_ID].isin(samples.index)].to_parquet(run.fingerprint_file, index=False)
 
 
 def _design(spec: RunSpec, design: Design, samples: pd.DataFrame, notes: list[str]) -> Design:

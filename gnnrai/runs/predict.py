@@ -36,7 +36,8 @@ class _Application:
 
     def among(self, others: pd.DataFrame) -> np.ndarray:
         """Which samples, or their donors, are in a part of the run's sheet."""
-        found, group = self.samples.index.isin(others.index), self.run.manifest.design.group
+        group, twins = self.run.manifest.design.group, self.matched.twins
+        found = self.samples.index.isin([*others.index, *twins.index[twins.isin(others.index)]])
         if group and self.group in self.samples:
             found |= as_text(self.samples[self.group]).isin(as_text(others[group])).to_numpy()
         return found
@@ -82,8 +83,8 @@ def predict(run: Run, cohort: Cohort, keep: selection.Rules | None = None, resca
     notes = list(job.matched.notes)
     if inside := job.among(run.samples).sum():
         notes.append(
-            f"{inside:,} of the {len(job.samples):,} samples, or their donors, have ids that are in the run. Only "
-            "models that never trained on them score them, and they are no external validation."
+            f"{inside:,} of the {len(job.samples):,} samples, or their donors, are in the run, by id or by values. "
+            "Only models that never trained on them score them, and they are no external validation."
         )
     sheet, design = outcome_for(run.manifest.design, cohort.design, job.samples, notes)
     return Prediction(

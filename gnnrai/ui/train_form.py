@@ -54,6 +54,9 @@ def start_from(run: Run) -> None:
 
 
 def show(cohort: Cohort) -> None:
+    if not cohort.design.label:
+        st.info(widgets.plain(f"'{cohort.name}' has no outcome, so it can be predicted but not trained on."))
+        return
     template: RunSpec | None = st.session_state.get("template")
     usual = template if template and template.cohort == cohort.name else build_spec(cohort.name)
     version = f"{cohort.name} {st.session_state.get('form version', 0)}"

@@ -6,8 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gnnrai.data import genes, selection
-from gnnrai.data.layers import tidy_layer
+from gnnrai.data import genes, layers, selection
+from gnnrai.data.ledger import Ledger
+
+
+def tidy_layer(name, values):
+    return layers.tidy_layer(name, values, ledger := Ledger()), ledger.notes
 
 
 @given(st.integers(0, 1000), st.floats(7, 30), st.sampled_from(["mrna", "protein", "other"]))
@@ -21,7 +25,7 @@ def test_log2_is_taken_once(seed, level, name):
 def test_zeros_are_undetected_proteins_but_real_counts():
     raw = pd.DataFrame({"a": [0, 1023.0], "b": [255, 63.0]})
     assert np.isnan(tidy_layer("protein", raw)[0].iloc[0, 0])
-    assert tidy_layer("mrna", raw)[0].to_numpy().tolist() == [[0, 8], [10, 6]]
+    assert tidy_layer("metabolite", raw)[0].to_numpy().tolist() == [[0, 8], [10, 6]]
     assert tidy_layer("methylation", raw / 11)[0].iloc[1, 0] == 93
 
 
@@ -58,3 +62,11 @@ def test_only_a_spoiled_sample_is_an_outlier(simulation):
     assert selection.outliers(simulation.cohort) == []
     values.iloc[4] += np.random.default_rng(0).normal(0, 2, values.shape[1]).astype("float32")
     assert selection.outliers(replace(simulation.cohort, layers={"mrna": values})) == [values.index[4]]
+
+
+@given(st.integers(0, 1000), st.integers(2, 50))
+def test_counts_do_not_depend_on_sequencing_depth_or_on_other_samples(seed, depth):
+    counts = pd.DataFrame(np.random.default_rng(seed).poisson(200, (4, 30))).rename(columns="f{}".format)
+    layer, notes = tidy_layer("mrna", counts.mul([depth, 1, 1, 1], axis=0))
+    np.testing.assert_allclose(layer, np.log2(1 + 1e6 * counts.div(counts.sum(axis=1), axis=0)), rtol=1e-6)
+    assert "library size" in notes[0]

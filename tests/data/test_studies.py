@@ -70,8 +70,8 @@ def test_a_study_is_fetched_with_one_primary_tumour_per_patient(portal, tmp_path
     assert cohort.samples.loc[SAMPLES[3], ["time_months", "event", "AGE"]].tolist() == [20, 1, 43]
     assert (cohort.design.horizon, cohort.design.covariates) == (horizon, ("AGE",))
     assert {name: values.shape for name, values in cohort.layers.items()} == {
-        "mrna": (12, 1),
-        "cnv": (10, 1),
+        "mrna": (12, 2),
+        "cnv": (10, 2),
         "methylation": (12, 1),
     }
     assert [

@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 
 import gnnrai
 from gnnrai import UserError
-from gnnrai.readers import table
+from gnnrai.readers import limits
+from gnnrai.readers.gene_sets import read_gene_sets
 from gnnrai.readers.matrix import read_matrix
-from gnnrai.readers.priors import read_gene_sets, read_network
+from gnnrai.readers.network import read_network
 
 IDS = [f"Zoë-{number:02}" for number in range(8)]
 VALUES = pd.DataFrame(np.random.default_rng(0).uniform(-2, 12, (8, 4)).round(2), IDS, ["TP53", "APP", "MDK", "EGFR"])
@@ -102,11 +103,11 @@ def test_a_bad_matrix_names_its_fault(file, text, words):
     ],
 )
 def test_ids_are_found_and_totals_are_not_data(file, text):
-    assert read_matrix(file(text))[0].to_dict() == {"TP53": {"a": 1.5, "b": 2}, "APP": {"a": 3, "b": 4}}
+    assert read_matrix(file(text)).values.to_dict() == {"TP53": {"a": 1.5, "b": 2}, "APP": {"a": 3, "b": 4}}
 
 
 def test_the_size_limit_holds_after_decompression(tmp_path, monkeypatch):
-    monkeypatch.setattr(table, "MAX_BYTES", 1000)
+    monkeypatch.setattr(limits, "MAX_BYTES", 1000)
     (tmp_path / "big.gz").write_bytes(gzip.compress(b"a,b\n" * 1000))
     with pytest.raises(UserError, match="limit"):
         read_matrix(tmp_path / "big.gz")

@@ -1,0 +1,31 @@
+"""A record of what an import dropped, merged or transformed."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import pandas as pd
+
+COLUMNS = ["layer", "kind", "id", "fate", "became"]
+
+
+@dataclass
+class Ledger:
+    """`notes` sum up in sentences. `table` lists each sample and feature that did not pass unchanged."""
+
+    notes: list[str] = field(default_factory=list)
+    _parts: list[pd.DataFrame] = field(default_factory=list)
+
+    def record(
+        self,
+        layer: str,
+        kind: Literal["sample", "feature"],
+        ids: Iterable[str],
+        fate: str,
+        became: Sequence[str] | str = "",
+    ) -> None:
+        if ids := list(ids):
+            self._parts.append(pd.DataFrame(dict(zip(COLUMNS, (layer, kind, ids, fate, became), strict=True))))
+
+    def table(self) -> pd.DataFrame:
+        return pd.concat(self._parts, ignore_index=True) if self._parts else pd.DataFrame(columns=COLUMNS)

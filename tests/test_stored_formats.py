@@ -1,0 +1,27 @@
+"""fixtures/format-1.tar.gz is a workspace that release 0.1.0 wrote: two simulated cohorts, and a run of each model."""
+
+import io
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import gnnrai
+
+
+@pytest.mark.parametrize(
+    ("name", "auc", "top"), [("classes", 0.684028, "SIM-68386"), ("survival", 0.687192, "SIM-18388")]
+)
+def test_format_1_opens_whole_and_its_models_give_their_stored_scores(home, tmp_path, name, auc, top):
+    shutil.unpack_archive(Path(__file__).parent / "fixtures" / "format-1.tar.gz", home)
+    gnnrai.save_checkpoint(gnnrai.load_run(name), packed := io.BytesIO())
+    run = gnnrai.load_checkpoint(packed, "copy")
+    assert run.cohort().name == name
+    assert run.metrics("all").query("metric == 'auc'")["value"].iloc[0] == pytest.approx(auc, abs=1e-6)
+    assert run.biomarkers()["gene"][0] == top
+    assert run.biomarkers()["q_value"].notna().all() == (name == "classes")
+    np.testing.assert_allclose(gnnrai.predict(run, name)["score"], run.risk(), atol=1e-5)
+    assert len(gnnrai.explain(run, name, list(run.samples.index[:1]))) > 1
+    gnnrai.export(run, tmp_path / "out", figures=False)
+    assert (tmp_path / "out" / "interactions.csv").exists()

@@ -1,0 +1,67 @@
+import zipfile
+
+import pandas as pd
+
+import gnnrai
+from gnnrai.data.examples import example_files
+
+
+def upload(dashboard, place, name, content):
+    file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+    dashboard.page.locator("input[type=file]").nth(place).set_input_files(file)
+    dashboard.settle()
+
+
+def test_from_upload_to_ranked_biomarkers_and_a_new_sample(run, dashboard, serve):
+    files = example_files()
+    dashboard.open(serve(), "data")
+    dashboard.click("Prior knowledge", "tab")
+    upload(dashboard, 0, "my sets.gmt", files["gene-sets.gmt"])
+    dashboard.click("Save the gene sets")
+    dashboard.see("Saved as 'my-sets'")
+    dashboard.page.get_by_role("textbox", name="Genes").fill("app, SEPT2 nonsense")
+    dashboard.click("Save the biodomain")
+    dashboard.see("kept as typed: nonsense")
+
+    dashboard.click("Your own files", "tab")
+    assert zipfile.ZipFile(dashboard.download("Example files")).namelist() == list(files)
+    upload(dashboard, 1, "samples.xlsx", files["samples.xlsx"])
+    upload(dashboard, 0, "proteins.csv", files["proteins.csv"])
+    dashboard.see("60 samples and 80 features")
+    dashboard.see("PCA of protein")
+    dashboard.pick("Samples are in", "rows")
+    dashboard.see("shares no sample id")
+    dashboard.pick("Samples are in", "columns")
+    dashboard.type("Name of the cohort", "mine")
+    dashboard.click("Save the cohort")
+    dashboard.click("Train on this cohort", "link")
+    assert gnnrai.load_cohort("mine").design.classes == ("control", "case")
+    dashboard.pick("Gene sets", "my-sets")
+    dashboard.pick("Biodomains", "Set 1")
+    dashboard.click("Start training")
+    dashboard.see("Run 'mine run' is finished")
+    dashboard.visit("Biomarkers")
+    dashboard.see("values by class")
+    planted = gnnrai.simulate_genes(60, 80, planted=8, effect=1.2, sets=4).planted["gene"]
+    assert pd.read_csv(dashboard.download("Download CSV"))["gene"][0] in set(planted)
+
+    dashboard.visit("Performance")
+    dashboard.click("Other methods", "tab")
+    dashboard.click("Train these methods")
+    dashboard.see("PathCNN.")
+    dashboard.click("Experiments", "tab")
+    dashboard.page.get_by_role("button", name="Train 1 run").first.click()
+    dashboard.see("With shuffled graph the model is")
+
+    dashboard.visit("Data")
+    dashboard.click("Your own files", "tab")
+    one = b"\n".join(b",".join(line.split(b",")[:2]) for line in files["proteins.csv"].splitlines())
+    upload(dashboard, 0, "new proteins.csv", one.replace(b"SIM-person-0001", b"newcomer"))
+    dashboard.click("Save the cohort")
+    dashboard.see("It has no outcome")
+    dashboard.pick("Cohort", "mine")
+    dashboard.visit("Predict")
+    dashboard.pick("Cohorts to predict", "new-proteins")
+    dashboard.see("What moves newcomer")
+    dashboard.pick("Cohorts to predict", "mine")
+    dashboard.see("Validation: AUC")
