@@ -23,6 +23,7 @@ def train(
     workers: int | None = None,
     permutations: int = 0,
     peers: Sequence[str] = (),
+    scheduler: str | None = None,
     **choices: Any,
 ) -> Run:
     """Train in worker processes and return the finished run. A stopped run of the same name and spec is resumed.
@@ -31,13 +32,20 @@ def train(
     """
     spec = build_spec(cohort, **choices)
     return queue.finish(
-        queue.submit(spec, name or free_name(f"{spec.cohort} run"), device, workers, permutations, peers)
+        queue.submit(spec, name or free_name(f"{spec.cohort} run"), device, workers, permutations, peers, scheduler)
     )
 
 
-def permute(run: Run, permutations: int | None = None, *, device: Device = "auto", workers: int | None = None) -> Run:
+def permute(
+    run: Run,
+    permutations: int | None = None,
+    *,
+    device: Device = "auto",
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> Run:
     """Give a run's genes and interactions q-values, from this many permutations in all."""
-    queue.resume(run, device, workers, permutations or queue.DEFAULT_PERMUTATIONS[run.spec.preset])
+    queue.resume(run, device, workers, permutations or queue.DEFAULT_PERMUTATIONS[run.spec.preset], scheduler=scheduler)
     return queue.finish(run)
 
 

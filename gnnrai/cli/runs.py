@@ -22,6 +22,7 @@ from gnnrai.spec import ALL, PEERS, Device, GraphUse, ModelName, Preset
 
 commands = typer.Typer()
 Keep = Annotated[list[str] | None, Option(metavar="COL=VALUE", help="Use only these samples. LOW..HIGH is a range.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Send the fits to this Dask scheduler.")]
 Peers = Annotated[list[str] | None, Option(metavar="NAME", help=f"Also train this method: {', '.join(PEERS)}, or all.")]
 
 
@@ -63,6 +64,7 @@ def train(
     permutations: Annotated[int, Option(metavar="B", help="Also give q-values, from B permutations in all.")] = 0,
     device: Device = "auto",
     workers: Annotated[int | None, Option(help="Worker processes. [default: one per core]")] = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Train and explain a model, with cross-validation."""
     fetch_missing(cohort)
@@ -89,8 +91,8 @@ def train(
         **options,
     )
     fetch_missing(spec.gene_sets, spec.network)
-    run = queue.submit(spec, name, device, workers, permutations, _peers(peer or ()))
-    print(f"Training on {devices.describe(device, workers)}: {findings.description(run)}", flush=True)
+    run = queue.submit(spec, name, device, workers, permutations, _peers(peer or ()), scheduler)
+    print(f"Training on {devices.describe(device, workers, scheduler)}: {findings.description(run)}", flush=True)
     _follow(run, permutations, device)
 
 
@@ -100,11 +102,12 @@ def permute(
     permutations: Annotated[int | None, Option(metavar="B", help="In all. [default: 20; paper preset: 300]")] = None,
     device: Device = "auto",
     workers: int | None = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Give a run's genes and interactions q-values, or add permutations to them."""
     trained = load_run(run)
     permutations = permutations or queue.DEFAULT_PERMUTATIONS[trained.spec.preset]
-    queue.resume(trained, device, workers, permutations)
+    queue.resume(trained, device, workers, permutations, scheduler=scheduler)
     _follow(trained, permutations, device)
 
 
@@ -138,7 +141,7 @@ def _wait(run: Run) -> None:
 
 
 def _follow(run: Run, permutations: int, device: Device) -> None:
-    if permutations > run.permutations() and ALL in run.gene_sets():
+    if permutations > run.permutations() and ALL in run.gene_sets() and not run.status().scheduler:
         print(f"{permutations} permutations will take {queue.permutation_cost(run, permutations, device)}.", flush=True)
     _wait(run)
     simulated = findings.SIMULATED if run.manifest.about.simulated else None

@@ -4,34 +4,36 @@ from itertools import combinations
 
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 
 def alignment_loss(embeddings: Tensor, present: Tensor, labels: Tensor) -> Tensor:
     """Minus the paired and the unpaired similarity, summed over pairs of layers.
 
-    embeddings: [sample, layer, embedding]. present: [sample, layer]. labels: [sample].
+    embeddings: [..., sample, layer, embedding]. present: [..., sample, layer]. labels: [..., sample].
     """
-    loss = embeddings.new_zeros(())
-    for a, b in combinations(range(present.shape[1]), 2):
-        first, second, has_first, has_second = embeddings[:, a], embeddings[:, b], present[:, a], present[:, b]
-        same_class = (labels[:, None] == labels) & (labels >= 0)
-        unpaired = (has_first & ~has_second)[:, None] & (has_second & ~has_first) & same_class
-        loss = loss - paired_similarity(first, second, has_first & has_second)
-        loss = loss - unpaired_similarity(first, second, unpaired)
+    loss = embeddings.new_zeros(labels.shape[:-1])
+    layers = zip(embeddings.unbind(-2), present.unbind(-1), strict=True)
+    for (first, has_first), (second, has_second) in combinations(layers, 2):
+        same_class = (labels[..., None] == labels[..., None, :]) & (labels >= 0)[..., None]
+        unpaired = (has_first & ~has_second)[..., None] & (has_second & ~has_first)[..., None, :] & same_class
+        both = torch.stack([first, second])
+        loss = loss - paired_similarity(both, has_first & has_second) - unpaired_similarity(both, unpaired)
     return loss
 
 
-def paired_similarity(first: Tensor, second: Tensor, paired: Tensor) -> Tensor:
+def paired_similarity(both: Tensor, paired: Tensor) -> Tensor:
     """The mean over dimensions of |Pearson r| across the `paired` samples. Zero below three, where |r| is always 1."""
-    mask, count = paired[:, None], paired.sum()
-    both = torch.stack([first, second]) * mask
-    unit = F.normalize((both - both.sum(1, keepdim=True) / count.clamp(min=1)) * mask, dim=1, eps=1e-6)
-    return (unit[0] * unit[1]).sum(0).abs().mean() * (count >= 3)
+    mask, count = paired[..., None], paired.sum(-1)
+    mean = (both * (mask / count.clamp(min=1)[..., None, None])).sum(-2, keepdim=True)
+    first, second = _unit((both - mean) * mask, -2)
+    return (first * second).sum(-2).abs().mean(-1) * (count >= 3)
 
 
-def unpaired_similarity(first: Tensor, second: Tensor, pairs: Tensor) -> Tensor:
-    """The mean of |Pearson r| across dimensions, over the marked `pairs` [sample of first, sample of second]."""
-    both = torch.stack([first, second])
-    unit = F.normalize(both - both.mean(2, keepdim=True), dim=2, eps=1e-6)
-    return ((unit[0] @ unit[1].T).abs() * pairs).sum() / pairs.sum().clamp(min=1)
+def unpaired_similarity(both: Tensor, pairs: Tensor) -> Tensor:
+    """The mean of |Pearson r| across dimensions, over the marked `pairs` [..., sample of first, sample of second]."""
+    first, second = _unit(both - both.mean(-1, keepdim=True), -1)
+    return ((first @ second.mT).abs() * pairs).sum((-2, -1)) / pairs.sum((-2, -1)).clamp(min=1)
+
+
+def _unit(values: Tensor, axis: int) -> Tensor:
+    return values * (values * values).sum(axis, keepdim=True).clamp(min=1e-12).rsqrt()

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 from gnnrai.data.design import Outcome
 
@@ -31,12 +30,15 @@ class Objective(NamedTuple):
         return Objective(self.labels[rows], self.class_weights, times, events)
 
     def per_head(self, logits: Tensor, valid: Tensor) -> Tensor:
-        """The mean loss per sample [head], from logits [sample, head, class] where `valid` [sample, head]."""
+        """The mean loss per sample [..., head], from logits [..., sample, head, class] where `valid`."""
+        samples = valid.any(-1).sum(-1, keepdim=True).clamp(min=1)
         if self.times is not None and self.events is not None:
-            return cox_loss(logits[:, :, 1] - logits[:, :, 0], self.times, self.events, valid) / len(logits)
-        targets = self.labels[:, None].expand_as(valid)
-        errors = F.cross_entropy(logits.transpose(1, 2), targets, self.class_weights, ignore_index=-1, reduction="none")
-        return (errors * valid).mean(0)
+            return cox_loss(logits.diff()[..., 0], self.times, self.events, valid) / samples
+        labels = self.labels.clamp(min=0)
+        weights = (self.class_weights.take_along_dim(labels, -1) * (self.labels >= 0))[..., None] * valid
+        # With the classes on the first axis, the softmax vectorises.
+        chances = logits.movedim(-1, 0).log_softmax(0).take_along_dim(labels[None, ..., None], 0)[0]
+        return -(chances * weights).sum(-2) / samples
 
     def total(self, logits: Tensor) -> Tensor:
         """The loss summed over samples, from logits [sample, class]."""
@@ -44,8 +46,11 @@ class Objective(NamedTuple):
 
 
 def cox_loss(risk: Tensor, times: Tensor, events: Tensor, valid: Tensor) -> Tensor:
-    """Minus the log partial likelihood [head], with Breslow's ties, of risk [sample, head] where `valid`."""
+    """Minus the log partial likelihood [..., head], with Breslow's ties, of risk [..., sample, head] where `valid`."""
     falling, order = (-times).sort()
-    risk, valid = risk[order], valid[order]
-    at_risk = risk.masked_fill(~valid, _NO_RISK).logcumsumexp(0)[torch.searchsorted(falling, falling, right=True) - 1]
-    return ((at_risk - risk) * (valid & events[order, None])).sum(0)
+    risk, counted = (
+        part.take_along_dim(order[..., None], -2)
+        for part in (risk.masked_fill(~valid, _NO_RISK), valid & events[..., None])
+    )
+    last_tied = torch.searchsorted(falling, falling, right=True) - 1
+    return ((risk.logcumsumexp(-2).take_along_dim(last_tied[..., None], -2) - risk) * counted).sum(-2)

@@ -14,12 +14,14 @@ class Batch(NamedTuple):
     """values: one [sample, node] per layer. present: [sample, layer]. covariates: [sample, covariate].
 
     rehearsed: [sample, head, class], which stands in for the linear path while the network trains.
+    most: per layer, the most samples that any fit of a stack has, which spares asking the device.
     """
 
     values: Sequence[Tensor]
     present: Tensor
     covariates: Tensor
     rehearsed: Tensor | None = None
+    most: Sequence[int] | None = None
 
     def take(self, rows: Tensor) -> "Batch":
         rehearsed = None if self.rehearsed is None else self.rehearsed[rows]
@@ -52,6 +54,8 @@ class Predictor(nn.Module):
 
     covariate_model: Tensor
     offset: Tensor
+    stacks = False
+    """Whether `loss` takes a stack of fits, and gives one loss each."""
 
     def __init__(self, head_layers: Sequence[Sequence[int]], classes: int, covariates: int) -> None:
         super().__init__()
@@ -63,13 +67,13 @@ class Predictor(nn.Module):
     def linear_logits(self, batch: Batch) -> Tensor:
         """[sample, head, class]"""
         if self.linear is None:
-            return self.offset.new_zeros(len(batch.present), *self.offset.shape)
+            return self.offset.new_zeros(*batch.present.shape[:-1], *self.offset.shape[-2:])
         return (
             self.linear(batch.values, batch.present, batch.covariates) if batch.rehearsed is None else batch.rehearsed
         )
 
     def fixed_logits(self, covariates: Tensor) -> Tensor:
-        return (covariates @ self.covariate_model)[:, None] - self.offset
+        return (covariates @ self.covariate_model)[..., None, :] - self.offset[..., None, :, :]
 
     def loss(self, batch: Batch, objective: Objective) -> Tensor:
         """Everything but the norm penalty, which the optimiser applies."""

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from gnnrai.nn.objective import Objective
 from gnnrai.nn.predictor import Batch, Output, Predictor
 from gnnrai.nn.set_transformer import SetTransformer
+from gnnrai.nn.stacking import Linear
 
 WIDTH = 16
 HEADS = 2
@@ -19,27 +20,29 @@ class SetIntegrator(Predictor):
     transformer bends the sum of the main effects, and that bend would be read as interactions between all of them.
     """
 
+    stacks = True
+
     def __init__(self, sets: int, dimensions: int, covariates: int) -> None:
         super().__init__([range(sets)], 2, covariates)
         self.lift = nn.Parameter(torch.randn(sets, dimensions, WIDTH) * 0.5)
         self.identity = nn.Parameter(torch.randn(sets, WIDTH) * 0.1)
         self.transformer = SetTransformer(WIDTH, HEADS, nn.GELU)
-        self.head = nn.Sequential(nn.Linear(WIDTH, WIDTH), nn.GELU(), nn.Linear(WIDTH, 1))
+        self.head = nn.Sequential(Linear(WIDTH, WIDTH), nn.GELU(), Linear(WIDTH, 1))
         self.pairs = nn.Parameter(torch.zeros(sets, sets))
         self.additive = nn.Parameter(torch.zeros(sets * dimensions + covariates))
 
     def log_odds(self, tokens: Tensor, present: Tensor, covariates: Tensor) -> Tensor:
-        """[sample] from tokens [sample, biodomain, dimension]."""
-        members = torch.einsum("nsd,sdw->nsw", tokens, self.lift) + self.identity
-        linear, leading = torch.cat([tokens.flatten(1), covariates], 1) @ self.additive, tokens[:, :, 0]
-        pairwise = (leading @ self.pairs.triu(1) * leading).sum(1)
-        return linear + pairwise + TRANSFORMER_GAIN * self.head(self.transformer(members, present))[:, 0]
+        """[..., sample] from tokens [..., sample, biodomain, dimension]."""
+        members = torch.einsum("...nsd,...sdw->...nsw", tokens, self.lift) + self.identity[..., None, :, :]
+        linear, leading = torch.cat([tokens.flatten(-2), covariates], -1) @ self.additive[..., None], tokens[..., 0]
+        pairwise = (leading @ self.pairs.triu(1) * leading).sum(-1)
+        return pairwise + (linear + TRANSFORMER_GAIN * self.head(self.transformer(members, present)))[..., 0]
 
     def forward(self, batch: Batch) -> Output:
-        odds = self.log_odds(torch.stack(list(batch.values), 1), batch.present, batch.covariates)
-        logits = torch.stack([torch.zeros_like(odds), odds], 1)[:, None]
-        return Output(logits[:, :, :0], logits, batch.present.any(1, keepdim=True))
+        odds = self.log_odds(torch.stack(list(batch.values), -2), batch.present, batch.covariates)
+        logits = torch.stack([torch.zeros_like(odds), odds], -1)[..., None, :]
+        return Output(logits[..., :0], logits, batch.present.any(-1, keepdim=True))
 
     def loss(self, batch: Batch, objective: Objective) -> Tensor:
         output = self(batch)
-        return objective.per_head(output.logits, output.valid)[0]
+        return objective.per_head(output.logits, output.valid)[..., 0]

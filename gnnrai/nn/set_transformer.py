@@ -4,11 +4,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from gnnrai.nn.stacking import LayerNorm, Linear
+
 
 class SetTransformer(nn.Module):
     """One post-norm encoder block over a class token and a set's members, returning the class token.
 
-    members: [sample, member, width]. present: [sample, member]. Result: [sample, width].
+    members: [..., sample, member, width]. present: [..., sample, member]. Result: [..., sample, width].
     Only the class token's row of the block is computed, since no other is read.
     """
 
@@ -16,19 +18,20 @@ class SetTransformer(nn.Module):
         super().__init__()
         self.heads = heads
         self.token = nn.Parameter(torch.zeros(width))
-        self.query = nn.Linear(width, width)
-        self.key_value = nn.Linear(width, 2 * width)
-        self.merge = nn.Linear(width, width)
-        self.attention_norm = nn.LayerNorm(width)
-        self.feed_forward = nn.Sequential(nn.Linear(width, 2 * width), activation(), nn.Linear(2 * width, width))
-        self.output_norm = nn.LayerNorm(width)
+        self.query = Linear(width, width)
+        self.key_value = Linear(width, 2 * width)
+        self.merge = Linear(width, width)
+        self.attention_norm = LayerNorm(width)
+        self.feed_forward = nn.Sequential(Linear(width, 2 * width), activation(), Linear(2 * width, width))
+        self.output_norm = LayerNorm(width)
 
     def forward(self, members: Tensor, present: Tensor) -> Tensor:
-        tokens = torch.cat([self.token.expand(len(members), 1, -1), members], 1)
-        keys, values = self.key_value(tokens).unflatten(2, (2, self.heads, -1)).unbind(2)
-        query = self.query(self.token).view(self.heads, -1)
-        affinity = (keys * query).sum(3, keepdim=True) / query.shape[1] ** 0.5
-        absent = F.pad(~present, (1, 0))[:, :, None, None]
-        attended = (affinity.masked_fill(absent, -torch.inf).softmax(1) * values).sum(1)
-        token = self.attention_norm(self.token + self.merge(attended.flatten(1)))
+        start = self.token[..., None, :]
+        tokens = torch.cat([start[..., None, :].expand(*members.shape[:-2], 1, -1), members], -2)
+        keys, values = self.key_value(tokens).unflatten(-1, (2, self.heads, -1)).unbind(-3)
+        query = self.query(start[..., None, :]).unflatten(-1, (self.heads, -1))
+        affinity = (keys * (query / query.shape[-1] ** 0.5)).sum(-1, keepdim=True)
+        absent = F.pad(~present, (1, 0))[..., None, None]
+        attended = (affinity.masked_fill(absent, -torch.inf).softmax(-3) * values).sum(-3)
+        token = self.attention_norm(start + self.merge(attended.flatten(-2)))
         return self.output_norm(token + self.feed_forward(token))

@@ -1,5 +1,6 @@
 """Message passing over one graph that every sample shares."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -35,6 +36,20 @@ class SharedGraph(nn.Module):
         """The mean of each node's weighted incoming messages, for directed edges [2, edge]."""
         return cls(nodes, edges, weights / torch.bincount(edges[1], minlength=nodes)[edges[1]])
 
+    @classmethod
+    def side_by_side(cls, graphs: Sequence["SharedGraph"]) -> "SharedGraph":
+        """One graph of all of them, with their nodes in a row."""
+        edges, weights, nodes = [], [], 0
+        for graph in graphs:
+            matrix = graph.incoming
+            places = torch.arange(len(matrix.columns), dtype=torch.int32, device=matrix.columns.device)
+            edges.append(
+                torch.stack([matrix.columns, torch.searchsorted(matrix.starts, places, right=True) - 1]) + nodes
+            )
+            weights.append(matrix.weights)
+            nodes += graph.nodes
+        return cls(nodes, torch.cat(edges, 1), torch.cat(weights))
+
     def forward(self, values: Tensor) -> Tensor:
         return _Propagate.apply(values.flatten(1), self.incoming, self.outgoing).view(values.shape)
 
@@ -50,8 +65,8 @@ class _SparseRows(nn.Module):
         super().__init__()
         order = torch.argsort(rows * size + columns)
         counts = torch.bincount(rows, minlength=size)
-        self.register_buffer("columns", columns[order], persistent=False)
-        self.register_buffer("starts", counts.cumsum(0) - counts, persistent=False)
+        self.register_buffer("columns", columns[order].int(), persistent=False)
+        self.register_buffer("starts", (counts.cumsum(0) - counts).int(), persistent=False)
         self.register_buffer("weights", weights[order], persistent=False)
 
     def forward(self, dense: Tensor) -> Tensor:

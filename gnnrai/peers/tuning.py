@@ -13,7 +13,6 @@ from gnnrai.training.ridge import block_scales
 
 Candidates = Callable[[np.ndarray, Outcome, np.ndarray], np.ndarray]
 """(training features, their outcome, new features) to the new samples' scores [candidate, sample, class]."""
-_LEAST_GAIN = 1e-3
 
 
 def tuned_logits(task: FitInput, candidates: Candidates) -> np.ndarray:
@@ -32,4 +31,4 @@ def tuned_logits(task: FitInput, candidates: Candidates) -> np.ndarray:
     agreement = (centred * targets(outcome, final.shape[2])).sum((1, 2))
     best = np.argmax(agreement / np.linalg.norm(centred, axis=(1, 2)).clip(1e-12))
     gain, bias = calibrate(tried[best], outcome)
-    return max(gain, _LEAST_GAIN) * final[best] + bias
+    return gain * final[best] + bias

@@ -23,7 +23,10 @@ def gpu_name() -> str | None:
     return subprocess.run([sys.executable, "-c", _PROBE], capture_output=True, text=True).stdout.strip() or None
 
 
-def resolve(device: Device) -> Literal["cpu", "cuda"]:
+def resolve(device: Device, remote: bool = False) -> Literal["cpu", "cuda"]:
+    """A cluster's workers use their GPUs only when told to."""
+    if remote:
+        return "cuda" if device == "cuda" else "cpu"
     if device == "cuda" and not gpu_name():
         raise UserError("No CUDA device was found. Train on the CPU, or install a CUDA build of PyTorch.")
     return "cuda" if device != "cpu" and gpu_name() else "cpu"
@@ -38,7 +41,9 @@ def default_workers(device: Device) -> int:
     )
 
 
-def describe(device: Device, workers: int | None = None) -> str:
+def describe(device: Device, workers: int | None = None, scheduler: str | None = None) -> str:
+    if scheduler:
+        return f"the cluster at {scheduler}"
     if resolve(device) == "cuda":
         return f"GPU ({gpu_name()})"
     count = workers or default_workers(device)

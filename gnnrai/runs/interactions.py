@@ -29,6 +29,12 @@ class SecondStage:
         self.scores = np.stack([fold.values[:, :, 0] for fold in self.folds])[run.folds[0], np.arange(len(run.samples))]
         self.covariates = encode([ColumnCode.fit(run.samples[name]) for name in design.covariates], run.samples)
 
+    @staticmethod
+    def pairs(run: RunFolder) -> dict[str, np.ndarray]:
+        """`set_a` and `set_b`, in the order of every array over pairs."""
+        names = np.array(sorted(run.separate_sets))
+        return dict(zip(("set_a", "set_b"), names[np.array(np.triu_indices(len(names), 1))], strict=True))
+
     def _tokens(self, stored: list[dict[str, np.ndarray]], fold: int) -> FoldTokens:
         run, training = self.run, self.run.folds[0] != fold
         response = np.zeros(len(training))
@@ -40,24 +46,23 @@ class SecondStage:
         codes = [ColumnCode.fit(run.samples[name][training]) for name in run.manifest.design.covariates]
         return FoldTokens(np.nan_to_num(values), ~np.isnan(values[:, :, 0]), encode(codes, run.samples), training)
 
-    def _interactions(self, outcome: Outcome, initialisation: int) -> np.ndarray:
-        return held_out_interactions(self.folds, outcome, [self.run.manifest.spec.seed, initialisation])[self.held_out]
+    def _interactions(self, outcome: Outcome, initialisations: int) -> np.ndarray:
+        seeds = [[self.run.manifest.spec.seed, number] for number in range(initialisations)]
+        return held_out_interactions(self.folds, outcome, seeds)[:, self.held_out]
 
     def ranking(self) -> pd.DataFrame:
         """By how often a pair is in an initialisation's top tenth, then by its mean absolute interaction."""
         sizes, together = [], np.zeros(())
         first, second = np.triu_indices(len(self.names), 1)
         products = (self.scores[:, first] * self.scores[:, second])[self.held_out]
-        for initialisation in range(INITIALISATIONS):
-            values = self._interactions(self.outcome, initialisation)
+        for values in self._interactions(self.outcome, INITIALISATIONS):
             sizes.append(np.abs(values).mean(0, dtype=float))
             together = together + (values * products).sum(0)
         places = pd.DataFrame(sizes).rank(axis=1, ascending=False, method="max")
         times = (places <= np.ceil(TOP_SHARE * len(first))).sum().to_numpy()
         table = pd.DataFrame(
             {
-                "set_a": np.array(self.names)[first],
-                "set_b": np.array(self.names)[second],
+                **self.pairs(self.run),
                 "score": np.mean(sizes, axis=0),
                 "times_in_top_tenth": times,
                 "recurrent": times >= LEAST_TIMES,
@@ -75,7 +80,7 @@ class SecondStage:
         if rng:
             donors = self.run.manifest.design.donors(self.run.samples)
             outcome = draw_outcome(fit_additive(basis, outcome), outcome, donors, rng)
-        return stepwise_statistics(self._interactions(outcome, 0), basis[self.held_out], outcome.take(self.held_out))
+        return stepwise_statistics(self._interactions(outcome, 1)[0], basis[self.held_out], outcome.take(self.held_out))
 
 
 def rank_interactions(run: RunFolder) -> pd.DataFrame:

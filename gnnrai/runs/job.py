@@ -1,14 +1,16 @@
-"""Carrying out one run: its unfinished steps go to worker processes."""
+"""Carrying out one run: its unfinished steps go to worker processes, or to a cluster."""
 
 import shutil
 import threading
 import time
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import ExitStack
+from typing import Any
 
 from gnnrai.runs import devices
 from gnnrai.runs.pool import new_pool, perform
 from gnnrai.runs.run import Run
-from gnnrai.runs.status import stored_status, update_status
+from gnnrai.runs.status import Status, stored_status, update_status
 from gnnrai.runs.steps import Step, steps_left
 
 _TICK_SECONDS = 0.25
@@ -18,40 +20,60 @@ _START_SECONDS = 3
 
 def carry_out(run: Run, stop: threading.Event) -> bool:
     """Train until the run is finished (True), or is cancelled or told to stop (False). A step's error is raised."""
-    status, started = stored_status(run.path), time.monotonic()
-    waiting, total = steps_left(run, devices.resolve(status.device), status.permutations, status.peers)
-    unfinished, at_start = {step.result for step in waiting}, sum(step.cost for step in waiting)
-    workers = max(1, min(status.workers or devices.default_workers(status.device), len(waiting)))
-    running: dict[Future[None], Step] = {}
+    status = stored_status(run.path)
+    device = devices.resolve(status.device, remote=bool(status.scheduler))
+    waiting, total = steps_left(run, device, status.permutations, status.peers)
+    unfinished, progress = {step.result for step in waiting}, _Progress(run, status, waiting, total)
+    workers = max(
+        1, min(status.workers or devices.default_workers("cpu" if status.scheduler else device), len(waiting))
+    )
+    local: dict[Future[Any], Step] = {}
+    remote: dict[Future[Any], Step] = {}
     shutil.rmtree(run.path / "live", ignore_errors=True)
     (run.path / "live").mkdir()
-    pool = new_pool(workers)
-    end, done = None, 0.0
-    try:
+    with ExitStack() as resources:
+        resources.callback(shutil.rmtree, run.path / "live", ignore_errors=True)
+        pool, cluster = new_pool(workers), None
+        resources.callback(pool.shutdown, kill_workers=True)
+        if status.scheduler:
+            from gnnrai.runs.cluster import connected
+
+            cluster = resources.enter_context(connected(status.scheduler, run))
         while unfinished:
             if stop.is_set() or (run.path / "cancel").exists():
                 return False
-            while len(running) < workers and (
-                step := next((s for s in waiting if s.needs.isdisjoint(unfinished)), None)
-            ):
+            for step in list(waiting):
+                if cluster and step.portable and step.needs.isdisjoint(unfinished):
+                    remote[cluster.submit(step)] = step
+                elif not (cluster and step.portable) and len(local) < workers and step.needs.isdisjoint(unfinished):
+                    local[pool.submit(perform, "worker", step.function, run.path, *step.arguments)] = step
+                else:
+                    continue
                 waiting.remove(step)
-                running[pool.submit(perform, "worker", step.function, run.path, *step.arguments)] = step
-            for future in wait(running, _TICK_SECONDS, FIRST_COMPLETED).done:
-                future.result()
-                unfinished.remove(running.pop(future).result)
-
-            epochs = {run.work_file(fit): len(losses) for fit, losses in run.live_losses()}
-            left = sum(step.cost for step in waiting) + sum(
-                step.cost * (1 - epochs.get(step.result, 0) / run.spec.settings.epochs) for step in running.values()
-            )
-            now = time.monotonic()
-            if at_start - left > done and now > started + 2 * _START_SECONDS:
-                done = at_start - left
-                end = now + (now - started - _START_SECONDS) * left / done
-            estimate = end and max(0, end - now)
-            seconds = status.seconds + now - started
-            update_status(run.path, ("training",), progress=1 - left / total, seconds_left=estimate, seconds=seconds)
+            for future in wait([*local, *remote], _TICK_SECONDS, FIRST_COMPLETED).done:
+                written, step = future.result(), (local if future in local else remote).pop(future)
+                if cluster and step.portable:
+                    cluster.store(step, written)
+                unfinished.remove(step.result)
+            progress.report([*waiting, *remote.values()], list(local.values()))
         return True
-    finally:
-        pool.shutdown(kill_workers=True)
-        shutil.rmtree(run.path / "live", ignore_errors=True)
+
+
+class _Progress:
+    def __init__(self, run: Run, status: Status, steps: list[Step], total: float) -> None:
+        self.run, self.total, self.earlier, self.started = run, total, status.seconds, time.monotonic()
+        self.at_start, self.done, self.reported = sum(step.cost for step in steps), 0.0, 0.0
+        self.end: float | None = None
+
+    def report(self, waiting: list[Step], running: list[Step]) -> None:
+        if (now := time.monotonic()) < self.reported + _TICK_SECONDS:
+            return
+        self.reported, run = now, self.run
+        epochs = {run.work_file(fit): len(losses) for fit, losses in run.live_losses()}
+        left = sum(step.cost for step in waiting)
+        left += sum(step.cost * (1 - epochs.get(step.result, 0) / run.spec.settings.epochs) for step in running)
+        if self.at_start - left > self.done and now > self.started + 2 * _START_SECONDS:
+            self.done = self.at_start - left
+            self.end = now + (now - self.started - _START_SECONDS) * left / self.done
+        figures = {"seconds_left": self.end and max(0, self.end - now), "seconds": self.earlier + now - self.started}
+        update_status(run.path, ("training",), progress=1 - left / self.total, **figures)

@@ -37,14 +37,22 @@ _POLL_SECONDS = 0.3
 _log = logging.getLogger(__name__)
 
 
-def _queued(device: Device, workers: int | None, permutations: int, peers: Sequence[str]) -> Status:
+def _queued(
+    device: Device, workers: int | None, permutations: int, peers: Sequence[str], scheduler: str | None
+) -> Status:
     if workers is not None and workers < 1:
         raise UserError("At least one worker is needed.")
     if not 0 <= permutations <= MAX_PERMUTATIONS:
         raise UserError(f"The number of permutations must be from 1 to {MAX_PERMUTATIONS:,}.")
-    devices.resolve(device)
+    devices.resolve(device, remote=bool(scheduler))
     return Status.checked(
-        state="queued", queued_at=time.time(), device=device, workers=workers, permutations=permutations, peers=peers
+        state="queued",
+        queued_at=time.time(),
+        device=device,
+        workers=workers,
+        permutations=permutations,
+        peers=peers,
+        scheduler=scheduler,
     )
 
 
@@ -55,6 +63,7 @@ def submit(
     workers: int | None = None,
     permutations: int = 0,
     peers: Sequence[str] = (),
+    scheduler: str | None = None,
 ) -> Run:
     """Queue a new run. If one of this name and spec exists, only what it still lacks is queued."""
     folder = workspace.location("runs", name)
@@ -62,20 +71,25 @@ def submit(
         run = load_run(name)
         if run.spec != spec:
             raise UserError(f"A run called '{name}' exists with other settings. Choose another name, or delete it.")
-        resume(run, device, workers, permutations, peers)
+        resume(run, device, workers, permutations, peers, scheduler)
         return run
     with workspace.new_folder(folder) as draft:
         write_plan(spec, draft)
-        write_status(draft, _queued(device, workers, permutations, peers))
+        write_status(draft, _queued(device, workers, permutations, peers, scheduler))
     return Run(folder)
 
 
 def resume(
-    run: Run, device: Device = "auto", workers: int | None = None, permutations: int = 0, peers: Sequence[str] = ()
+    run: Run,
+    device: Device = "auto",
+    workers: int | None = None,
+    permutations: int = 0,
+    peers: Sequence[str] = (),
+    scheduler: str | None = None,
 ) -> None:
     """Queue what a run lacks: its unfinished fits, `permutations` in all, and `peers`. Finished ones are kept."""
     run.cohort()
-    queued = _queued(device, workers, permutations, peers)
+    queued = _queued(device, workers, permutations, peers, scheduler)
     with status_lock():
         status = run.status()
         lacking = set(peers) - set(run.peers())

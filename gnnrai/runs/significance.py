@@ -3,7 +3,8 @@
 Permutation 0 is the real outcome. All use one seed and one repeat, so the real statistic is exactly like the others.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,8 +18,18 @@ from gnnrai.training.folds import assign_folds
 from gnnrai.training.permutation import contrast, permuted
 from gnnrai.workspace import Arrays, of_kind
 
-Explain = Callable[[Fit, pd.DataFrame, np.ndarray], Arrays]
-"""Trains a fit on this sheet and these training samples, and returns its `evidence`."""
+
+class Retraining(NamedTuple):
+    """One fit of a permutation, with its sheet and its training samples."""
+
+    number: int
+    fit: Fit
+    samples: pd.DataFrame
+    training: np.ndarray
+
+
+Explain = Callable[[Sequence[Retraining]], Iterable[Arrays]]
+"""Trains fits of one gene set, and gives each one's `evidence`."""
 
 
 class _Tally:
@@ -61,29 +72,37 @@ class _Tally:
         return results
 
 
-def permutation_results(run: RunFolder, number: int, explain: Explain) -> Arrays:
-    """Per gene set: each layer's `statistics`, and a `histogram` of the attributions' sizes.
+def permutation_results(run: RunFolder, numbers: Sequence[int], explain: Explain) -> dict[int, Arrays]:
+    """By permutation, per gene set: each layer's `statistics`, and a `histogram` of the attributions' sizes.
 
     Permutation 0 also keeps the `sizes` [feature, sample] of the correctly predicted samples.
     """
-    design, spec, samples, folds = run.manifest.design, run.manifest.spec, run.samples, run.folds[0]
-    rng = np.random.default_rng([spec.seed, number])
-    if number:
-        samples = permuted(samples, design, rng)
-        folds = assign_folds(samples, design, spec.folds, 1, int(rng.integers(2**32)))[0]
-    results: Arrays = {}
-    overall = _Tally(run, ALL)
+    design, spec = run.manifest.design, run.manifest.spec
+    rngs, sheets = {number: np.random.default_rng([spec.seed, number]) for number in numbers}, {}
+    for number, rng in rngs.items():
+        samples = permuted(run.samples, design, rng) if number else run.samples
+        folds = assign_folds(samples, design, spec.folds, 1, int(rng.integers(2**32))) if number else run.folds
+        sheets[number] = samples, folds[0]
+    results: dict[int, Arrays] = {number: {} for number in numbers}
+    overall = {} if ALL in run.trained_sets else {number: _Tally(run, ALL) for number in numbers}
     for gene_set in run.trained_sets:
-        own = _Tally(run, gene_set)
-        for fold in range(run.manifest.folds):
-            evidence = explain(Fit(spec.model, gene_set, 0, fold, 0), samples, folds != fold)
-            for tally in (own,) if ALL in run.trained_sets else (own, overall):
-                tally.add(evidence, own.features, folds == fold)
-        results |= own.results(run, samples, folds, not number)
-    if ALL not in run.trained_sets:
-        results |= overall.results(run, samples, folds, not number)
+        own = {number: _Tally(run, gene_set) for number in numbers}
+        jobs = [
+            Retraining(number, Fit(spec.model, gene_set, 0, fold, 0), samples, folds != fold)
+            for number, (samples, folds) in sheets.items()
+            for fold in range(run.manifest.folds)
+        ]
+        for job, evidence in zip(jobs, explain(jobs), strict=True):
+            for tally in filter(None, (own[job.number], overall.get(job.number))):
+                tally.add(evidence, own[job.number].features, ~job.training)
+        for number, tally in own.items():
+            results[number] |= tally.results(run, *sheets[number], not number)
+    for number, tally in overall.items():
+        results[number] |= tally.results(run, *sheets[number], not number)
     if run.has_interactions:
-        results["interactions"] = SecondStage(run).statistics(rng if number else None)
+        stage = SecondStage(run)
+        for number, rng in rngs.items():
+            results[number]["interactions"] = stage.statistics(rng if number else None)
     return results
 
 
@@ -107,9 +126,8 @@ def conclude(run: RunFolder, permutations: int) -> None:
         )
     pairs = pd.DataFrame({"set_a": [], "set_b": [], "q_value": []})
     if run.has_interactions:
-        first, second = np.array(sorted(run.separate_sets))[np.array(np.triu_indices(len(run.separate_sets), 1))]
         q = q_values(real["interactions"], np.array([one["interactions"] for one in null]))
-        pairs = pd.DataFrame({"set_a": first, "set_b": second, "q_value": q})
+        pairs = pd.DataFrame(SecondStage.pairs(run) | {"q_value": q})
     with workspace.new_folder(run.significance(permutations)) as draft:
         pd.concat(parts).to_parquet(draft / "genes.parquet", index=False)
         pairs.to_parquet(draft / "interactions.parquet", index=False)

@@ -17,6 +17,8 @@ class Status(Frozen):
     queued_at: float = 0
     device: Device = "auto"
     workers: int | None = None
+    scheduler: str | None = None
+    """The address of a Dask scheduler, whose workers then do the fits."""
     permutations: int = 0
     """How many are asked for."""
     peers: tuple[Peer, ...] = ()

@@ -1,9 +1,11 @@
 """What a worker process does: each step reads the run's folder and saves its result there."""
 
+import gc
 import os
 import time
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -27,16 +29,14 @@ from gnnrai.runs.combine import combine, combine_peer
 from gnnrai.runs.interactions import rank_interactions
 from gnnrai.runs.layout import Fit
 from gnnrai.runs.run import Run
+from gnnrai.runs.steps import stacks
 from gnnrai.spec import ALL, LEARNED_NETWORKS
-from gnnrai.training.fit import FitInput, OnEpoch, evidence
+from gnnrai.training import networks
+from gnnrai.training.fit import FitInput, Trained, evidence
 from gnnrai.training.fit_baselines import clinical_logits, fit_ridge
-from gnnrai.training.fit_gnnrai import fit_gnnrai, train_gnnrai
-from gnnrai.training.fit_multilevel import fit_multilevel, train_multilevel
 from gnnrai.training.search import FACTORS, searched
 
 _REPORT_SECONDS = 0.3
-_NETWORKS = {"gnnrai": (train_gnnrai, fit_gnnrai), "multilevel": (train_multilevel, fit_multilevel)}
-"""How each is trained alone, and trained and explained."""
 _PEERS: dict[str, Callable[[FitInput], np.ndarray]] = {
     CLINICAL: clinical_logits,
     "elastic-net": elastic_net,
@@ -46,14 +46,14 @@ _PEERS: dict[str, Callable[[FitInput], np.ndarray]] = {
     "pathcnn": path_cnn,
 }
 
-# Denormal numbers, which a saturated loss produces, are very slow on CPUs.
-torch.set_flush_denormal(True)
+gc.freeze()  # Each full collection would otherwise walk through all of torch.
 
 
 @lru_cache(maxsize=1)
 def _open(path: Path) -> tuple[Run, Cohort]:
+    """On a cluster, the cohort lies inside the run's folder."""
     run = Run(path)
-    return run, run.cohort()
+    return run, Cohort.read(path / "cohort") if (path / "cohort").exists() else run.cohort()
 
 
 def check_confounders(path: Path) -> None:
@@ -70,74 +70,89 @@ def combine_peer_results(path: Path, peer: str) -> None:
     combine_peer(_open(path)[0], peer)
 
 
-def fit_input(run: Run, cohort: Cohort, fit: Fit) -> FitInput:
-    manifest, edges = run.manifest, run.table("network")
-    members = run.table("features")
-    members["pathway"] = pd.Index(manifest.gene_sets).get_indexer(members["gene_set"])
-    entropy = [manifest.spec.seed, zlib.crc32(fit.gene_set.encode()), fit.repeat, fit.fold, fit.member]
-    return FitInput(
-        layers={layer: cohort.layers[layer][genes] for layer, genes in run.features(fit.gene_set).items()},
-        networks={
-            layer: edges[edges["layer"] == layer]
-            for layer, it in manifest.networks.items()
-            if it not in LEARNED_NETWORKS
-        },
-        pathways=members[members["pathway"] >= 0],
-        samples=run.samples,
-        training=run.folds[fit.repeat] != fit.fold,
-        design=manifest.design,
-        spec=manifest.spec,
-        seed=int(np.random.SeedSequence(entropy).generate_state(1)[0]),
-    )
-
-
-def _reporter(run: Run, fit: Fit) -> OnEpoch:
-    reported = 0.0
-
-    def report(losses: list[float]) -> None:
-        nonlocal reported
-        if time.monotonic() > reported + _REPORT_SECONDS or len(losses) == run.manifest.spec.settings.epochs:
-            reported = time.monotonic()
-            run.report_losses(os.getpid(), fit, losses)
-
-    return report
-
-
 def explain_interactions(path: Path) -> None:
     workspace.write_bytes(path / "interactions.parquet", rank_interactions(_open(path)[0]).to_parquet(index=False))
-
-
-def train_permutation(path: Path, number: int, device: str) -> None:
-    run, cohort = _open(path)
-    single = run.spec.model_copy(update={"ensemble": 1})
-
-    def explain(fit: Fit, samples: pd.DataFrame, training: np.ndarray) -> workspace.Arrays:
-        task = fit_input(run, cohort, fit)
-        task = replace(task, samples=samples, training=training, spec=single, seed=task.seed + number)
-        train, _ = _NETWORKS[fit.model]
-        model, inputs, _ = train(searched(task, train, device), device, _reporter(run, fit))
-        return evidence(task, model, inputs)
-
-    run.permutation_file(number).parent.mkdir(exist_ok=True)
-    workspace.write_arrays(run.permutation_file(number), significance.permutation_results(run, number, explain))
 
 
 def conclude_permutations(path: Path, permutations: int) -> None:
     significance.conclude(_open(path)[0], permutations)
 
 
-def train_fit(path: Path, fit: Fit, device: str) -> None:
-    (run, cohort), start = _open(path), time.monotonic()
-    run.work(fit.gene_set).mkdir(parents=True, exist_ok=True)
+def fit_inputs(run: Run, cohort: Cohort, fits: Sequence[Fit]) -> list[FitInput]:
+    """For fits of one gene set."""
+    manifest, edges, members, gene_set = run.manifest, run.table("network"), run.table("features"), fits[0].gene_set
+    members["pathway"] = pd.Index(manifest.gene_sets).get_indexer(members["gene_set"])
+    layers = {layer: cohort.layers[layer][genes] for layer, genes in run.features(gene_set).items()}
+    given = {
+        layer: edges[edges["layer"] == layer] for layer, it in manifest.networks.items() if it not in LEARNED_NETWORKS
+    }
+
+    def task(fit: Fit) -> FitInput:
+        entropy = [manifest.spec.seed, zlib.crc32(gene_set.encode()), fit.repeat, fit.fold, fit.member]
+        seed, training = int(np.random.SeedSequence(entropy).generate_state(1)[0]), run.folds[fit.repeat] != fit.fold
+        return FitInput(layers, given, pathways, run.samples, training, manifest.design, manifest.spec, seed)
+
+    pathways = members[members["pathway"] >= 0]
+    return list(map(task, fits))
+
+
+@contextmanager
+def _fitting(run: Run, gene_set: str) -> Iterator[None]:
+    torch.set_flush_denormal(True)  # Denormal numbers, which a saturated loss produces, are very slow on CPUs.
     try:
-        task = fit_input(run, cohort, fit)
-        if fit.model in _PEERS:
-            results = {f"logits/{ALL}": _PEERS[fit.model](task)}
-        else:
-            results = _ridge(run, fit, task) if fit.model == RIDGE else _network(run, fit, task, device)
+        yield
     except UserError as error:
-        raise UserError(f"{run.title(fit.gene_set)}: {error}") from None
-    workspace.write_arrays(run.work_file(fit), results | {"seconds": np.array([time.monotonic() - start])})
+        raise UserError(f"{run.title(gene_set)}: {error}") from None
+
+
+def _train(run: Run, fits: Sequence[Fit], tasks: Sequence[FitInput], device: str) -> list[Trained]:
+    reported = 0.0
+
+    def report(place: int, losses: list[float]) -> None:
+        nonlocal reported
+        if time.monotonic() > reported + _REPORT_SECONDS or len(losses) == run.spec.settings.epochs:
+            reported = time.monotonic()
+            run.report_losses(os.getpid(), fits[place], losses)
+
+    if device == "cuda" and not torch.cuda.is_available():
+        raise UserError("A worker has no CUDA device. Train on the CPU, or install a CUDA build of PyTorch there.")
+    return networks.train([searched(task, device) for task in tasks], device, report)
+
+
+def train_permutations(path: Path, numbers: Sequence[int], device: str) -> None:
+    run, cohort = _open(path)
+    single = run.spec.model_copy(update={"ensemble": 1})
+
+    def explain(jobs: Sequence[significance.Retraining]) -> Iterator[workspace.Arrays]:
+        for stack in stacks(run, jobs[0].fit.gene_set, jobs, device):
+            fits = [job.fit for job in stack]
+            tasks = [
+                replace(task, samples=job.samples, training=job.training, spec=single, seed=task.seed + job.number)
+                for job, task in zip(stack, fit_inputs(run, cohort, fits), strict=True)
+            ]
+            with _fitting(run, fits[0].gene_set):
+                yield from [evidence(*trained[:3]) for trained in _train(run, fits, tasks, device)]
+
+    run.permutation_file(0).parent.mkdir(exist_ok=True)
+    for number, results in reversed(significance.permutation_results(run, numbers, explain).items()):
+        workspace.write_arrays(run.permutation_file(number), results)
+
+
+def train_fits(path: Path, fits: Sequence[Fit], device: str) -> None:
+    """Fits of one model and gene set. The first one's results are written last, and mark them all as done."""
+    (run, cohort), start, (model, gene_set, *_) = _open(path), time.monotonic(), fits[0]
+    tasks = fit_inputs(run, cohort, fits)
+    with _fitting(run, gene_set):
+        if model in _PEERS:
+            results = [{f"logits/{ALL}": _PEERS[model](task)} for task in tasks]
+        elif model == RIDGE:
+            results = [_ridge(run, fit, task) for fit, task in zip(fits, tasks, strict=True)]
+        else:
+            results = [_network(run, *pair) for pair in zip(fits, _train(run, fits, tasks, device), strict=True)]
+    run.work(gene_set).mkdir(parents=True, exist_ok=True)
+    seconds = np.array([(time.monotonic() - start) / len(fits)])
+    for fit, own in zip(fits[::-1], results[::-1], strict=True):
+        workspace.write_arrays(run.work_file(fit), own | {"seconds": seconds})
 
 
 def _ridge(run: Run, fit: Fit, task: FitInput) -> workspace.Arrays:
@@ -150,10 +165,8 @@ def _ridge(run: Run, fit: Fit, task: FitInput) -> workspace.Arrays:
     return results
 
 
-def _network(run: Run, fit: Fit, task: FitInput, device: str) -> workspace.Arrays:
-    train, train_and_explain = _NETWORKS[fit.model]
-    task = searched(task, train, device)
-    model, results = train_and_explain(task, device, _reporter(run, fit))
+def _network(run: Run, fit: Fit, trained: Trained) -> workspace.Arrays:
     run.model_file(fit).parent.mkdir(parents=True, exist_ok=True)
-    model.write(run.model_file(fit))
-    return results | {f"searched/{name}": np.array([getattr(task.spec.settings, name)]) for name in FACTORS}
+    trained.model.write(run.model_file(fit))
+    chosen = {f"searched/{name}": np.array([getattr(trained.task.spec.settings, name)]) for name in FACTORS}
+    return networks.explain(trained) | chosen

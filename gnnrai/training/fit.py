@@ -3,8 +3,8 @@
 A fit's results are arrays named "kind/layer", where the layer ALL is the result from all of a sample's layers.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,14 +18,13 @@ from gnnrai.nn.predictor import Batch, Predictor
 from gnnrai.spec import ALL, RunSpec
 from gnnrai.training.attribution import attribute
 from gnnrai.training.linear_path import Layer, Smoother, solve
-from gnnrai.training.loop import train_epochs
+from gnnrai.training.loop import Lesson
 from gnnrai.training.model import Model
 from gnnrai.training.preprocessing import ColumnCode, Inputs, Preprocessor, encode
 from gnnrai.training.ridge import ridge_model
 from gnnrai.workspace import Arrays
 
 _TREND_STEPS = 2
-OnEpoch = Callable[[list[float]], object]
 
 
 @dataclass(frozen=True)
@@ -65,31 +64,42 @@ def rows_of(data: Batch, chosen: np.ndarray) -> Batch:
     return data.take(torch.as_tensor(np.flatnonzero(chosen)))
 
 
-def train_model(
-    task: FitInput, preprocessor: Preprocessor, structure: Arrays, inputs: Inputs, device: str, on_epoch: OnEpoch
-) -> tuple[Model, Inputs, np.ndarray]:
-    """The trained model, its inputs, and its loss in each epoch."""
+class Trained(NamedTuple):
+    task: FitInput
+    model: Model
+    inputs: Inputs
+    losses: np.ndarray
+
+
+def lesson_of(
+    task: FitInput, preprocessor: Preprocessor, structure: Arrays, device: str
+) -> tuple[Model, Inputs, Lesson]:
+    """A new model with its linear terms solved, its inputs, and what it still has to learn."""
     settings, outcome, classes = task.spec.settings, task.outcome, len(task.design.classes)
     torch.manual_seed(task.seed)
-    model = Model(preprocessor, structure, classes, task.spec)
-    network = model.network.to(device)
+    model, inputs = Model(preprocessor, structure, classes, task.spec), preprocessor.apply(task.layers, task.samples)
+    network, training = model.network.to(device), task.training & inputs.present.any(1)
     if settings.start_from_covariates and inputs.covariates.size:
         alone = ridge_model([inputs.covariates], outcome, task.design.donors(task.samples), task.training, task.seed)
         network.covariate_model.copy_(torch.as_tensor(alone.weights))
-    data, training = model.batch(inputs), task.training & inputs.present.any(1)
     if not settings.cox_loss:
         outcome = Outcome(outcome.labels)
     taught = training if outcome.times is not None else training & (outcome.labels >= 0)
-    lessons = rows_of(data, taught)._replace(rehearsed=_solve_linear_path(task, network, inputs, outcome, taught))
-    losses: list[float] = []
-    for loss in train_epochs(network, lessons, Objective.of(outcome.take(taught), classes, device), settings):
-        losses.append(loss)
-        on_epoch(losses)
-    network.requires_grad_(False)
+    rehearsed = _solve_linear_path(task, network, inputs, outcome, taught)
+    data = rows_of(model.batch(inputs), taught)._replace(rehearsed=rehearsed)
+    return (
+        model,
+        inputs,
+        Lesson(network, data, Objective.of(outcome.take(taught), classes, device), settings, task.seed),
+    )
+
+
+def centre_risk(trained: Trained) -> None:
+    """A risk has no natural zero. Making it the average training patient's lets folds be pooled."""
+    task, model, inputs, _ = trained
     if task.design.survival:
-        # A risk has no natural zero. Making it the average training patient's lets folds be pooled.
-        network.offset.copy_(model.outputs(rows_of(data, training)).logits.nanmean(0).nan_to_num())
-    return model, inputs, np.array(losses)
+        logits = model.outputs(rows_of(model.batch(inputs), task.training & inputs.present.any(1))).logits
+        model.network.offset.copy_(logits.nanmean(0).nan_to_num())
 
 
 def _solve_linear_path(

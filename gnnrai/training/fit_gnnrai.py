@@ -1,29 +1,28 @@
-"""Training and explaining one GNNRAI network."""
+"""Preparing and explaining one GNNRAI network."""
 
 import numpy as np
 
 from gnnrai.spec import ALL
-from gnnrai.training.fit import FitInput, OnEpoch, integrated_gradients, train_model
+from gnnrai.training.fit import FitInput, integrated_gradients
 from gnnrai.training.graphs import altered, correlation_graph, network_graph
 from gnnrai.training.model import Model
 from gnnrai.training.preprocessing import Inputs, Preprocessor
 from gnnrai.workspace import Arrays
 
 
-def train_gnnrai(task: FitInput, device: str, on_epoch: OnEpoch) -> tuple[Model, Inputs, np.ndarray]:
+def prepare(task: FitInput) -> tuple[Preprocessor, Arrays]:
     preprocessor, inputs = task.preprocess(task.spec.settings.standardise)
-    return train_model(task, preprocessor, _graphs(task, preprocessor, inputs), inputs, device, on_epoch)
+    return preprocessor, _graphs(task, preprocessor, inputs)
 
 
-def fit_gnnrai(task: FitInput, device: str, on_epoch: OnEpoch) -> tuple[Model, Arrays]:
-    """Results: `losses` [epoch], `logits` [sample, class], `embeddings` [sample, dimension], and attributions."""
-    model, inputs, losses = train_gnnrai(task, device, on_epoch)
-    output, results = model.outputs(model.batch(inputs)), {"losses": losses}
+def explain(task: FitInput, model: Model, inputs: Inputs) -> Arrays:
+    """Each head's logits and embeddings, and the attributions."""
+    output, results = model.outputs(model.batch(inputs)), {}
     for head, name in enumerate([*model.preprocessor.layers, ALL][: output.valid.shape[1]]):
         results[f"embeddings/{name}"] = output.embeddings[:, head].numpy()
         results[f"logits/{name}"] = output.logits[:, head].numpy()
     results[f"logits/{ALL}"] = output.prediction().numpy()
-    return model, results | integrated_gradients(task, model, inputs)
+    return results | integrated_gradients(task, model, inputs)
 
 
 def _graphs(task: FitInput, preprocessor: Preprocessor, inputs: Inputs) -> Arrays:

@@ -10,9 +10,11 @@ from gnnrai.nn.objective import Objective
 from gnnrai.nn.predictor import Batch
 from gnnrai.nn.set_integrator import SetIntegrator
 from gnnrai.spec import Settings
+from gnnrai.training.fit import rows_of
 from gnnrai.training.guidance import principal_axes
 from gnnrai.training.hessians import integrated_hessians
-from gnnrai.training.loop import train_epochs
+from gnnrai.training.loop import Lesson
+from gnnrai.training.stack import train_all
 
 DIMENSIONS = 2
 SETTINGS = Settings.checked(epochs=40, learning_rate=0.03, batch_size=1024, input_noise=0, norm_penalty=0.05)
@@ -20,6 +22,7 @@ _STEPS = 6
 _LEAST_SPREAD = 1e-4
 """With nothing to learn, the norm penalty leaves a network constant. Scaling it up would only show its rounding."""
 _ROWS_PER_PASS = 256
+_TOKENS_PER_STACK = 2**15
 
 
 @dataclass(frozen=True)
@@ -50,21 +53,26 @@ def token_coordinates(heads: list[np.ndarray], training: np.ndarray, response: n
     return tokens
 
 
-def held_out_interactions(folds: list[FoldTokens], outcome: Outcome, seed: list[int]) -> np.ndarray:
-    """[sample, pair] for one initialisation, pairs as in `np.triu_indices`. Each sample's come from its own fold."""
+def held_out_interactions(folds: list[FoldTokens], outcome: Outcome, seeds: list[list[int]]) -> np.ndarray:
+    """[initialisation, sample, pair], pairs as in `np.triu_indices`. Each sample's come from its own fold."""
     sets = folds[0].present.shape[1]
     first, second = np.triu_indices(sets, 1)
-    result = np.zeros((len(outcome.labels), len(first)), "float32")
+    result, lessons, wholes = np.zeros((len(seeds), len(outcome.labels), len(first)), "float32"), {}, []
     for number, fold in enumerate(folds):
         tokens, clinical = (torch.tensor(array, dtype=torch.float32) for array in (fold.values, fold.covariates))
-        present, known = torch.tensor(fold.present), torch.as_tensor(np.flatnonzero(fold.training))
-        torch.manual_seed(np.random.SeedSequence([*seed, number]).generate_state(1)[0])
-        network = SetIntegrator(sets, DIMENSIONS, clinical.shape[1])
-        data = Batch(tokens.unbind(1), present, clinical).take(known)
-        for _ in train_epochs(network, data, Objective.of(outcome.take(fold.training), 2), SETTINGS):
-            pass
-        network.requires_grad_(False)
-        for rows in torch.as_tensor(np.flatnonzero(~fold.training)).split(_ROWS_PER_PASS):
-            pooled = integrated_hessians(network.log_odds, tokens[rows], (present[rows], clinical[rows]), _STEPS)
-            result[rows.numpy()] = 2 * pooled[:, first, second].numpy()
+        wholes.append(Batch(tokens.unbind(1), torch.tensor(fold.present), clinical))
+        data, objective = rows_of(wholes[-1], fold.training), Objective.of(outcome.take(fold.training), 2)
+        for start, entropy in enumerate(seeds):
+            torch.manual_seed(seed := int(np.random.SeedSequence([*entropy, number]).generate_state(1)[0]))
+            network = SetIntegrator(sets, DIMENSIONS, clinical.shape[1])
+            lessons[start, number] = Lesson(network, data, objective, SETTINGS, seed)
+    waiting, step = list(lessons.values()), max(1, _TOKENS_PER_STACK // folds[0].present.size)
+    for start in range(0, len(waiting), step):
+        train_all(waiting[start : start + step])
+    for (start, number), (trained, *_) in lessons.items():
+        assert isinstance(trained, SetIntegrator)
+        for rows in torch.as_tensor(np.flatnonzero(~folds[number].training)).split(_ROWS_PER_PASS):
+            values, present, covariates, *_ = wholes[number].take(rows)
+            pooled = integrated_hessians(trained.log_odds, torch.stack(list(values), 1), (present, covariates), _STEPS)
+            result[start, rows.numpy()] = 2 * pooled[:, first, second].numpy()
     return result

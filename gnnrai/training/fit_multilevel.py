@@ -1,4 +1,4 @@
-"""Training and explaining one fold's Multilevel-GNN. Its averaged networks share the fold's genes and graph."""
+"""Preparing and explaining one fold's Multilevel-GNN. Its averaged networks share the fold's genes and graph."""
 
 from dataclasses import replace
 
@@ -13,7 +13,7 @@ from gnnrai.nn.multilevel import Multilevel
 from gnnrai.nn.predictor import Batch
 from gnnrai.spec import ALL, CORRELATION, MultilevelSettings
 from gnnrai.training.attribution import integrate
-from gnnrai.training.fit import FitInput, OnEpoch, rows_of, spread_over_features, train_model, training_trend
+from gnnrai.training.fit import FitInput, rows_of, spread_over_features, training_trend
 from gnnrai.training.graphs import altered, correlation_graph
 from gnnrai.training.guidance import MRNA, guidance_graph, pathway_structure
 from gnnrai.training.masks import node_masks
@@ -29,22 +29,16 @@ _FEATURES_PER_PASS = 2**21
 _LEAST_EVIDENCE = 0.1
 
 
-def train_multilevel(task: FitInput, device: str, on_epoch: OnEpoch) -> tuple[Model, Inputs, np.ndarray]:
-    preprocessor, structure = prepare(task)
-    return train_model(task, preprocessor, structure, preprocessor.apply(task.layers, task.samples), device, on_epoch)
-
-
-def fit_multilevel(task: FitInput, device: str, on_epoch: OnEpoch) -> tuple[Model, Arrays]:
+def explain(task: FitInput, model: Model, inputs: Inputs) -> Arrays:
     """Results as for GNNRAI, with mask values as `attributions`, and `pathways` [pathway, held-out sample]."""
-    model, inputs, losses = train_multilevel(task, device, on_epoch)
     network, data = model.network, model.batch(inputs)
     assert isinstance(network, Multilevel)
     held_out = rows_of(data, ~task.training)
     masks = torch.cat(in_passes(lambda batch: node_masks(network, batch, network.settings), held_out)).cpu().numpy()
     trend = training_trend(task, model, inputs)
-    results = {"losses": losses, f"logits/{ALL}": model.outputs(data).prediction().numpy()}
+    results = {f"logits/{ALL}": model.outputs(data).prediction().numpy()}
     results |= spread_over_features(task, model, inputs, np.broadcast_to(masks, (len(trend), *masks.shape)), trend)
-    return model, results | _explain_pathways(task, model, network, data)
+    return results | _explain_pathways(task, model, network, data)
 
 
 def prepare(task: FitInput) -> tuple[Preprocessor, Arrays]:
@@ -119,13 +113,13 @@ def _explain_pathways(task: FitInput, model: Model, network: Multilevel, data: B
     def logits(features: torch.Tensor, covariates: torch.Tensor) -> torch.Tensor:
         return network.member_logits(features, covariates).mean(1)
 
-    def explain(batch: Batch) -> tuple[torch.Tensor, torch.Tensor]:
+    def attribute(batch: Batch) -> tuple[torch.Tensor, torch.Tensor]:
         rows, steps = max(1, _FEATURES_PER_PASS // baseline.numel()), network.settings.attribution_steps
         values, change = integrate(logits, network.pathway_features(batch), baseline, (batch.covariates,), steps, rows)
         error = (values.flatten(2).sum(2) - change).abs().sum()
         return values.abs().mean((0, 2, 4, 5)).cpu(), torch.stack([error, change.abs().sum()]).cpu()
 
-    sizes, errors = zip(*in_passes(explain, rows_of(data, held)), strict=True)
+    sizes, errors = zip(*in_passes(attribute, rows_of(data, held)), strict=True)
     importance = torch.cat(sizes).view(held.sum(), -1, len(layers)).numpy()
     features = torch.cat(in_passes(lambda batch: network.pathway_features(batch)[:, 0].cpu(), data))
     by_layer = features.reshape(len(features), -1, len(layers), features[0, 0].numel()).numpy()

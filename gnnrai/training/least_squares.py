@@ -3,12 +3,14 @@
 import numpy as np
 import torch
 from scipy.optimize import minimize
+from scipy.stats import norm
 
 from gnnrai.data.design import Outcome
 from gnnrai.nn.objective import Objective
 from gnnrai.results.log_rank import martingale_residuals
 
 _GAIN_PENALTY = 1.0
+_STEP = 0.05
 
 
 def targets(outcome: Outcome, classes: int) -> np.ndarray:
@@ -31,8 +33,11 @@ def residuals(values: np.ndarray, given: np.ndarray, known: np.ndarray) -> np.nd
 
 
 def calibrate(scores: np.ndarray, outcome: Outcome, offset: np.ndarray | float = 0) -> tuple[float, np.ndarray]:
-    """The gain of at least 0, and the bias [class], with which held-out scores best complete the logits `offset`."""
-    objective, spread = Objective.of(outcome, scores.shape[1]), max(scores.std(), 1e-12)
+    """The gain, and the bias [class], with which held-out scores best complete the logits `offset`.
+
+    The gain is its posterior mean given that it is positive, so that a weak ranking is shrunk and not thrown away.
+    """
+    objective, spread = Objective.of(outcome, scores.shape[1]), scores.std() or 1
     unit, start = torch.tensor(scores / spread).float(), torch.tensor(offset).float()
 
     @torch.enable_grad()
@@ -41,6 +46,8 @@ def calibrate(scores: np.ndarray, outcome: Outcome, offset: np.ndarray | float =
         loss = objective.total(start + free[0] * unit + free[1:]) + _GAIN_PENALTY / 2 * free.square().sum()
         return loss.item(), torch.autograd.grad(loss, free)[0].double().numpy()
 
-    bounds = [(0, None), *[(None, None)] * scores.shape[1]]
-    best = minimize(loss_and_gradient, np.zeros(len(bounds)), jac=True, bounds=bounds, options={"ftol": 1e-6}).x
-    return best[0] / spread, best[1:]
+    best = minimize(loss_and_gradient, np.zeros(1 + scores.shape[1]), jac=True, method="L-BFGS-B", tol=1e-6).x
+    step = _STEP * (np.arange(len(best)) == 0)
+    error = ((loss_and_gradient(best + step)[1] - loss_and_gradient(best - step)[1])[0] / (2 * _STEP)) ** -0.5
+    gain = best[0] + error * np.exp(norm.logpdf(best[0] / error) - norm.logcdf(best[0] / error))
+    return gain / spread, best[1:]

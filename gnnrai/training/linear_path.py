@@ -19,6 +19,8 @@ PENALTIES = np.logspace(-1, 2.5, 8)
 """For a kernel whose diagonal averages 1."""
 SHARPNESS = (0, 2)
 """Powers of a feature's correlation with the outcome, to which its prior variance is proportional."""
+_LARGEST_EXACT = 500
+_KRYLOV_STEPS = 30
 
 Smoother = Callable[[np.ndarray], np.ndarray]
 """A symmetric linear map of [node, ...] that spreads values over a graph."""
@@ -76,7 +78,8 @@ class _Basis:
     def __init__(self, layers: Sequence[Layer], smooth: bool) -> None:
         self.layers = [layer if smooth else layer._replace(smoother=None) for layer in layers]
         smoothed = [layer.smoother(layer.values.T).T if layer.smoother else layer.values for layer in self.layers]
-        self.scales = [1 / (values.std(0) * np.sqrt(values.shape[1])).clip(1e-6) for values in smoothed]
+        spreads = (values[it.present | ~it.present.any()].std(0) for values, it in zip(smoothed, layers, strict=True))
+        self.scales = [1 / (spread * np.sqrt(len(spread))).clip(1e-6) for spread in spreads]
         self.values = [values * scale for values, scale in zip(smoothed, self.scales, strict=True)]
 
     def features(self, given: np.ndarray, known: np.ndarray) -> np.ndarray:
@@ -105,7 +108,25 @@ def _fits(
 
 
 def _ridge(features: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """[penalty, feature, class], through the smaller of the two Gram matrices."""
+    """[penalty, feature, class], through the smaller of the two Gram matrices, or within a subspace if that is large."""
+    if min(features.shape) > _LARGEST_EXACT:
+        basis = _krylov_basis(features, target)
+        return basis @ _exact_ridge(features @ basis, target)
+    return _exact_ridge(features, target)
+
+
+def _krylov_basis(features: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """[feature, direction]: the space that conjugate gradients would search, which is the same for every penalty."""
+    # The classes' targets add up to zero, so one of them is not needed.
+    basis, block = features[:0].T, features.T @ target[:, 1:]
+    for _ in range(_KRYLOV_STEPS):
+        for _ in range(2):  # Once leaves too much rounding.
+            block = np.linalg.qr(block - basis @ (basis.T @ block))[0]
+        basis, block = np.hstack([basis, block]), features.T @ (features @ block)
+    return basis
+
+
+def _exact_ridge(features: np.ndarray, target: np.ndarray) -> np.ndarray:
     wide = features.shape[1] > len(features)
     variances, axes = np.linalg.eigh(features @ features.T if wide else features.T @ features)
     shrunk = (axes.T @ (target if wide else features.T @ target))[:, None] / (variances[:, None] + PENALTIES)[..., None]

@@ -17,6 +17,7 @@ from gnnrai.training.least_squares import residuals
 
 _STRENGTHS = np.logspace(-2, 3, 11)
 """Inverse penalties, for blocks of unit total variance."""
+_LARGEST_KERNEL = 1500
 
 
 class Linear(NamedTuple):
@@ -46,7 +47,7 @@ def ridge_model(
     """From the `training` rows alone. `adjusters` are the columns that were regressed out of the blocks."""
     scales, known = block_scales(blocks, training), outcome.take(training)
     features = reduced = np.hstack(blocks)[training] * scales
-    if wide := features.shape[1] > len(features):
+    if wide := len(features) < min(features.shape[1], _LARGEST_KERNEL):
         # The solution lies in the span of the training samples, so nothing is lost.
         variances, axes = np.linalg.eigh(features @ features.T)
         spanned = variances > 1e-9 * variances.max()

@@ -1,24 +1,21 @@
 """A search over a few settings, nested inside a fit's training samples."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
-import numpy as np
 import torch
 
 from gnnrai.nn.objective import Objective
-from gnnrai.training.fit import FitInput, OnEpoch, rows_of
+from gnnrai.spec import RunSpec
+from gnnrai.training.fit import FitInput, Trained, rows_of
 from gnnrai.training.folds import inner_folds
-from gnnrai.training.model import Model
-from gnnrai.training.preprocessing import Inputs
+from gnnrai.training.networks import train
 
-Trainer = Callable[[FitInput, str, OnEpoch], tuple[Model, Inputs, np.ndarray]]
 FACTORS = {"learning_rate": (1 / 3, 3), "input_noise": (0.4,), "norm_penalty": (1 / 3, 3)}
 """Each candidate multiplies one setting by one factor."""
 _FOLDS = 3
 
 
-def searched(task: FitInput, train: Trainer, device: str) -> FitInput:
+def searched(task: FitInput, device: str) -> FitInput:
     """The task, with the settings of least loss in an inner cross-validation if its spec asks for a search."""
     if not task.spec.search:
         return task
@@ -28,18 +25,16 @@ def searched(task: FitInput, train: Trainer, device: str) -> FitInput:
     folds = inner_folds(known.outcome, task.design.donors(known.samples), task.seed, _FOLDS)
     objective = Objective.of(known.outcome, len(task.design.classes))
 
-    def loss(inner: FitInput) -> float:
-        model, inputs, _ = train(inner, device, lambda _: None)
+    def loss(trained: Trained) -> float:
+        inner, model, inputs, _ = trained
         scored = ~inner.training & inputs.present.any(1)
         if not scored.any():
             return 0
         logits = model.outputs(rows_of(model.batch(inputs), scored)).prediction()
         return objective.take(torch.as_tensor(scored)).total(logits).item()
 
-    losses = {
-        spec.settings: sum(
-            loss(replace(known, spec=spec.model_copy(update={"ensemble": 1}), training=~held)) for held in folds
-        )
-        for spec in {spec.settings: spec for spec in specs}.values()
-    }
-    return replace(task, spec=min(specs, key=lambda spec: losses[spec.settings]))
+    def total(spec: RunSpec) -> float:
+        single = spec.model_copy(update={"ensemble": 1})
+        return sum(map(loss, train([replace(known, spec=single, training=~held) for held in folds], device)))
+
+    return replace(task, spec=min({spec.settings: spec for spec in specs}.values(), key=total))

@@ -26,7 +26,7 @@ def peers(run: Run, metric: str) -> None:
             chosen = st.multiselect("More methods", missing, missing, findings.MODEL_TITLES.__getitem__)
             label = "Training..." if status.active else "Train these methods"
             if st.button(label, icon=":material/play_arrow:", disabled=status.active or not chosen):
-                queue.resume(run, status.device, peers=chosen)
+                queue.resume(run, status.device, peers=chosen, scheduler=status.scheduler)
                 st.rerun()
         if status.message:
             st.warning(plain(status.message))

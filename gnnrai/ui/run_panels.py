@@ -28,7 +28,7 @@ def live() -> None:
             with left:
                 st.subheader(plain(run.name), anchor=False)
                 st.progress(status.progress, f"{status.progress:.0%}, {status.summary()}")
-                done, device = len(run.gene_sets()), devices.describe(status.device, status.workers)
+                done, device = len(run.gene_sets()), devices.describe(status.device, status.workers, status.scheduler)
                 finished = f"{done} of {len(run.separate_sets)} biodomains finished. " if run.separate_sets else ""
                 if ALL in run.gene_sets():
                     testing = f"Testing significance with {status.permutations} permutations. "
@@ -53,7 +53,10 @@ def stopped_or_finished(run: Run) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.warning(plain(f"Run '{run.name}': {status.state} at {status.progress:.0%}. {status.message}"))
             if st.button("Resume", icon=":material/resume:"):
-                queue.resume(run, status.device, permutations=status.permutations, peers=status.peers)
+                queue.resume(run, status.device, None, status.permutations, status.peers, status.scheduler)
+                st.rerun()
+            if status.scheduler and st.button("Resume on this machine"):
+                queue.resume(run, permutations=status.permutations, peers=status.peers)
                 st.rerun()
 
 

@@ -41,6 +41,8 @@ def _start(run: Run, permutations: int, label: str) -> None:
     explanation = (
         f"Retrains on {permutations} shuffled outcomes, in the background, to see what chance alone would find."
     )
-    if st.button(f"{label} ({queue.permutation_cost(run, permutations)})", type="primary", help=explanation):
-        queue.resume(run, permutations=permutations)
+    scheduler = run.status().scheduler
+    cost = "on the cluster" if scheduler else queue.permutation_cost(run, permutations)
+    if st.button(f"{label} ({cost})", type="primary", help=explanation):
+        queue.resume(run, permutations=permutations, scheduler=scheduler)
         st.rerun()

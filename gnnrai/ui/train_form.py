@@ -84,7 +84,10 @@ def show(cohort: Cohort) -> None:
     with st.expander("Advanced settings"):
         values |= form.advanced()
         offered: list[Device] = ["auto", "cpu"] if devices.gpu_name() else ["auto"]
-        device = st.selectbox("Device", offered, format_func=devices.describe)
+        left, right = st.columns(2)
+        device = left.selectbox("Device", offered, format_func=devices.describe)
+        explanation = "The address of a Dask scheduler that you trust. The chosen samples' data are sent to it."
+        scheduler = right.text_input("Or a cluster", placeholder="tcp://host:8786", help=explanation).strip() or None
 
     suggestion = free_name(f"{cohort.name} run")
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -92,14 +95,15 @@ def show(cohort: Cohort) -> None:
         clicked = st.button(
             "Start training", type="primary", icon=":material/play_arrow:", disabled=not values["layers"]
         )
-    st.caption(f"Trains on: {devices.describe(device)}. You can close this tab: training goes on while gnnrai is open.")
+    place = widgets.plain(devices.describe(device, scheduler=scheduler))
+    st.caption(f"Trains on: {place}. You can close this tab: training goes on while gnnrai is open.")
     if clicked:
         spec = RunSpec.checked(
             cohort=cohort.name, **values | {"settings": start.settings.checked(**values["settings"])}
         )
         for prior in filter(library.needs_download, (spec.gene_sets, spec.network)):
             widgets.fetch(prior)
-        choice.choose_run(queue.submit(spec, free_name(name or suggestion), device))
+        choice.choose_run(queue.submit(spec, free_name(name or suggestion), device, scheduler=scheduler))
         st.rerun()
 
 

@@ -51,7 +51,7 @@ def test_values_and_gradients_match_pyg(kept_nodes, blocks, training):
     settings = PRESETS["gnnrai"]["paper"].model_copy(update={"kept_nodes": kept_nodes, "blocks": blocks})
     extractor = Extractor(SharedGraph.normalised(NODES, pairs, weights), settings).double().train(training)
     values, probe = torch.randn(SAMPLES, NODES).double().requires_grad_(), torch.randn(SAMPLES, 16).double()
-    ours, theirs = extractor(values), per_sample(extractor, pairs, weights, values)
+    ours, theirs = extractor(values, torch.ones(SAMPLES).bool()), per_sample(extractor, pairs, weights, values)
     torch.testing.assert_close(ours, theirs)
     leaves = [values, *extractor.parameters()]
     torch.testing.assert_close(*(torch.autograd.grad((result * probe).sum(), leaves) for result in (ours, theirs)))

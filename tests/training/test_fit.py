@@ -9,10 +9,10 @@ from sklearn.metrics import roc_auc_score
 import gnnrai
 from gnnrai.nn.predictor import Batch
 from gnnrai.spec import PRESETS, RunSpec
+from gnnrai.training import networks as training
 from gnnrai.training.attribution import attribute
 from gnnrai.training.fit import FitInput
 from gnnrai.training.fit_baselines import fit_ridge
-from gnnrai.training.fit_gnnrai import fit_gnnrai
 from gnnrai.training.model import Model
 
 
@@ -29,7 +29,8 @@ def task_of(simulation, network=True, preset="default", settings=(), **spec):
 
 
 def fit(task, device="cpu"):
-    return fit_gnnrai(task, device, lambda _: None)
+    (trained,) = training.train([task], device)
+    return trained.model, training.explain(trained)
 
 
 @pytest.mark.parametrize("preset", ["default", "paper"])

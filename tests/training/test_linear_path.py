@@ -13,8 +13,8 @@ from gnnrai.spec import PRESETS, RunSpec
 from gnnrai.training import linear_path
 from gnnrai.training.fit import FitInput
 from gnnrai.training.fit_baselines import fit_ridge
-from gnnrai.training.fit_gnnrai import train_gnnrai
 from gnnrai.training.graphs import shuffled
+from gnnrai.training.networks import train
 from gnnrai.training.search import searched
 
 
@@ -35,7 +35,7 @@ def task_of(seed, **spec):
 
 def auc(task, logits=None):
     if logits is None:
-        model, inputs, _ = train_gnnrai(task, "cpu", lambda _: None)
+        _, model, inputs, _ = train([task])[0]
         logits = model.outputs(model.batch(inputs)).prediction().numpy()
     return roc_auc_score(task.outcome.labels[~task.training], np.diff(logits)[~task.training])
 
@@ -50,12 +50,13 @@ def test_weak_signal_in_modules_is_found_through_the_graph_and_lost_without_it()
     assert max(np.mean(leads["shuffled"]), np.mean(leads["none"])) < 0.04
 
 
-@pytest.mark.parametrize("features", [5, 40])
-def test_every_penalty_equals_scikit_learns_ridge(features):
+@pytest.mark.parametrize(("samples", "features"), [(20, 5), (20, 40), (520, 1100)])
+def test_every_penalty_equals_scikit_learns_ridge(samples, features):
     rng = np.random.default_rng(0)
-    values, target = rng.normal(size=(20, features)), rng.normal(size=(20, 3))
+    values, target = rng.normal(size=(samples, features)) / features**0.5, rng.normal(size=(samples, 3))
+    target -= target.mean(1, keepdims=True)
     for penalty, weights in zip(linear_path.PENALTIES, linear_path._ridge(values, target), strict=True):
-        np.testing.assert_allclose(weights, Ridge(penalty, fit_intercept=False).fit(values, target).coef_.T, atol=1e-5)
+        np.testing.assert_allclose(weights, Ridge(penalty, fit_intercept=False).fit(values, target).coef_.T, atol=1e-4)
 
 
 @given(st.integers(0, 1000), st.booleans(), st.integers(0, 400))
@@ -75,5 +76,5 @@ def test_the_search_sees_only_training_samples_and_leaves_a_step_that_is_too_sma
     task = task_of(0, search=True, settings=PRESETS["gnnrai"]["default"].model_copy(update=slow))
     values = task.layers["mrna"].iloc[:, :12].add(3.0 * task.outcome.labels, axis=0)
     values[~task.training] = np.inf
-    chosen = searched(replace(task, layers={"mrna": values}), train_gnnrai, "cpu").spec.settings
+    chosen = searched(replace(task, layers={"mrna": values}), "cpu").spec.settings
     assert chosen.learning_rate == pytest.approx(1.5e-3)

@@ -11,9 +11,10 @@ from gnnrai.data.design import Outcome, at_horizon
 from gnnrai.runs import queue
 from gnnrai.runs.choices import build_spec
 from gnnrai.runs.layout import Fit
-from gnnrai.runs.worker import fit_input
+from gnnrai.runs.worker import fit_inputs
+from gnnrai.training import networks
 from gnnrai.training.fit import rows_of
-from gnnrai.training.fit_multilevel import fit_multilevel, prepare
+from gnnrai.training.fit_multilevel import prepare
 from gnnrai.training.guidance import guidance_graph, order_by_correlation, principal_axes
 from gnnrai.training.masks import node_masks
 from gnnrai.training.regulation import infer_network
@@ -23,11 +24,12 @@ from gnnrai.training.selection import gaussian_information, mutual_information
 def task_of(cancer, **choices):
     usual = {"gene_sets": cancer.gene_sets, "network": cancer.network, "epochs": 2, "ensemble": 1, "mask_steps": 3}
     run = queue.submit(build_spec(cancer.cohort, **usual | {"attribution_steps": 8} | choices), "planned")
-    return fit_input(run, cancer.cohort, Fit("multilevel", "all", 0, 0, 0))
+    return fit_inputs(run, cancer.cohort, [Fit("multilevel", "all", 0, 0, 0)])[0]
 
 
 def fit(task):
-    return fit_multilevel(task, "cpu", lambda _: None)
+    (trained,) = networks.train([task])
+    return trained.model, networks.explain(trained)
 
 
 def test_mutual_information_matches_scikit_learn_and_the_closed_form():
