@@ -107,7 +107,14 @@ _AS_PUBLISHED = {"input_noise": 0, "standardise": False, "cox_loss": False, "sta
 PRESETS: dict[ModelName, dict[Preset, GnnraiSettings | MultilevelSettings]] = {
     "gnnrai": {
         "default": GnnraiSettings.checked(
-            epochs=20, input_noise=2.5, residual_nodes=48, attribution_steps=8, linear_path=True, joint_model=True
+            epochs=12,
+            learning_rate=3e-3,
+            width=8,
+            input_noise=2.5,
+            residual_nodes=48,
+            attribution_steps=8,
+            linear_path=True,
+            joint_model=True,
         ),
         "paper": GnnraiSettings.checked(
             **_AS_PUBLISHED, epochs=200, learning_rate=1e-3, initial_scale=1, average_pool=False, mix_incomplete=False

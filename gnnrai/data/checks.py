@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from gnnrai.data.cohort import Cohort, is_number
 from gnnrai.data.design import Design
@@ -21,8 +21,8 @@ def association(name: str, samples: pd.DataFrame, design: Design) -> float:
     if column.nunique() < 2 or labels.nunique() < 2:
         return 1.0
     if is_number(column):
-        return float(stats.kruskal(*(values for _, values in column.groupby(labels))).pvalue)
-    return float(stats.chi2_contingency(pd.crosstab(column, labels)).pvalue)
+        return float(scipy.stats.kruskal(*(values for _, values in column.groupby(labels))).pvalue)
+    return float(scipy.stats.chi2_contingency(pd.crosstab(column, labels)).pvalue)
 
 
 def column_links(cohort: Cohort) -> pd.DataFrame:

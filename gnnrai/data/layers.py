@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+import scipy
 
 from gnnrai.data import genes
 from gnnrai.data.ledger import Ledger
@@ -120,7 +120,7 @@ def _merged(
         notes.append(f"the probes of {keys[repeats].nunique():,} genes were averaged.")
         ledger.record(name, "feature", given[repeats].unique(), "probes averaged")
         codes = pd.factorize(keys)[0]
-        members = sparse.csr_array((np.ones(len(codes), "float32"), (codes, np.arange(len(codes)))))
+        members = scipy.sparse.csr_array((np.ones(len(codes), "float32"), (codes, np.arange(len(codes)))))
         with np.errstate(invalid="ignore"):
             means = [members @ np.nan_to_num(row) / (members @ (row == row)) for row in values]
         return np.array(means, values.dtype), names[~keys.duplicated()]

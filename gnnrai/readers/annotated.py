@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+import scipy
 
 from gnnrai.data import genes
 from gnnrai.data.cohort import SAMPLE_ID, as_text
@@ -72,7 +72,7 @@ def read_values(source: Source, dtype: str) -> pd.DataFrame:
         raise UserError(f"{source.name} lists a sample twice: {samples.index[samples.index.duplicated()][0]}.")
     names = [features.index.astype(str), *(features[name].astype(object).fillna("").astype(str) for name in features)]
     best = names[0] if genes.share_known(names[0]) >= 0.5 else max(names, key=lambda own: genes.share_known(own) >= 0.5)
-    values = values.astype(dtype).toarray() if sparse.issparse(values) else np.asarray(values, dtype)
+    values = values.astype(dtype).toarray() if scipy.sparse.issparse(values) else np.asarray(values, dtype)
     index = pd.Index(samples.index.astype(str), object, name=SAMPLE_ID)
     return pd.DataFrame(values, index, np.where(np.asarray(best) == "", names[0], best), copy=False)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from urllib.parse import quote
 
 import pandas as pd
-from scipy.stats import hypergeom
+import scipy
 
 from gnnrai.data import genes, library
 from gnnrai.data.built_in import REACTOME
@@ -43,7 +43,7 @@ def enrichment(run: Run, gene_set: str = ALL, layer: str = ALL) -> pd.DataFrame:
     for pathway, members in library.load(GeneSets, REACTOME).sets.items():
         size, found = len(tested.intersection(members)), sorted(hits.intersection(members))
         if size >= _SMALLEST_PATHWAY:
-            p_value = hypergeom.sf(len(found) - 1, len(tested), size, len(hits))
+            p_value = scipy.stats.hypergeom.sf(len(found) - 1, len(tested), size, len(hits))
             rows.append((pathway, len(found), size, size * len(hits) / len(tested), p_value, " ".join(found)))
     result = pd.DataFrame(rows, columns=["pathway", "hits", "measured", "expected", "p_value", "genes"])
     result.insert(5, "q_value", benjamini_hochberg(result["p_value"].astype(float)))

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from gnnrai.data.design import Design, Outcome
 from gnnrai.results.log_rank import martingale_residuals
@@ -34,16 +34,16 @@ def plain_tests(values: pd.DataFrame, samples: pd.DataFrame, design: Design) -> 
             between = ((means - values.mean()) ** 2 * counts).sum() / (classes - 1)
             shifts = (means.reindex(range(len(design.classes))) - means.reindex([0]).to_numpy()).to_numpy()
             effect = shifts[np.nan_to_num(np.abs(shifts), nan=-1).argmax(0), np.arange(len(within))] / np.sqrt(within)
-            p_value = stats.f.sf(between / within, classes - 1, freedom)
+            p_value = scipy.stats.f.sf(between / within, classes - 1, freedom)
         else:
             residuals = responses(outcome)[:, 0]
             expected, scaled = outcome.events - residuals, (values - values.mean()) / values.std()
             centred = (scaled - scaled.fillna(0).T @ expected / (scaled.notna().T @ expected)).fillna(0)
             score, information = centred.T @ residuals, (centred**2).T @ expected
-            effect, p_value = score / information, stats.chi2.sf(score**2 / information, 1)
+            effect, p_value = score / information, scipy.stats.chi2.sf(score**2 / information, 1)
     return pd.DataFrame({"effect": effect, "plain_p": p_value}, values.columns)
 
 
 def benjamini_hochberg(p_values: pd.Series) -> pd.Series:
     known = p_values.dropna()
-    return pd.Series(stats.false_discovery_control(known), known.index).reindex(p_values.index)
+    return pd.Series(scipy.stats.false_discovery_control(known), known.index).reindex(p_values.index)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from gnnrai.data.cohort import SAMPLE_ID
 from gnnrai.data.design import Outcome
@@ -23,7 +23,7 @@ def calibration(run: Run, gene_set: str = ALL, layer: str = ALL) -> pd.DataFrame
     for model, own in predictions[predictions["repeat"] == 0].groupby("model", sort=False):
         scores, outcome = own["score"].to_numpy(), design.outcome(run.samples.loc[own[SAMPLE_ID]])
         count = max(1, min(_GROUPS, len(scores) // _LEAST_PER_GROUP))
-        groups = (stats.rankdata(scores, "min") - 1) * count // len(scores)
+        groups = (scipy.stats.rankdata(scores, "min") - 1) * count // len(scores)
         for group in (groups == number for number in np.unique(groups)):
             figures = (
                 _shares(scores, outcome, group)
@@ -37,7 +37,7 @@ def calibration(run: Run, gene_set: str = ALL, layer: str = ALL) -> pd.DataFrame
 def _shares(scores: np.ndarray, outcome: Outcome, group: np.ndarray) -> tuple[float, ...]:
     weights, case = (1 / np.bincount(outcome.labels)[outcome.labels]), outcome.labels > 0
     ratio = weights[case].mean() / weights[~case].mean() if 0 < case.sum() < len(case) else 1
-    test = stats.binomtest(case[group].sum(), group.sum())
+    test = scipy.stats.binomtest(case[group].sum(), group.sum())
     shares = np.array([test.statistic, *test.proportion_ci(method="wilson")])
     return np.average(scores[group], weights=weights[group]), *(ratio * shares / (ratio * shares + 1 - shares))
 

@@ -1,7 +1,7 @@
 """The log-rank test for thousands of splits at once, which lifelines runs one at a time."""
 
 import numpy as np
-from scipy.stats import chi2
+import scipy
 
 
 def _sums_at_risk(values: np.ndarray, times: np.ndarray, at: np.ndarray) -> np.ndarray:
@@ -48,4 +48,4 @@ def log_rank(
         shared = np.array([(weight * (mean(high * z) - share * centre)).sum(0) for z, centre in columns]).T
         own = np.array([[(weight * (mean(a * b) - m * n)).sum(0) for a, m in columns] for b, n in columns]).T
         variance -= np.einsum("si,sij,sj->s", shared, np.linalg.pinv(own, hermitian=True), shared)
-    return chi2.sf(score**2 / np.where(variance > 1e-6, variance, np.nan), 1)
+    return scipy.stats.chi2.sf(score**2 / np.where(variance > 1e-6, variance, np.nan), 1)

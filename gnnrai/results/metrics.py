@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-from scipy.special import softmax
+import scipy
 
 from gnnrai.data.cohort import SAMPLE_ID
 from gnnrai.data.design import Design, Outcome
@@ -25,7 +25,7 @@ def score_columns(logits: np.ndarray, design: Design) -> dict[str, np.ndarray]:
     """
     if design.survival:
         return {"score": logits[:, 1] - logits[:, 0]}
-    chances, classes = softmax(logits.astype(float), axis=1), design.classes
+    chances, classes = scipy.special.softmax(logits.astype(float), axis=1), design.classes
     each = {f"score_{name}": chances[:, code] for code, name in enumerate(classes) if len(classes) > 2}
     return {"score": chances[:, 1:].sum(1), **each}
 

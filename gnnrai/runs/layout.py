@@ -1,7 +1,7 @@
 """What a run's folder holds. docs/architecture.md describes each file."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from gnnrai.results.metrics import CLINICAL, RIDGE
 from gnnrai.spec import ALL, PEERS, Frozen, GnnraiSettings, RunSpec
 
 SET_TABLES = ("predictions", "metrics", "biomarkers", "edges", "training")
+_CACHED_BYTES = 2**23
 PEER_TABLES = ("predictions", "metrics")
 MAX_INTERACTING_SETS = 40
 MAX_PERMUTATIONS = 2000
@@ -50,6 +51,11 @@ class Fit(NamedTuple):
     member: int
 
 
+@lru_cache(maxsize=128)
+def _read(path: Path, _stamp: int) -> pd.DataFrame:
+    return pd.read_parquet(path)
+
+
 @dataclass(frozen=True)
 class RunFolder:
     path: Path
@@ -69,7 +75,12 @@ class RunFolder:
         return self.table("folds").to_numpy().T
 
     def table(self, name: str, gene_set: str | None = None) -> pd.DataFrame:
-        return pd.read_parquet((self.path if gene_set is None else self.results(gene_set)) / f"{name}.parquet")
+        return self.stored((self.path if gene_set is None else self.results(gene_set)) / f"{name}.parquet")
+
+    def stored(self, path: Path) -> pd.DataFrame:
+        """A copy of a Parquet table. A run's files never change, so the recent ones stay in memory."""
+        status = path.stat()
+        return (_read(path, status.st_mtime_ns) if status.st_size < _CACHED_BYTES else pd.read_parquet(path)).copy()
 
     def arrays(self, name: str, gene_set: str) -> dict[str, np.ndarray]:
         return workspace.read_arrays(self.results(gene_set) / f"{name}.safetensors")[0]

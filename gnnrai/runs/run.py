@@ -103,7 +103,7 @@ class Run(RunFolder):
     def _with_q_values(self, table: pd.DataFrame, name: str, keys: list[str]) -> pd.DataFrame:
         if not (permutations := self.permutations()) or table.empty:
             return table
-        tested = table[keys].merge(pd.read_parquet(self.significance(permutations) / f"{name}.parquet"), "left", keys)
+        tested = table[keys].merge(self.stored(self.significance(permutations) / f"{name}.parquet"), "left", keys)
         return table.assign(**tested.drop(columns=keys))
 
     def pathways(self, layer: str = ALL) -> pd.DataFrame:
@@ -190,7 +190,7 @@ class Run(RunFolder):
         names = (self.gene_sets() or [ALL]) if gene_set is None else [gene_set]
         parts = [self.table(table, self.finished(name)) for name in names]
         peers = self.peers() if table in PEER_TABLES and ALL in names else []
-        rows = pd.concat([*parts, *(pd.read_parquet(self.peer_results(peer) / f"{table}.parquet") for peer in peers)])
+        rows = pd.concat([*parts, *(self.stored(self.peer_results(peer) / f"{table}.parquet") for peer in peers)])
         rows = rows if layer is None else rows[rows["layer"] == layer]
         return rows[[*first, *rows.columns.drop(first)]].reset_index(drop=True)
 

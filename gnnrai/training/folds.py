@@ -52,6 +52,9 @@ def inner_folds(outcome: Outcome, donors: np.ndarray, seed: int, most: int = 5) 
     counts = np.bincount(outcome.labels[outcome.labels >= 0])
     if (folds := min(most, counts.min(), len(set(donors)))) < 2:
         return []
-    inner = stratified_folds(outcome.strata, donors, folds, seed % 2**32)
+    if len(set(donors)) < len(donors):
+        inner = stratified_folds(outcome.strata, donors, folds, seed % 2**32)
+    else:  # Dealing each stratum out like cards is the same, and far faster.
+        inner = np.lexsort((np.random.default_rng(seed).random(len(donors)), outcome.strata)).argsort() % folds
     held = (inner == fold for fold in np.unique(inner))
     return [rows for rows in held if len(set(outcome.labels[~rows]) - {-1}) == len(counts)]

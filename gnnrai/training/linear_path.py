@@ -19,6 +19,8 @@ PENALTIES = np.logspace(-1, 2.5, 8)
 """For a kernel whose diagonal averages 1."""
 SHARPNESS = (0, 2)
 """Powers of a feature's correlation with the outcome, to which its prior variance is proportional."""
+PLAIN_SHARE = 0.4
+"""What the first prior, plain ridge, always keeps. In a small cohort another can lead by chance."""
 _LARGEST_EXACT = 500
 _KRYLOV_STEPS = 30
 
@@ -60,7 +62,9 @@ def solve(
     for held in inner_folds(outcome, donors, seed):
         tried[:, :, held] = [features[held] @ weights for _, features, weights in _fits(bases, given, response, ~held)]
     errors = np.square(tried - residuals(response, given, everyone)).sum((2, 3))
-    shares = softmax(-(len(set(donors)) / 2) * np.log(errors + 1e-12))
+    evidence = -len(set(donors)) / 2 * np.log(errors + 1e-12)
+    shares = (1 - PLAIN_SHARE) * softmax(evidence)
+    shares[0] += PLAIN_SHARE * softmax(evidence[0])
     rehearsed = np.tensordot(shares, tried, 2)
     gain, bias = calibrate(rehearsed, outcome, offset)
     by_prior = [
@@ -108,7 +112,7 @@ def _fits(
 
 
 def _ridge(features: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """[penalty, feature, class], through the smaller of the two Gram matrices, or within a subspace if that is large."""
+    """[penalty, feature, class], exactly or, for many samples and features, within a subspace."""
     if min(features.shape) > _LARGEST_EXACT:
         basis = _krylov_basis(features, target)
         return basis @ _exact_ridge(features @ basis, target)

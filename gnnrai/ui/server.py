@@ -22,6 +22,7 @@ from gnnrai.runs import devices, queue
 from gnnrai.runs.choices import build_spec
 
 LOOPBACK = ["localhost", "127.0.0.1"]
+_FIRST_PAGE_SECONDS = 2
 _POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-ancestors 'self'"
 
 
@@ -56,7 +57,7 @@ def start_demo() -> None:
 
 def _warm_up() -> None:
     devices.gpu_name()
-    for module in ("gnnrai.plots", "sklearn.manifold"):
+    for module in ("gnnrai.plots", "scipy.stats", "lifelines", "sklearn.metrics", "sklearn.manifold"):
         importlib.import_module(module)
 
 
@@ -66,7 +67,9 @@ async def lifespan(_app: object) -> AsyncIterator[None]:
         start_demo()
     except (UserError, OSError) as error:
         logging.getLogger(__name__).warning("The demo could not be started: %s", error)
-    threading.Thread(target=_warm_up, daemon=True).start()
+    warm_up = threading.Timer(_FIRST_PAGE_SECONDS, _warm_up)
+    warm_up.daemon = True
+    warm_up.start()
     if not st.get_option("server.headless"):
         threading.Timer(1, webbrowser.open, [f"http://127.0.0.1:{st.get_option('server.port')}"]).start()
     with queue.serving():
