@@ -42,8 +42,8 @@ if held_out.open:
                 widgets.figure(widgets.cached(plots.confusion, run, gene_set, layer))
             if len(layers) > 1:
                 widgets.figure(widgets.cached(plots.metric_by_layer, run, metric, gene_set))
-        if len(run.separate_sets) > 1:
-            widgets.figure(widgets.cached(plots.metric_by_set, run, metric, layer))
+            if len(run.separate_sets) > 1:
+                widgets.figure(widgets.cached(plots.metric_by_set, run, metric, layer))
 elif peers.open or variants.open:
     with peers if peers.open else variants:
         if ALL not in run.gene_sets():

@@ -17,7 +17,7 @@ from gnnrai.data.layers import guess_scale, one_column_per_gene
 from gnnrai.data.ledger import Ledger
 from gnnrai.errors import UserError
 from gnnrai.readers.gene_sets import read_gene_sets
-from gnnrai.readers.matrix import Side
+from gnnrai.readers.matrix_columns import Side
 from gnnrai.readers.network import read_network
 from gnnrai.readers.sheet import read_sheet
 from gnnrai.readers.survival import TimeUnit

@@ -18,7 +18,8 @@ from gnnrai.data.roles import Roles, design_of
 from gnnrai.data.studies import read_study
 from gnnrai.errors import UserError, some
 from gnnrai.readers.id_maps import read_id_map
-from gnnrai.readers.matrix import Matrix, Side, read_matrix
+from gnnrai.readers.matrix import Matrix, read_matrix
+from gnnrai.readers.matrix_columns import Side
 from gnnrai.readers.sheet import Sheet, read_sheet
 from gnnrai.readers.source import Source
 from gnnrai.readers.survival import TimeUnit
@@ -53,7 +54,12 @@ class LayerFile:
         names = probes.map(read_id_map(self.annotation, probes))
         note = f"{matrix.file_name}: {names.notna().sum():,} of {len(names):,} probes have a gene, and are kept."
         values = matrix.values.loc[:, names.notna()].set_axis(names.dropna(), axis=1, copy=False)
-        return replace(matrix, values=values, notes=[*matrix.notes, note])
+        return replace(
+            matrix,
+            values=values,
+            left_out=matrix.left_out | {"probes without a gene": list(probes[names.isna()])},
+            notes=[*matrix.notes, note],
+        )
 
 
 def import_cohort(
@@ -114,6 +120,8 @@ def assemble(name: str, layers: Mapping[str, tuple[LayerFile, Matrix]], sheet: S
     for given, (file, matrix) in layers.items():
         layer, values, same_file = given.strip().lower(), matrix.values, Source.of(file.path) == sheet.source
         ledger.notes += matrix.notes
+        for why, names in matrix.left_out.items():
+            ledger.record(layer, "row or column", names, f"left out: {why}")
         found = joined(layer, matrix, pd.Index(ids), ledger)
         if clinical := sample_columns(values.columns, sheet.cells.columns, roles.columns, same_file):
             ledger.notes.append(f"{matrix.file_name}: these are sample columns, not features: {some(clinical)}.")

@@ -15,6 +15,7 @@ from gnnrai.readers.sheet import Sheet
 
 _TCGA_TISSUE = re.compile(r"TCGA.\w\w.\w{4}.(\d\d)", re.IGNORECASE)
 _PRIMARY_TUMOUR = ("01", "03", "09")
+_MOST_CLINICAL = 30
 _CLINICAL = re.compile(
     r"(age|sex|gender|bmi|pmi|rin|batch|site|plate|group|class|label|diagnosis|status|event|time|stage|grade|braak"
     r"|cerad|mmse|survival|os|pfs|pfi|dfs)([ _.].*)?",
@@ -105,9 +106,10 @@ def sample_columns(features: pd.Index, sheet: Collection[str], declared: Collect
     shared = [name for name in features if name.casefold() in in_sheet]
     same_file = same_file or len(shared) == len(features)
     by_name = same_file and not any(map(genes.is_gene, features))
-    return [
-        name
-        for name in shared
-        if (same_file and name.casefold() in roles)
-        or (_CLINICAL.fullmatch(name) if by_name else not genes.is_gene(name))
+    usual = [name for name in features if _CLINICAL.fullmatch(name) and not genes.is_gene(name)]
+    # Many such names are features that happen to begin alike, such as site_1, site_2 and so on.
+    usual = usual if len(usual) <= min(_MOST_CLINICAL, len(features) / 2) else []
+    listed = [
+        name for name in shared if (same_file and name.casefold() in roles) or not (by_name or genes.is_gene(name))
     ]
+    return list(dict.fromkeys([*listed, *usual]))

@@ -19,7 +19,7 @@ class Ledger:
     def record(
         self,
         layer: str,
-        kind: Literal["sample", "feature"],
+        kind: Literal["sample", "feature", "row or column"],
         ids: Iterable[str],
         fate: str,
         became: Sequence[str] | str = "",

@@ -49,7 +49,8 @@ ANNOTATION = re.compile(
     | (gene.|tx.)?(start|end|stop|pos)(.?position)? | (gene.|effective.|sequence.|transcript.)?(length|width)
     | (\#.?|n\.|number.of.)?((unique|razor|proteotypic|total)\W*)*(peptides|psms|sequences|aas) | gc.?content
     | (sequence.)?coverage.* | mol\W*weight.* | mw(\W.*)? | calc\W*pi | score | rank | fdr | basemean | aveexpr
-    | (adj\W?)?[pq]\W?(val(ue)?|adj) | log2?.?(fc|fold.?change|cpm) | fold.?change | lfcse | stat | stdev | median""",
+    | (adj\W?)?[pq]\W?(val(ue)?|adj) | log2?.?(fc|fold.?change|cpm) | fold.?change | lfcse | stat | stdev | median
+    | id | index""",
     re.IGNORECASE | re.VERBOSE,
 )
 """Numeric columns that describe a gene, and are no samples."""

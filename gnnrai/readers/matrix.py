@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -14,18 +13,19 @@ from gnnrai.data import genes
 from gnnrai.data.cohort import SAMPLE_ID
 from gnnrai.errors import UserError, some
 from gnnrai.readers import annotated, limits
-from gnnrai.readers.layouts import ANNOTATION, PLAIN, TOTAL, Layout, layout_of
+from gnnrai.readers.layouts import TOTAL
+from gnnrai.readers.matrix_columns import Columns, Side, find_columns
 from gnnrai.readers.numbers import MISSING, to_numbers
-from gnnrai.readers.sample_ids import loose_id, without_paths
+from gnnrai.readers.sample_ids import without_paths
 from gnnrai.readers.source import Source
 from gnnrai.readers.table import Chunk, Table, read_table
-from gnnrai.readers.wrappers import Unwrapped, unwrap
+from gnnrai.readers.wrappers import unwrap
 
-Side = Literal["rows", "columns"]
-_HEAD_ROWS = 300
 _PRECISE_BYTES = 2**26
 """Larger files are held in the single precision in which they will be stored."""
-_SAMPLE_CORNER = re.compile(r"(sample|patient|subject)[ _.]?(id|name)", re.IGNORECASE)
+_ESTIMATE_MARGIN = 1.2
+"""The first rows, from which a file's size in values is estimated, may be shorter than the others."""
+_NEEDS = "It needs ids in its first row and first column, then values."
 _DATE = re.compile(r"\d{1,2}[-. ][A-Za-z]{3}|[A-Za-z]{3}[-. ]\d{1,2}|\d{4}-\d\d-\d\d.*|\d{1,2}([/.])\d{1,2}\1\d{2,4}")
 _DAY_NUMBER = re.compile(r"(3[5-9]|4\d)\d{3}")
 
@@ -42,6 +42,8 @@ class Matrix:
     text_columns: list[str]
     layer: str
     """The layer that the format implies, if any."""
+    left_out: dict[str, list[str]]
+    """Rows and columns, by the reason."""
     notes: list[str]
 
 
@@ -51,160 +53,95 @@ def read_matrix(
     samples_in: Side | None = None,
     id_column: str | None = None,
 ) -> Matrix:
-    """Samples lie on the side that holds the known `sample_ids`; failing that, opposite the genes."""
-    source, notes = Source.of(place), list[str]()
+    source = Source.of(place)
     dtype = "float64" if max(source.expected_bytes(), source.path.stat().st_size) < _PRECISE_BYTES else "float32"
     if source.kind == "hdf5":
-        return Matrix(source.name, annotated.read_values(source, dtype), "AnnData", "rows", "", [], "", notes)
+        return Matrix(source.name, annotated.read_values(source, dtype), "AnnData", "rows", "", [], "", {}, [])
     wrapper = unwrap(source)
     table = read_table(source, wrapper.lines)
     if (first := next(table.chunks, None)) is None:
         geo = " GEO keeps RNA-seq counts in the series' supplementary files: use one of those." * bool(wrapper.sheet)
         raise UserError(f"{source.name} has a header but no values.{geo}")
-    header, layout = table.first_row, layout_of(table.first_row)
-    head = Chunk(first.lines[:_HEAD_ROWS], first.cells[: _HEAD_ROWS * len(header)])
-    values, words = (part.reshape(-1, len(header)) for part in _numbers(table, head, None))
-    text = [int(column) for column in np.flatnonzero(words.any(0) & np.isnan(values).all(0))]
-    lead = int((words.any(0) | np.isfinite(values).any(0)).argmax())  # A table need not begin in the first column.
-    ids = _id_columns(table, layout, head.frame(sorted({lead, *text[:30]})), values[:, lead], id_column)
-    side = samples_in or _side(
-        table, head.frame(ids[:1]).iloc[:, 0].dropna(), ids[0], sample_ids, layout != PLAIN or wrapper.format != ""
+    columns, header = find_columns(table, first, wrapper, sample_ids, samples_in, id_column), table.first_row
+    if columns.values.empty:
+        raise UserError(f"{source.name} holds no numbers. {_NEEDS}")
+    rows = source.expected_bytes() * len(first.lines) / (first.cells.nbytes - 3 * len(first.cells))
+    limits.require_within(source.name, rows * len(columns.values) / _ESTIMATE_MARGIN, limits.MAX_VALUES, "values")
+    unused = {
+        "not measurements": [name for name in pd.Series(header).drop([*columns.values.index, *columns.ids]) if name]
+    }
+    values = _read_values(table, chain([first], table.chunks), columns, dtype, wrapper.rows, unused)
+    values, notes = _tidy(source.name, values if columns.samples_in == "rows" else values.T, unused), []
+    if columns.layout.samples:
+        notes.append(f"the values come from columns such as '{header[columns.values.index[0]]}'.")
+    if columns.layout.zero_is_missing and (zeros := values == 0).any(axis=None):
+        values = values.mask(zeros)
+        notes.append(f"{zeros.sum().sum():,} zeros mean not quantified, and count as missing.")
+    unused = {why: names for why, names in unused.items() if names}
+    notes += [f"left out as {why}: {some(names)}." for why, names in unused.items()] + _spreadsheet_dates(
+        values.columns
     )
-    if side == "rows" and not id_column:
-        ids = ids[-1:]
-    skipped = {*ids, *text, *range(1, 1 + wrapper.annotations), *range(lead + _is_row_count(values[:, lead]))}
-    columns = _value_columns(table, layout, skipped, side, notes)
-    expected_rows = source.expected_bytes() * len(first.lines) / (first.cells.nbytes - 3 * len(first.cells))
-    # A margin, since the first rows may be shorter than the others.
-    limits.require_within(source.name, expected_rows * len(columns) / 1.2, limits.MAX_VALUES, "values")
-    frame = _read_values(table, chain([first], table.chunks), layout, ids, columns, side, dtype, wrapper, notes)
-    frame = _tidy(source.name, frame if side == "rows" else frame.T, notes)
-    name = wrapper.format or layout.name
-    return Matrix(source.name, frame, name, side, header[ids[0]], [header[at] for at in text[:30]], layout.layer, notes)
-
-
-def _numbers(table: Table, chunk: Chunk, columns: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
-    """The cells' values, and which of them are words. All columns are read only to tell numbers from text."""
-    cells, separator = (chunk.cells, ";") if columns is None else (chunk.take(columns), table.separator)
-    values, places = to_numbers(cells, separator, table.file_name)
-    words = np.zeros(len(values), bool)
-    words[places] = True
-    return values, words
-
-
-def _is_row_count(column: np.ndarray) -> bool:
-    return bool((np.diff(column) == 1).all())
-
-
-def _id_columns(table: Table, layout: Layout, text: pd.DataFrame, first: np.ndarray, wish: str | None) -> list[int]:
-    """The columns that name a row, the best first. The last is the table's own key."""
-    places = {name.casefold(): place for place, name in reversed(list(enumerate(table.first_row)))}
-    varied = [column for column in text.columns[1:] if text[column].nunique() > min(len(text) / 4, 30)]
-    measured = np.isfinite(first).mean() > 0.5 and (_is_row_count(first) or bool(np.nansum(first % 1)))
-    keys = [column for column in varied if text[column].nunique() > len(text) / 2]
-    key = keys[0] if measured and keys else text.columns[0]
-    if wish:
-        if wish.casefold() not in places:
-            raise UserError(f"{table.file_name} has no column '{wish}'. Its first are: {some(table.first_row, 8)}.")
-        return list(dict.fromkeys([places[wish.casefold()], key]))
-    named = [places[name] for name in layout.ids if name in places]
-    if named and (layout.name != "featureCounts" or genes.share_known(text[key].dropna()) >= 0.5):
-        return named
-    shares = {column: genes.share_known(text[column].dropna()) for column in (key, *varied)}
-    best = max(shares, key=shares.__getitem__)
-    probes = shares[key] < 0.5 <= shares[best] and genes.share_known(table.first_row) < 0.5
-    return [best, key] if probes else [key]
-
-
-def _side(table: Table, row_ids: pd.Series, ids: int, sample_ids: Collection[str], known_format: bool) -> Side:
-    known, header = set(map(loose_id, sample_ids)), table.first_row[1:][:2000]
-    if known_format:
-        return "columns"
-
-    def evidence(samples: Collection[str], features: Collection[str]) -> tuple[float, float]:
-        # Numbered samples can coincide with a few Entrez ids, so only a clear share counts.
-        matched = sum(loose_id(name) in known for name in samples) / max(1, len(samples))
-        return round(matched, 1), genes.share_known(features)
-
-    rows, columns = evidence(row_ids, header), evidence(header, row_ids)
-    in_rows = rows > columns if rows != columns else _SAMPLE_CORNER.fullmatch(table.first_row[ids])
-    return "rows" if in_rows else "columns"
-
-
-def _value_columns(table: Table, layout: Layout, skipped: set[int], side: Side, notes: list[str]) -> pd.Series:
-    """The names of the columns of measurements, by their places."""
-    header = pd.Series(table.first_row)
-    names = header.drop(list(skipped))
-    for pattern in layout.samples:
-        # R turns the spaces of a header into dots.
-        if len(found := names.str.extract(f"^{pattern.replace(' ', '[ .]')}", expand=False).dropna()):
-            notes.append(f"{table.file_name}: the values come from columns such as '{header[found.index[0]]}'.")
-            return found
-    if side == "columns":
-        names = names[
-            ~names.map(lambda name: bool(ANNOTATION.fullmatch(name)) or name.casefold() in layout.flags).astype(bool)
-        ]
-    if len(others := [name for name in header.drop(names.index).iloc[1:] if name]):
-        notes.append(f"{table.file_name}: these columns are not measurements: {some(others, 8)}.")
-    return names
+    return Matrix(
+        file_name=source.name,
+        values=values,
+        format=wrapper.format or columns.layout.name,
+        samples_in=columns.samples_in,
+        id_column=header[columns.ids[0]],
+        text_columns=[header[place] for place in columns.text],
+        layer=columns.layout.layer,
+        left_out=unused,
+        notes=[f"{source.name}: {note}" for note in notes],
+    )
 
 
 def _read_values(
     table: Table,
     chunks: Iterable[Chunk],
-    layout: Layout,
-    ids: list[int],
-    columns: pd.Series,
-    side: Side,
+    columns: Columns,
     dtype: str,
-    wrapper: Unwrapped,
-    notes: list[str],
+    announced: int | None,
+    unused: dict[str, list[str]],
 ) -> pd.DataFrame:
     """The table as it lies. A row or column of words is left out, but a word among numbers is refused."""
-    name, places = table.file_name, columns.index.to_numpy()
-    flags = [place for place, title in enumerate(table.first_row) if title.casefold() in layout.flags]
+    name, header, ids, places = table.file_name, table.first_row, columns.ids, columns.values.index.to_numpy()
+    flags = [place for place, title in enumerate(header) if title.casefold() in columns.layout.flags]
     blocks, labels, rows = [], [], 0
     numbers, words, first_word = np.zeros(len(places), int), np.zeros(len(places), int), dict[int, tuple[int, str]]()
     for chunk in chunks:
         rows += len(chunk.lines)
-        limits.require_matrix_within(name, *((rows, len(places)) if side == "rows" else (len(places), rows)))
-        values, is_word = (part.reshape(len(chunk.lines), -1) for part in _numbers(table, chunk, places))
+        limits.require_matrix_within(name, *(rows, len(places))[:: 1 if columns.samples_in == "rows" else -1])
+        values, is_word = (
+            part.reshape(-1, len(places)) for part in to_numbers(chunk.take(places), table.separator, name)
+        )
         label = chunk.frame([*ids, *flags]).set_axis(range(len(ids) + len(flags)), axis=1)
         label["words"] = (is_word.sum(1) > 1) & np.isnan(values).all(1)
         is_word[label["words"]] = False
-        numbers, words = numbers + (values == values).sum(0), words + is_word.sum(0)
+        numbers, words = numbers + (~np.isnan(values)).sum(0), words + is_word.sum(0)
         for column in np.flatnonzero(is_word.any(0)).tolist():
             row = is_word[:, column].argmax()
-            first_word.setdefault(
-                column, (chunk.lines[row], chunk.cells[row * len(table.first_row) + places[column]].as_py())
-            )
+            first_word.setdefault(column, (chunk.lines[row], chunk.cells[row * len(header) + places[column]].as_py()))
         blocks.append(values.astype(dtype))
         labels.append(label)
-    if wrapper.rows not in (None, rows):
-        raise UserError(f"{name} announces {wrapper.rows:,} rows on line 2, but has {rows:,}. It may be cut off.")
+    if announced not in (None, rows):
+        raise UserError(f"{name} announces {announced:,} rows on line 2, but has {rows:,}. It may be cut off.")
     if strays := [(*found, column) for column, found in first_word.items() if words[column] <= numbers[column]]:
         line, word, column = min(strays)
         raise UserError(
-            f"{name}, line {line}, column '{table.first_row[places[column]]}': '{word}' is not a number. "
+            f"{name}, line {line}, column '{header[places[column]]}': '{word}' is not a number. "
             "Correct it, or leave the cell empty if the value is missing."
         )
     label = pd.concat(labels)
     row_ids, flagged = _row_ids(label.iloc[:, : len(ids)]), (label.iloc[:, len(ids) : -1] == "+").any(axis=1)
-    used = (words == 0) & ((columns != "") | (numbers > 0)).to_numpy()
-    left_out = {
-        "of text": [*columns[words > 0], *row_ids[label["words"]]],
-        "marked as decoys, contaminants or identified only by site": list(row_ids[flagged]),
-    }
-    notes += [
-        f"{name}: {len(own):,} rows or columns {why} were left out: {some(own)}."
-        for why, own in left_out.items()
-        if own
+    nameless = (row_ids == "") & ~flagged
+    unused["not measurements"] += [*columns.values[words > 0], *row_ids[label["words"]]]
+    unused["decoys, contaminants or identified only by site"] = [
+        it or f"line {n}" for n, it in row_ids[flagged].items()
     ]
-    kept, values = ~(flagged | label["words"]).to_numpy(), _stacked(blocks)
-    if layout.zero_is_missing and (zeros := values == 0).any():
-        values[zeros] = np.nan
-        notes.append(f"{name}: {zeros.sum():,} zeros mean not quantified, and count as missing.")
-    return _subset(pd.DataFrame(values, row_ids.to_numpy(), columns.to_numpy(), copy=False), kept, used)
+    unnamed = (columns.values == "").to_numpy()
+    unused["having no gene or sample id"] = [f"line {number}" for number in row_ids.index[nameless]]
+    unused["having no gene or sample id"] += [f"column {place + 1}" for place in places[unnamed & (numbers > 0)]]
+    frame = pd.DataFrame(_stacked(blocks), row_ids.to_numpy(), columns.values.to_numpy(), copy=False)
+    return _subset(frame, ~(flagged | nameless | label["words"]).to_numpy(), (words == 0) & ~unnamed)
 
 
 def _stacked(blocks: list[np.ndarray]) -> np.ndarray:
@@ -228,27 +165,27 @@ def _row_ids(columns: pd.DataFrame) -> pd.Series:
     return ids.fillna("").astype(str)
 
 
-def _tidy(file_name: str, values: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """Without totals and nameless rows, and checked."""
-    nameless, totals = (
-        [np.array([test(name) for name in axis], bool) for axis in values.axes] for test in ("".__eq__, TOTAL.fullmatch)
-    )
-    if count := sum(flags.sum() for flags in nameless):
-        notes.append(f"{file_name}: {count:,} rows or columns without a gene or sample id were left out.")
-    if names := [name for axis, flags in zip(values.axes, totals, strict=True) for name in axis[flags]]:
-        notes.append(f"{file_name}: totals and averages were left out: {some(names)}.")
-    values = _subset(values, ~(nameless[0] | totals[0]), ~(nameless[1] | totals[1]))
-    if values.empty:
-        raise UserError(f"{file_name} holds no numbers. It needs ids in its first row and first column, then values.")
+def _tidy(file_name: str, values: pd.DataFrame, unused: dict[str, list[str]]) -> pd.DataFrame:
+    """Without totals, and with one plain id for each sample."""
+    totals = [np.array([bool(TOTAL.fullmatch(name)) for name in axis], bool) for axis in values.axes]
+    unused["totals or averages"] = [
+        name for axis, flags in zip(values.axes, totals, strict=True) for name in axis[flags]
+    ]
+    if (values := _subset(values, ~totals[0], ~totals[1])).empty:
+        raise UserError(f"{file_name} holds no numbers. {_NEEDS}")
     values.index = without_paths(values.index).rename(SAMPLE_ID)
     if values.index.has_duplicates:
         repeated = some(values.index[values.index.duplicated()].unique())
         raise UserError(f"{file_name} lists a sample twice: {repeated}. Give each sample its own id.")
-    days = [name for name in values.columns if _DAY_NUMBER.fullmatch(name)]
-    dates = [name for name in values.columns if _DATE.fullmatch(name) and not genes.is_gene(name)]
-    if dates := dates + days * (2 * sum(map(str.isdecimal, values.columns)) < values.shape[1]):
-        notes.append(
-            f"{file_name}: {some(dates)} look like gene names, such as SEPT2 or MARCH1, that a spreadsheet turned into "
-            "dates. They match no gene: retype them, with the column formatted as text."
-        )
     return values
+
+
+def _spreadsheet_dates(features: pd.Index) -> list[str]:
+    dates = [name for name in features if _DATE.fullmatch(name) and not genes.is_gene(name)]
+    if 2 * sum(map(str.isdecimal, features)) < len(features):
+        dates += [name for name in features if _DAY_NUMBER.fullmatch(name)]
+    warning = (
+        f"{some(dates)} look like gene names, such as SEPT2 or MARCH1, that a spreadsheet turned into dates. "
+        "They match no gene: retype them, with the column formatted as text."
+    )
+    return [warning] if dates else []

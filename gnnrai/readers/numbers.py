@@ -26,16 +26,18 @@ _NUMBER = r"^-?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i:inf|infinity))$"
 
 
 def to_numbers(cells: pa.Array, separator: str, file_name: str) -> tuple[np.ndarray, np.ndarray]:
-    """The values, with NaN for gaps and words, and the places of the words."""
+    """The values, with NaN for gaps and words, and which cells are words."""
     cells = pc.if_else(pc.is_in(cells, _NOT_MEASURED), None, cells)
     with suppress(pa.ArrowInvalid):
         _floats(cells[:1000])  # A failing cast is slow, so it is tried on a few cells first.
-        return _floats(cells), np.empty(0, int)
+        return _floats(cells), np.zeros(len(cells), bool)
     text = pc.utf8_ltrim(pc.replace_substring(cells, "\u2212", "-"), "+")
-    text = _without_commas(pc.replace_substring_regex(text, r"(\d)[ '](\d{3})", r"\1\2"), separator, file_name)
-    text = pc.replace_substring_regex(text, r"(\d)[ '](\d{3})", r"\1\2")
+    grouped = pc.match_substring_regex(text, r"^-?\d{1,3}([ ']\d{3})+([.,]\d+)?$")
+    text = _without_commas(
+        pc.if_else(grouped, pc.replace_substring_regex(text, "[ ']", ""), text), separator, file_name
+    )
     readable = pc.match_substring_regex(text, _NUMBER)
-    return _floats(pc.if_else(readable, text, None)), pc.indices_nonzero(pc.invert(readable)).to_numpy().astype(int)
+    return _floats(pc.if_else(readable, text, None)), ~readable.fill_null(True).to_numpy(zero_copy_only=False)
 
 
 def _floats(cells: pa.Array) -> np.ndarray:

@@ -60,7 +60,7 @@ class Sheet:
                 column.where(filled).str.replace(r"^(?:(90)\+|>=?\s?(89|90))$", r"\1\2", regex=True), pa.string()
             )
             numbers, words = to_numbers(text, self.separator, self.source.name)
-            if not len(words):
+            if not words.any():
                 return pd.Series(numbers, column.index)
         answered = column.where(filled | column.isin(_ANSWERS))
         commonest = {value.casefold(): value for value in reversed(answered.value_counts().index)}
@@ -99,6 +99,6 @@ def _sample_columns(table: Table, first: Chunk) -> list[int]:
     """A very wide sheet is a matrix too. Its sample columns hold text, or stand at either end and are no genes."""
     if (width := len(table.first_row)) <= _WIDEST:
         return list(range(width))
-    text = set(to_numbers(first.cells, ";", table.file_name)[1] % width)
+    text = set(np.flatnonzero(to_numbers(first.cells, ";", table.file_name)[1]) % width)
     ends = np.r_[:_ENDS, width - _ENDS : width]
     return sorted(map(int, text | {0} | {column for column in ends if not genes.is_gene(table.first_row[column])}))

@@ -22,6 +22,7 @@ from gnnrai.readers import limits
 from gnnrai.workspace import MAX_NAME
 
 _SIGNATURES = {b"\x1f\x8b": "gzip", b"PK\3\4": "workbook", b"PAR1": "parquet", b"\x89HDF": "hdf5", b"MuData (": "hdf5"}
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _OPENING_BYTES = 2**22
 _PROBE_BYTES = 2**25
 _PARQUET_CELLS = 2**22
@@ -108,7 +109,9 @@ class Source:
         if len(opening) == _OPENING_BYTES:  # End between two characters.
             opening = opening.rstrip(bytes(range(128, 256)))
             opening = opening[: len(opening) // 2 * 2]
-        decoded = charset_normalizer.from_bytes(opening, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+        readings = charset_normalizer.from_bytes(opening, cp_isolation=_ENCODINGS, threshold=1)
+        # The library's own favourite can be Windows-1252 for a short text that is valid UTF-8.
+        decoded = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)
         if decoded is None or "\0" in str(decoded):
             raise UserError(f"{self.name} is not a text file. Save it as CSV, TSV or .xlsx.")
         if str(decoded).startswith("version https://git-lfs"):

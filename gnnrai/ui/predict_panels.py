@@ -9,6 +9,7 @@ import streamlit as st
 from gnnrai import plots
 from gnnrai.data import library, selection
 from gnnrai.data.cohort import Cohort, as_text
+from gnnrai.errors import some
 from gnnrai.results import findings
 from gnnrai.results.metrics import metrics_of
 from gnnrai.results.validation import Prediction, verdict
@@ -76,6 +77,8 @@ def samples(run: Run, prediction: Prediction, gene_set: str, keep: selection.Rul
             st.info("No model may score this sample: it lacks their layers, or all of them trained on it.")
         else:
             widgets.figure(plots.explanation(run, attributions, simulated=prediction.simulated))
+            covariates = f" The score also counts {some(run.spec.covariates)}." if run.spec.covariates else ""
+            st.caption(plain(f"Each gene's part, against a typical training sample.{covariates}"))
             widgets.download(attributions, f"explanation {sample}", prediction.simulated)
     with st.expander("Genes found, by gene set"):
         coverage = prediction.coverage.replace({"gene_set": {ALL: run.title(ALL)}})

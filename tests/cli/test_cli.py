@@ -79,3 +79,16 @@ def test_simulated_exports_say_so(run, tmp_path):
 )
 def test_a_users_error_exits_2_with_a_plain_message(command, line, words):
     assert words in command(line, 2)
+
+
+def test_a_reading_is_corrected_and_new_samples_need_no_sheet(command, run, simulation, tmp_path):
+    values = simulation.cohort.layers["protein"].head(12).rename(index="new {}".format)
+    (2 * values).rename_axis(None).to_csv("new.csv")
+    assert "samples in columns" in command("inspect new.csv --as matrix")
+    command("import new --omics protein=new.csv --samples-in protein=rows --no-log protein")
+    assert "no outcome" in command("train new --name r", 2)
+    assert "--rescale" in command("predict first new --out scores.csv", 2)
+    assert "ranks" in command("predict first new --out scores.csv --rescale --explain why.csv")
+    assert list(pd.read_csv("scores.csv")["sample_id"]) == list(values.index)
+    assert pd.read_csv("why.csv").groupby("sample_id").size().to_dict() == dict.fromkeys(values.index, 20)
+    assert "not one of" in command("import bad --omics protein=new.csv --samples-in protein=diagonal", 2)

@@ -72,6 +72,10 @@ LAYOUTS = {
     "statistics beside the values": tsv(
         gene=GENES, baseMean=3.5, log2FoldChange=1.5, padj=0.1, length=900, entrez_id=[7, 9, 30, 2]
     ),
+    "MaxQuant in capitals": pd.DataFrame({"PROTEIN IDS": ACCESSIONS})
+    .join(ROWS.add_prefix("LFQ INTENSITY "))
+    .to_csv(index=False),
+    "a class before the ids": VALUES.assign(kind="x").set_index("kind", append=True).swaplevel().to_csv(),
     "Entrez": tsv(id=[7157, 351, 4192, 1956]),
     "FASTA headers": tsv(id=[f"sp|{name.split(';')[0]}|X_HUMAN" for name in ACCESSIONS]),
     "a row of classes": tsv(gene=GENES).replace("\nTP53", "\ngroup" + "\tAD\tcontrol" * 3 + "\nTP53"),
@@ -235,4 +239,19 @@ def test_gene_sets_come_as_tables_lists_and_pasted_text(file):
     assert gene_list("x", "tp53, APP;\nENSG00000141510 ").sets == {"x": ["TP53", "APP"]}
     assert list(read_gene_sets(file("http://x/1\tname: Wnt; datasource: pid; organism: 9606\tAPP\n")).sets) == [
         "Wnt (pid)"
+    ]
+
+
+def test_a_clinical_column_is_no_gene_even_if_the_sheet_lacks_it_and_what_is_left_out_is_listed(file):
+    cohort = read(file(VALUES.assign(SEX=[1, 2] * 3, Total=9).to_csv()))
+    assert cohort.ledger.set_index("id")["fate"].to_dict() == {
+        "Total": "left out: totals or averages",
+        "SEX": "left out: a sample column",
+    }
+
+
+def test_thousands_marks(file):
+    assert read_matrix(file("gene;a;b\nTP53;1 234 567,5;1'000\nAPP;+2;\u22123\n")).values.to_numpy().tolist() == [
+        [1234567.5, 2],
+        [1000, -3],
     ]

@@ -85,6 +85,7 @@ def file(tmp_path):
         ("gene\ta\tb\nTP53\t1,234\t2,345\nAPP\t3,456\t4", "decimal comma"),
         ('gene,a,b\n"TP53,1,2\nAPP,1,2', "never closed"),
         ("gene,a,b\n", "no values"),
+        ("a,b,c\n1.5,2,3\n2.5,1,2", "values, not ids"),
         ("", "no table"),
         ("\0\1\2\3", "not a text file"),
     ],
