@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import gnnrai
+from gnnrai.runs.steps import steps_left
 
 
 @pytest.mark.parametrize(
@@ -25,3 +26,14 @@ def test_format_1_opens_whole_and_its_models_give_their_stored_scores(home, tmp_
     assert len(gnnrai.explain(run, name, list(run.samples.index[:1]))) > 1
     gnnrai.export(run, tmp_path / "out", figures=False)
     assert (tmp_path / "out" / "interactions.csv").exists()
+
+
+def test_a_run_that_saved_its_fits_one_by_one_resumes_with_those_that_it_lacks(home):
+    shutil.unpack_archive(Path(__file__).parent / "fixtures" / "format-1.tar.gz", home)
+    run = gnnrai.load_run("classes")
+    for name in ("Set 1", "all"):
+        shutil.rmtree(run.results(name))
+    first, second = run.fits("Set 1", "gnnrai")
+    run.work("Set 1").mkdir(parents=True)
+    run.work_file(first).touch()
+    assert steps_left(run, "cpu", 0, ())[0][0].arguments[0] == [second]

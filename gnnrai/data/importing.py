@@ -15,6 +15,7 @@ from gnnrai.data.layers import Ids, Scale, tidy_layer
 from gnnrai.data.ledger import Ledger
 from gnnrai.data.priors import GeneSets, Network
 from gnnrai.data.roles import Roles, design_of
+from gnnrai.data.simulate import INVENTED
 from gnnrai.data.studies import read_study
 from gnnrai.errors import UserError, some
 from gnnrai.readers.id_maps import read_id_map
@@ -142,7 +143,8 @@ def assemble(name: str, layers: Mapping[str, tuple[LayerFile, Matrix]], sheet: S
     samples = replace(sheet, cells=cells).typed(roles.name_columns)
     samples = samples.rename(columns={SAMPLE_ID: f"{SAMPLE_ID} (sheet)"}).set_axis(pd.Index(ids, name=SAMPLE_ID))
     samples, design = design_of(samples, roles, ledger.notes)
-    return Cohort(name, tidy, samples, design, About(notes=tuple(ledger.notes)), ledger.table())
+    simulated = all(values.columns.str.startswith(INVENTED).all() for values in tidy.values())
+    return Cohort(name, tidy, samples, design, About(notes=tuple(ledger.notes), simulated=simulated), ledger.table())
 
 
 def store_cohort(cohort: Cohort, gene_sets: GeneSets | None = None, network: Network | None = None) -> Cohort:

@@ -18,6 +18,8 @@ _DEMO_SHARES = (0.7, 0.2, 0.1)
 _AFFECTED = ("APP Metabolism", "Immune Response", "Lipid Metabolism", "Mitochondrial Metabolism", "Synapse")
 _INTERACTING = (("Lipid Metabolism", "Mitochondrial Metabolism"), ("Immune Response", "Synapse"))
 _MODULE = 6
+INVENTED = "SIM-"
+"""Begins each invented gene's name, so that simulated files are known as such when they are imported."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Simulation:
 
 
 def invented_genes(count: int, rng: np.random.Generator) -> list[str]:
-    return [f"SIM-{number + 1:05}" for number in rng.permutation(99_999)[:count]]
+    return [f"{INVENTED}{number + 1:05}" for number in rng.permutation(99_999)[:count]]
 
 
 def simulate_alzheimers(

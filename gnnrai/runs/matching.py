@@ -103,7 +103,8 @@ def _require_training_scale(run: RunFolder, layers: dict[str, pd.DataFrame], sam
         values = layers[layer]
         adjusters = encode(preprocessor.adjusters, samples.loc[values.index])
         z = pd.DataFrame(preprocessor.layers[layer].scaled(values, adjusters)).dropna(axis=1, how="all")
-        spread = z.std().median() if len(z) >= MIN_TO_RESCALE else 1
+        varied = z.loc[:, z.nunique() >= MIN_TO_RESCALE]  # Copy numbers can rightly be the same in a whole cohort.
+        spread = varied.std().median() if varied.size else 1
         if z.median().abs().median() > _MAX_SHIFT or spread > _MAX_STRETCH or spread < 1 / _MAX_STRETCH:
             raise UserError(
                 f"The {layer} values of '{name}' are not on the scale of the training data. If they come from another "

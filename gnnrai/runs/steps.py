@@ -78,9 +78,13 @@ def stacks(run: RunFolder, gene_set: str, fits: Sequence[T], device: str) -> lis
 
 
 def _fit_steps(run: RunFolder, groups: list[Sequence[Fit]], device: str, cost: float, *needs: Path) -> list[Step]:
-    return [
-        Step("train_fits", (own, device), run.work_file(own[0]), frozenset(needs), cost * len(own)) for own in groups
-    ]
+    """A group whose first fit is missing is redone whole, so that resuming changes no rounding."""
+    steps = []
+    for group in groups:
+        missing = [fit for fit in group if not run.work_file(fit).exists()]
+        fits = missing if missing and missing[0] != group[0] else group
+        steps.append(Step("train_fits", (fits, device), run.work_file(fits[0]), frozenset(needs), cost * len(fits)))
+    return steps
 
 
 def _results(steps: list[Step]) -> frozenset[Path]:

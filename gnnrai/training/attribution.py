@@ -9,7 +9,7 @@ from torch import Tensor
 
 from gnnrai.nn.predictor import Batch, Predictor
 
-_NODES_PER_PASS = 2**16
+_NODES_PER_PASS = {"cpu": 2**16, "cuda": 2**21}
 
 
 class Attribution(NamedTuple):
@@ -54,5 +54,5 @@ def attribute(network: Predictor, data: Batch, baseline: Tensor, steps: int) -> 
     def logits(values: Tensor, present: Tensor, covariates: Tensor) -> Tensor:
         return network(Batch(values.split(sizes, 1), present, covariates)).prediction()
 
-    rows = max(1, _NODES_PER_PASS // max(sizes))
+    rows = max(1, _NODES_PER_PASS[baseline.device.type] // max(sizes))
     return integrate(logits, torch.cat(list(data.values), 1), baseline, (data.present, data.covariates), steps, rows)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from gnnrai.data import built_in, library, simulate
+from gnnrai.data import library, simulate
 from gnnrai.data.cohort import Cohort
 from gnnrai.runs.run import Run, list_runs
 from gnnrai.spec import ALL
@@ -23,7 +23,9 @@ class Choice:
 
     @property
     def simulated(self) -> bool:
-        return self.run.manifest.about.simulated if self.run else self.cohort in built_in.SIMULATORS
+        if self.run:
+            return self.run.manifest.about.simulated
+        return self.cohort in library.available(Cohort) and library.load_cohort(self.cohort).about.simulated
 
 
 def current() -> Choice:

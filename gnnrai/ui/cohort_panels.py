@@ -1,7 +1,9 @@
 """A cohort at a glance, with the checks to make before training."""
 
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
@@ -20,10 +22,14 @@ from gnnrai.ui.widgets import plain
 _LEDGER_ROWS = 2000
 
 
+def _cached(compute: Callable[..., Any], cohort: Cohort, *arguments: Any) -> Any:
+    return widgets.remember(compute, cohort.checksum, cohort, *arguments)
+
+
 def checks(cohort: Cohort, changes_first: bool = False) -> None:
     design, simulated = cohort.design, cohort.about.simulated
     st.write(plain(summary.outcome(cohort)))
-    links = checking.column_links(cohort)
+    links = _cached(checking.column_links, cohort)
     if confounded := [name for name in links["column"][links["confounded"]] if name not in design.adjust_for]:
         st.warning(
             plain(
@@ -34,7 +40,7 @@ def checks(cohort: Cohort, changes_first: bool = False) -> None:
     left, right = st.columns(2, gap="large")
     with left:
         st.markdown("**Layers**")
-        widgets.table(summary.layers(cohort), f"{cohort.name} layers", simulated)
+        widgets.table(_cached(summary.layers, cohort), f"{cohort.name} layers", simulated)
     with right:
         st.markdown("**Samples, by the layers that they have and by class**")
         widgets.table(summary.samples(cohort), f"{cohort.name} classes", simulated)
@@ -46,7 +52,7 @@ def checks(cohort: Cohort, changes_first: bool = False) -> None:
         first, second = st.columns(2)
         layer = first.selectbox("PCA of", list(cohort.layers), format_func=widgets.layer_title)
         colours = list(dict.fromkeys(filter(None, [design.batch, design.label, *cohort.samples])))
-        widgets.figure(plots.cohort_pca(cohort, layer, second.selectbox("Coloured by", colours)))
+        widgets.figure(_cached(plots.cohort_pca, cohort, layer, second.selectbox("Coloured by", colours)))
     with right:
         if len(links):
             titles = {row.column: f"{row.column} (p = {row.p_value:.2g})" for row in links.itertuples()}

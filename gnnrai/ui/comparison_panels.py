@@ -39,7 +39,7 @@ def variants(run: Run) -> None:
     finished = tuple(
         (str(trained[key].path), trained[key].manifest.created) for key in states if states[key].state == "finished"
     )
-    table = widgets.cached(_comparison, run, finished)
+    table = widgets.remember(experiments.comparison, (run.path, run.manifest.created, finished), run)
     for experiment, own in experiments.variants(run).items():
         statuses = [states.get((experiment, name)) for name in own]
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
@@ -58,7 +58,3 @@ def variants(run: Run) -> None:
         widgets.figure(plots.experiment_changes(run, table))
     if len(table):
         widgets.table(table, "experiments", run.manifest.about.simulated)
-
-
-def _comparison(run: Run, _finished: object) -> object:
-    return experiments.comparison(run)

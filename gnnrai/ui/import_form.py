@@ -16,7 +16,7 @@ from gnnrai.readers.sheet import Sheet, read_sheet
 from gnnrai.readers.source import Source
 from gnnrai.readers.survival import TimeUnit
 from gnnrai.ui import cohort_panels, uploads
-from gnnrai.ui.widgets import plain
+from gnnrai.ui.widgets import mark_simulated, plain
 
 _SCALES = {"logged": "Already logged: use as is", "unlogged": "Not logged: take log2", "counts": "Raw counts: log2 CPM"}
 _IDS = {"genes": "Genes or proteins", "entrez": "Entrez numbers", "other": "Not genes: keep the names"}
@@ -61,6 +61,7 @@ def show() -> str | None:
             stored = store_cohort(replace(cohort, name=name))
             uploads.forget()
             return stored.name
+    mark_simulated(cohort.about.simulated)
     cohort_panels.checks(cohort, changes_first=True)
     return None
 

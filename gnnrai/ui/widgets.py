@@ -132,19 +132,15 @@ def layer_title(layer: str, for_all: str = "All layers, integrated") -> str:
 
 def cached(draw: Callable[..., Any], run: Run, *arguments: Any) -> Any:
     """A figure or table of a run, kept until the run has more results."""
-    return _cached(
-        draw.__qualname__,
-        str(run.path),
-        run.manifest.created,
-        [*run.gene_sets(), run.permutations(), *run.peers()],
-        arguments,
-        draw,
-        run,
-    )
+    state = str(run.path), run.manifest.created, *run.gene_sets(), run.permutations(), *run.peers()
+    return remember(draw, state, run, *arguments)
+
+
+def remember(compute: Callable[..., Any], state: object, subject: object, *arguments: Any) -> Any:
+    """`compute(subject, *arguments)`, shared between visits for as long as the subject is in this `state`."""
+    return _remembered(compute.__qualname__, repr((state, arguments)), lambda: compute(subject, *arguments))
 
 
 @st.cache_resource(max_entries=64, show_spinner="Drawing...")
-def _cached(
-    name: str, path: str, created: float, finished: list[object], arguments: tuple[Any, ...], _draw: Any, _run: Run
-) -> Any:
-    return _draw(_run, *arguments)
+def _remembered(name: str, key: str, _compute: Callable[[], Any]) -> Any:
+    return _compute()
