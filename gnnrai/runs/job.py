@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from gnnrai.runs import devices
-from gnnrai.runs.pool import new_pool, perform
+from gnnrai.runs.pool import TRAINERS
 from gnnrai.runs.run import Run
 from gnnrai.runs.status import Status, stored_status, update_status
 from gnnrai.runs.steps import Step, steps_left
@@ -33,8 +33,8 @@ def carry_out(run: Run, stop: threading.Event) -> bool:
     (run.path / "live").mkdir()
     with ExitStack() as resources:
         resources.callback(shutil.rmtree, run.path / "live", ignore_errors=True)
-        pool, cluster = new_pool(workers), None
-        resources.callback(pool.shutdown, kill_workers=True)
+        resources.callback(lambda: unfinished and TRAINERS.stop())
+        cluster = None
         if status.scheduler:
             from gnnrai.runs.cluster import connected
 
@@ -46,7 +46,7 @@ def carry_out(run: Run, stop: threading.Event) -> bool:
                 if cluster and step.portable and step.needs.isdisjoint(unfinished):
                     remote[cluster.submit(step)] = step
                 elif not (cluster and step.portable) and len(local) < workers and step.needs.isdisjoint(unfinished):
-                    local[pool.submit(perform, "worker", step.function, run.path, *step.arguments)] = step
+                    local[TRAINERS.submit(workers, "worker", step.function, run.path, *step.arguments)] = step
                 else:
                     continue
                 waiting.remove(step)

@@ -4,16 +4,18 @@ import importlib
 import os
 import threading
 import time
+from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any
 
 import loky
 import psutil
 
+from gnnrai import workspace
 from gnnrai.errors import UserError
 
 _WATCH_SECONDS = 0.25
-_IDLE_SECONDS = 300
+_IDLE_SECONDS = 120
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 _ENVIRONMENT = dict.fromkeys(_THREAD_VARIABLES, "1") | {
     # Otherwise glibc hands each large tensor back to the system, and faults it in again on the next step.
@@ -40,7 +42,43 @@ def _start_worker(parent: int) -> None:
 
 
 def new_pool(workers: int) -> loky.ProcessPoolExecutor:
-    return loky.ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(os.getpid(),), env=_ENVIRONMENT)
+    """Idle workers end after a while, and start again when there is work."""
+    return loky.ProcessPoolExecutor(
+        workers, timeout=_IDLE_SECONDS, initializer=_start_worker, initargs=(os.getpid(),), env=_ENVIRONMENT
+    )
+
+
+class Workers:
+    """A pool that outlasts one job, since a new worker takes seconds to import torch."""
+
+    def __init__(self) -> None:
+        self._pool: loky.ProcessPoolExecutor | None = None
+        self._size, self._lock = 0, threading.Lock()
+
+    def submit(self, size: int, module: str, function: str, *arguments: Any) -> Future[Any]:
+        """`perform`, in a pool of at least this size. A larger size must not be asked for while there is work."""
+        call = _perform_at, str(workspace.home()), module, function, *arguments
+        with self._lock:
+            if self._pool and size <= self._size:
+                with suppress(loky.BrokenProcessPool):  # An idle worker was killed.
+                    return self._pool.submit(*call)
+            self.stop()
+            self._pool, self._size = new_pool(size), size
+            return self._pool.submit(*call)
+
+    def stop(self) -> None:
+        """End the workers at once, whatever they are doing."""
+        if pool := self._pool:
+            self._pool = None
+            pool.shutdown(kill_workers=True)
+
+
+TRAINERS, _PREDICTORS = Workers(), Workers()
+
+
+def _perform_at(home: str, module: str, function: str, *arguments: Any) -> Any:
+    os.environ["GNNRAI_HOME"] = home
+    return perform(module, function, *arguments)
 
 
 def perform(module: str, function: str, *arguments: Any) -> Any:
@@ -49,11 +87,8 @@ def perform(module: str, function: str, *arguments: Any) -> Any:
 
 
 def in_worker(module: str, function: str, *arguments: Any) -> Any:
-    """`perform` in a worker that stays for a few minutes, so that the next call is quick."""
-    pool = loky.get_reusable_executor(
-        1, timeout=_IDLE_SECONDS, initializer=_start_worker, initargs=(os.getpid(),), env=_ENVIRONMENT
-    )
+    """`perform` in a worker of its own, which does not wait for any training."""
     try:
-        return pool.submit(perform, module, function, *arguments).result()
+        return _PREDICTORS.submit(1, module, function, *arguments).result()
     except loky.BrokenProcessPool:
         raise UserError("The worker stopped, most often for lack of memory. Try again with fewer samples.") from None

@@ -23,6 +23,9 @@ from gnnrai.training.model import Model
 from gnnrai.training.preprocessing import Inputs, Preprocessor
 from gnnrai.training.ridge import Linear
 
+_LEAST_STEPS = 32
+"""A ranking averages over many samples, and does with fewer steps than one sample's explanation."""
+
 
 class _Application:
     """A cohort's chosen samples, matched to a run."""
@@ -124,7 +127,10 @@ def explain(
         inputs, fair = job.inputs(fit, model.preprocessor)
         if (wanted & fair).any():
             nodes = [(layer, gene) for layer, scale in model.preprocessor.layers.items() for gene in scale.features]
-            data, steps = rows_of(model.batch(inputs), wanted & fair), run.spec.settings.attribution_steps
+            data, steps = (
+                rows_of(model.batch(inputs), wanted & fair),
+                max(_LEAST_STEPS, run.spec.settings.attribution_steps),
+            )
             values = attribute(model.network.requires_grad_(False), data, torch.zeros(len(nodes)), steps).values
             result[:, fair[wanted]] = 0
             result[np.ix_(np.arange(len(result)), fair[wanted], features.get_indexer(nodes))] = values.numpy()

@@ -49,8 +49,12 @@ _PEERS: dict[str, Callable[[FitInput], np.ndarray]] = {
 gc.freeze()  # Each full collection would otherwise walk through all of torch.
 
 
-@lru_cache(maxsize=1)
 def _open(path: Path) -> tuple[Run, Cohort]:
+    return _opened(path, (path / "manifest.json").stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=1)
+def _opened(path: Path, _stamp: int) -> tuple[Run, Cohort]:
     """On a cluster, the cohort lies inside the run's folder."""
     run = Run(path)
     return run, Cohort.read(path / "cohort") if (path / "cohort").exists() else run.cohort()

@@ -69,7 +69,9 @@ def test_class_weights_balance_a_network_that_sees_nothing(preset):
 def test_the_norm_penalty_shrinks_the_weights():
     def norm_after(penalty):
         torch.manual_seed(0)
-        network = GNNRAI([chain(4)], 2, 0, PRESETS["gnnrai"]["default"].model_copy(update={"norm_penalty": penalty}))
+        network = GNNRAI(
+            [chain(4)], 2, 0, PRESETS["gnnrai"]["default"].model_copy(update={"norm_penalty": penalty, "epochs": 40})
+        )
         data = Batch([torch.randn(20, 4)], torch.ones(20, 1).bool(), torch.zeros(20, 0))
         list(train_epochs(network, data, Objective.of(Outcome(np.arange(20) % 2), 2), network.settings))
         return network.extractors[0].out.weight.norm()

@@ -92,7 +92,9 @@ def test_planted_interactions_lead_and_an_additive_truth_has_none(interaction):
 def test_the_second_stage_never_sees_a_held_out_outcome(run):
     stage, held = SecondStage(run), run.folds[0] == 0
     flipped = stage.outcome._replace(labels=np.where(held, 1 - stage.outcome.labels, stage.outcome.labels))
-    np.testing.assert_array_equal(*(held_out_interactions(stage.folds, y, [0])[held] for y in (stage.outcome, flipped)))
+    np.testing.assert_array_equal(
+        *(held_out_interactions(stage.folds, y, [[0]])[0, held] for y in (stage.outcome, flipped))
+    )
 
 
 def test_the_graph_keeps_its_layout_and_users_text_stays_text(run):

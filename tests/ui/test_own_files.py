@@ -48,7 +48,7 @@ def test_from_upload_to_ranked_biomarkers_and_a_new_sample(run, dashboard, serve
     dashboard.visit("Performance")
     dashboard.click("Other methods", "tab")
     dashboard.click("Train these methods")
-    dashboard.see("PathCNN.")
+    dashboard.see("MOGONET, PathCNN")
     dashboard.click("Experiments", "tab")
     dashboard.page.get_by_role("button", name="Train 1 run").first.click()
     dashboard.see("With shuffled graph the model is")

@@ -20,6 +20,7 @@ def test_an_empty_workspace_trains_the_demo_which_can_be_browsed_cancelled_and_d
     dashboard.see("cancelled at")
     for title in ICONS:
         dashboard.visit(title)
+    dashboard.visit("Interactions")
     dashboard.see("once all biodomains are finished")
     dashboard.visit("Train")
     dashboard.click("Runs", "tab")
