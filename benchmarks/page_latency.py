@@ -16,7 +16,7 @@ from gnnrai.runs import manage, queue
 from gnnrai.ui.navigation import ICONS
 
 RUN = "study"
-ROUNDS = 20
+ROUNDS = 10
 _CLICK_AND_WAIT = """title => new Promise(resolve => {
     const app = document.querySelector('[data-testid=stApp]'), start = performance.now();
     const links = [...document.querySelectorAll('[data-testid=stSidebarNav] a')];

@@ -16,11 +16,12 @@ simulated = run.manifest.about.simulated
 
 def show_graph(graph: nx.Graph) -> None:
     name = graph.graph["title"]
-    explore, image = st.tabs(["Explore", "As an image"])
-    with explore:
-        st.iframe(plots.graph_page(run, graph), height=560)
-    with image:
-        widgets.figure(plots.graph_figure(run, graph))
+    explore, image = st.tabs(["Explore", "As an image"], key="graph tab", on_change="rerun")
+    if image.open:
+        with image:
+            widgets.figure(plots.graph_figure(run, graph))
+    else:
+        explore.iframe(plots.graph_page(run, graph), height=560)
     with st.container(horizontal=True):
         widgets.download(networks.edge_table(graph), f"{name} edges", simulated, "Download the edges as CSV")
         content = networks.graphml(graph, simulated)

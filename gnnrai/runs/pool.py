@@ -29,7 +29,7 @@ _ENVIRONMENT = dict.fromkeys(_THREAD_VARIABLES, "1") | {
 def _start_worker(parent: int) -> None:
     """Yield the CPU to the pages, and never outlive the process that started this one."""
     with suppress(psutil.Error):
-        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
+        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 19))
     owner = psutil.Process(parent)
 
     def watch() -> None:

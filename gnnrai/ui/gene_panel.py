@@ -39,16 +39,16 @@ def show(run: Run, gene_set: str, row: pd.Series) -> None:
         except UserError as error:
             st.info(plain(f"The measured values cannot be shown. {error}"))
     with right:
-        widgets.figure(plots.gene_attributions(run, gene, layer, gene_set))
+        widgets.figure(widgets.cached(plots.gene_attributions, run, gene, layer, gene_set))
         widgets.download(run.attributions(gene, layer, gene_set), f"{gene} attributions", simulated)
 
-    neighbours = run.neighbours(gene, layer, gene_set)
+    neighbours = widgets.cached(Run.neighbours, run, gene, layer, gene_set)
     if neighbours.empty:
         st.info("This gene has no neighbour of its own layer in the graph.")
         return
     left, right = st.columns(2)
     with left:
-        widgets.figure(plots.gene_neighbours(run, gene, layer, gene_set))
+        widgets.figure(widgets.cached(plots.gene_neighbours, run, gene, layer, gene_set))
     with right:
         st.caption(
             f"Its {len(neighbours)} neighbours in the first fold's graph. The figure shows up to {MAX_NEIGHBOURS}."

@@ -1,5 +1,6 @@
 """What surrounds the pages: who may connect, and the queue that runs for as long as the server does."""
 
+import gc
 import importlib
 import logging
 import threading
@@ -59,6 +60,7 @@ def _warm_up() -> None:
     devices.gpu_name()
     for module in ("gnnrai.plots", "scipy.stats", "lifelines", "sklearn.metrics", "sklearn.manifold"):
         importlib.import_module(module)
+    gc.freeze()  # Full collections would otherwise walk through all of these libraries.
 
 
 @asynccontextmanager

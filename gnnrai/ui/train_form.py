@@ -8,6 +8,7 @@ import streamlit as st
 from gnnrai.data import catalogue, library, selection
 from gnnrai.data.cohort import SAMPLE_ID, Cohort, as_text, is_number
 from gnnrai.data.priors import GeneSets, Network
+from gnnrai.errors import some
 from gnnrai.runs import devices, queue
 from gnnrai.runs.choices import build_spec, preset_settings
 from gnnrai.runs.manage import free_name
@@ -113,11 +114,6 @@ def _prior_title(name: str) -> str:
     return _TITLES.get(name, name)
 
 
-@st.cache_data(max_entries=8, show_spinner=False)
-def _outliers(checksum: str, _cohort: Cohort) -> list[str]:
-    return selection.outliers(_cohort)
-
-
 class _Form:
     """Each method shows some widgets, filled from `start`, and returns the spec's fields that they set."""
 
@@ -197,10 +193,12 @@ class _Form:
                 names = self._several(label, sheet.columns[sheet.notna().any()], before, placeholder="Choose columns")
                 chosen = {name: self._values(field, sheet[name], before.get(name, ())) for name in names}
                 rules[field] = {name: values for name, values in chosen.items() if values}
-        far = _outliers(self.cohort.checksum, self.cohort)
-        label = f"Drop outliers ({', '.join(far[:8]) or 'none found'}{', ...' * (len(far) > 8)})"
         explanation = "Samples whose values, over all genes of a layer, lie far from the others'."
-        if st.checkbox(widgets.plain(label), key=self.key("outliers"), disabled=not far, help=explanation):
+        far: list[str] = []
+        if st.checkbox("Drop outliers", key=self.key("outliers"), help=explanation):
+            far = widgets.remember(selection.outliers, self.cohort.checksum, self.cohort)
+            st.caption(widgets.plain(f"Outliers: {some(far, 8) or 'none found'}."))
+        if far:
             rules["drop"][SAMPLE_ID] = list(dict.fromkeys([*rules["drop"].get(SAMPLE_ID, []), *far]))
         left = selection.choose(self.cohort.samples, **rules)
         counts = (f"{(left[self.cohort.design.label] == name).sum()} {name}" for name in self.cohort.design.classes)

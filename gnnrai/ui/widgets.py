@@ -1,6 +1,7 @@
 """Showing text, tables and figures the same way on every page."""
 
 import re
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -13,6 +14,7 @@ from gnnrai.data import library
 from gnnrai.results.findings import SIMULATED, search
 from gnnrai.runs.run import Run
 
+_SEARCH_ROWS = 2000
 _NUMBER_FORMATS = {
     **dict.fromkeys(
         ("value", "auc", "ridge_auc", "ridge", "ci_low", "ci_high", "change", "change_low", "change_high"), "%.3f"
@@ -91,15 +93,18 @@ def download(rows: pd.DataFrame, name: str, simulated: bool, label: str = "Downl
     )
 
 
-def table(rows: pd.DataFrame, name: str, simulated: bool, **options: Any) -> Any:
-    """A table with its download. Returns what `st.dataframe` does."""
+def table(rows: pd.DataFrame, name: str, simulated: bool, most: int = sys.maxsize, **options: Any) -> Any:
+    """A table with its download. The browser gets at `most` so many rows. Returns what `st.dataframe` does."""
     config = {
         column: st.column_config.NumberColumn(format=form, help=_COLUMN_HELP.get(column))
         for column, form in _NUMBER_FORMATS.items()
     }
     if "height" in options and len(rows) < 6:
         options["height"] = "auto"
-    shown = st.dataframe(rows, hide_index=not any(rows.index.names), column_config=config, placeholder="", **options)
+    hidden = not any(rows.index.names)
+    shown = st.dataframe(rows.head(most), hide_index=hidden, column_config=config, placeholder="", **options)
+    if len(rows) > most:
+        st.caption(f"The first {most:,} of {len(rows):,} rows. Searches and the download cover all.")
     download(rows, name, simulated)
     return shown
 
@@ -112,9 +117,9 @@ def searchable(rows: pd.DataFrame, column: str, name: str, simulated: bool, **op
         st.info(f"No {column} of that name was used here." if words else f"No {column} was used here.")
         return None
     # A new list starts again at its top row.
-    key = f"pick {name} {pd.util.hash_pandas_object(found[[column, 'layer']]).sum()}"
+    key = f"pick {name} {pd.util.hash_pandas_object(found[[column, 'layer']].head(_SEARCH_ROWS)).sum()}"
     options = {"height": 420, "on_select": "rerun", "selection_mode": "single-row-required", "key": key} | options
-    return found.iloc[next(iter(table(found, name, simulated, **options).selection.rows), 0)]
+    return found.iloc[next(iter(table(found, name, simulated, _SEARCH_ROWS, **options).selection.rows), 0)]
 
 
 def fetch(name: str) -> None:
