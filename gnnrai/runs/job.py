@@ -33,7 +33,7 @@ def carry_out(run: Run, stop: threading.Event) -> bool:
     (run.path / "live").mkdir()
     with ExitStack() as resources:
         resources.callback(shutil.rmtree, run.path / "live", ignore_errors=True)
-        resources.callback(lambda: unfinished and TRAINERS.stop())
+        resources.callback(lambda: TRAINERS.stop() if unfinished else None)
         cluster = None
         if status.scheduler:
             from gnnrai.runs.cluster import connected

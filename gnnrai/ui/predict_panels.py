@@ -67,7 +67,7 @@ def samples(run: Run, prediction: Prediction, gene_set: str, keep: selection.Rul
     left, right = st.columns(2, gap="large")
     table = prediction.table(gene_set)
     with left:
-        options = {"on_select": "rerun", "selection_mode": "single-row-required", "height": 400}
+        options: dict[str, Any] = {"on_select": "rerun", "selection_mode": "single-row-required", "height": 400}
         key = f"predicted {prediction.cohort} {keep}"
         shown = widgets.table(table, f"predictions {prediction.cohort}", prediction.simulated, key=key, **options)
     sample = table["sample_id"].iloc[next(iter(shown.selection.rows), 0)]
