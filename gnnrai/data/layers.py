@@ -72,7 +72,7 @@ def _logged(name: str, values: np.ndarray, scale: Scale, notes: list[str]) -> np
     """Each sample is scaled by its own values alone, so that no sample changes another."""
     result, infinite, undetected = np.empty(values.shape, "float32"), 0, 0
     for start in range(0, len(values), step := max(16, _BLOCK_CELLS // max(1, values.shape[1]))):
-        block = values[start : start + step].astype(float)
+        block = values[start : start + step].astype("float32" if scale == "logged" else float, order="C")
         infinite += (gaps := np.isinf(block)).sum()
         block[gaps] = np.nan
         if scale != "logged":

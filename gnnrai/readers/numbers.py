@@ -27,10 +27,10 @@ _NUMBER = r"^-?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i:inf|infinity))$"
 
 def to_numbers(cells: pa.Array, separator: str, file_name: str) -> tuple[np.ndarray, np.ndarray]:
     """The values, with NaN for gaps and words, and which cells are words."""
-    cells = pc.if_else(pc.is_in(cells, _NOT_MEASURED), None, cells)
-    with suppress(pa.ArrowInvalid):
-        _floats(cells[:1000])  # A failing cast is slow, so it is tried on a few cells first.
-        return _floats(cells), np.zeros(len(cells), bool)
+    if (values := _if_plain(cells)) is None:
+        values = _if_plain(cells := pc.if_else(pc.is_in(cells, _NOT_MEASURED), None, cells))
+    if values is not None:
+        return values, np.zeros(len(cells), bool)
     text = pc.utf8_ltrim(pc.replace_substring(cells, "\u2212", "-"), "+")
     grouped = pc.match_substring_regex(text, r"^-?\d{1,3}([ ']\d{3})+([.,]\d+)?$")
     text = _without_commas(
@@ -38,6 +38,13 @@ def to_numbers(cells: pa.Array, separator: str, file_name: str) -> tuple[np.ndar
     )
     readable = pc.match_substring_regex(text, _NUMBER)
     return _floats(pc.if_else(readable, text, None)), ~readable.fill_null(True).to_numpy(zero_copy_only=False)
+
+
+def _if_plain(cells: pa.Array) -> np.ndarray | None:
+    with suppress(pa.ArrowInvalid):
+        _floats(cells[:5000])  # A failing cast is slow, so it is tried on a few cells first.
+        return _floats(cells)
+    return None
 
 
 def _floats(cells: pa.Array) -> np.ndarray:

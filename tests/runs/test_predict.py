@@ -75,7 +75,7 @@ def test_explanations_add_up_to_the_difference_between_two_samples(run, simulati
     scores = logit(gnnrai.predict(run, new).set_index("sample_id")["score"][new.has_layers().all(axis=1)])
     pair = [scores.idxmin(), scores.idxmax()]
     totals = gnnrai.explain(run, new, pair).groupby("sample_id")["attribution"].sum()
-    assert np.diff(totals[pair]) == pytest.approx(np.diff(scores[pair]), rel=0.01)
+    assert np.diff(totals[pair]) == pytest.approx(np.diff(scores[pair]), rel=0.03)
 
 
 @pytest.mark.parametrize("names", [("CTL", "Alzheimer"), ("Control", "ad"), ("healthy", "AD")])
