@@ -76,7 +76,8 @@ def predict(run: Run, cohort: Cohort, keep: selection.Rules | None = None, resca
     logits: dict[tuple[str, str], np.ndarray] = {
         (network, name): mean_present(map(job.logits, run.fits(name, network))) for name in run.trained_sets
     }
-    logits.setdefault((network, ALL), mean_present(logits.values()))
+    if ALL not in run.trained_sets:
+        logits[network, ALL] = mean_present(logits.values())
     if all(run.model_file(fit).exists() for fit in run.fits(ALL, RIDGE)):
         logits[RIDGE, ALL] = mean_present(map(job.logits, run.fits(ALL, RIDGE)))
     parts = []

@@ -20,7 +20,7 @@ from gnnrai.training.attribution import attribute
 from gnnrai.training.linear_path import Layer, Smoother, solve
 from gnnrai.training.loop import Lesson
 from gnnrai.training.model import Model
-from gnnrai.training.preprocessing import ColumnCode, Inputs, Preprocessor, encode
+from gnnrai.training.preprocessing import Inputs, Preprocessor, encode
 from gnnrai.training.ridge import ridge_model
 from gnnrai.workspace import Arrays
 
@@ -85,7 +85,8 @@ def lesson_of(
     if not settings.cox_loss:
         outcome = Outcome(outcome.labels)
     taught = training if outcome.times is not None else training & (outcome.labels >= 0)
-    rehearsed = _solve_linear_path(task, network, inputs, outcome, taught)
+    adjusters = encode(preprocessor.adjusters, task.samples)
+    rehearsed = _solve_linear_path(task, network, inputs, adjusters, outcome, taught)
     data = rows_of(model.batch(inputs), taught)._replace(rehearsed=rehearsed)
     return (
         model,
@@ -103,14 +104,11 @@ def centre_risk(trained: Trained) -> None:
 
 
 def _solve_linear_path(
-    task: FitInput, network: Predictor, inputs: Inputs, outcome: Outcome, taught: np.ndarray
+    task: FitInput, network: Predictor, inputs: Inputs, adjusters: np.ndarray, outcome: Outcome, taught: np.ndarray
 ) -> torch.Tensor | None:
     """Set each head's linear path, and return the `taught` samples' rehearsed logits [sample, head, class]."""
     if (path := network.linear) is None:
         return None
-    adjusters = encode(
-        [ColumnCode.fit(task.samples[name][task.training]) for name in task.spec.adjust_for], task.samples
-    )
     given = np.column_stack([np.ones(len(taught)), inputs.covariates, adjusters])
     offset, donors = inputs.covariates @ network.covariate_model.cpu().numpy(), task.design.donors(task.samples)
     starts = np.cumsum([0, *(values.shape[1] for values in inputs.values)])

@@ -25,7 +25,7 @@ def test_log2_is_taken_once(seed, level, name):
 def test_zeros_are_undetected_proteins_but_real_counts():
     raw = pd.DataFrame({"a": [0, 1023.0], "b": [255, 63.0]})
     assert np.isnan(tidy_layer("protein", raw)[0].iloc[0, 0])
-    assert tidy_layer("metabolite", raw)[0].to_numpy().tolist() == [[0, 8], [10, 6]]
+    assert tidy_layer("mrna", raw)[0].to_numpy().tolist() == [[0, 8], [10, 6]]
     assert tidy_layer("methylation", raw / 11)[0].iloc[1, 0] == 93
 
 

@@ -38,15 +38,6 @@ def read(path, *others, **options):
     return cohort
 
 
-@pytest.fixture
-def file(tmp_path):
-    def write(text, name="file.txt"):
-        (tmp_path / name).write_text(text, "utf-8")
-        return tmp_path / name
-
-    return write
-
-
 ACCESSIONS = ["P04637;P04637-2", "P05067", "P21741", "P00533"]
 LAYOUTS = {
     "DIA-NN": tsv(

@@ -66,15 +66,6 @@ def test_however_files_are_saved_the_cohort_is_the_same(tmp_path, matrix_style, 
     assert cohort.design.classes == ("control", "AD")
 
 
-@pytest.fixture
-def file(tmp_path):
-    def write(text, name="file.txt"):
-        (tmp_path / name).write_text(text, "utf-8")
-        return tmp_path / name
-
-    return write
-
-
 @pytest.mark.parametrize(
     ("text", "words"),
     [
