@@ -4,4 +4,4 @@ import streamlit as st
 
 from gnnrai.ui import server, shell
 
-app = st.App(shell.show, lifespan=server.lifespan, middleware=server.MIDDLEWARE, on_script_error=shell.show_error)
+app = st.App(shell.show, on_script_error=shell.show_error, **server.settings())

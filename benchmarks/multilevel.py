@@ -16,6 +16,7 @@ import torch
 import gnnrai
 from gnnrai.runs import queue
 from gnnrai.runs.choices import build_spec
+from gnnrai.runs.status import Job
 
 
 def main() -> None:
@@ -38,7 +39,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as os.environ["GNNRAI_HOME"]:
         start = time.process_time()
         spec = build_spec(made.cohort, gene_sets=made.gene_sets, network=args.network or made.network)
-        run = queue.finish(queue.submit(spec, "benchmark", "cpu"), sample)
+        run = queue.finish(queue.submit(spec, "benchmark", Job(device="cpu")), sample)
         total = sum(seconds.values()) + time.process_time() - start
         found = len(set(run.pathways()["pathway"][:3]) & set(made.planted["gene_set"]))
     print(f"{total:.0f} CPU s = {total / epoch:.1f} baseline epochs of {epoch:.2f} s")

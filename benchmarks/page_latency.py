@@ -12,7 +12,7 @@ import numpy as np
 from playwright.sync_api import Page, sync_playwright
 
 import gnnrai
-from gnnrai.runs import manage, queue
+from gnnrai.runs import queue
 from gnnrai.ui.navigation import ICONS
 
 RUN = "study"
@@ -40,7 +40,7 @@ def measure() -> list[tuple[object, ...]]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     spec = gnnrai.load_run(RUN).spec
-    other = queue.submit(spec.model_copy(update={"seed": 1}), manage.free_name("meanwhile"))
+    other = queue.submit_new(spec.model_copy(update={"seed": 1}), "meanwhile")
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         start, environment = time.perf_counter(), os.environ | {"STREAMLIT_SERVER_HEADLESS": "true"}

@@ -4,7 +4,6 @@ import importlib
 from types import ModuleType
 
 from gnnrai.api import apply, compare, experiment, explain, permute, predict, train
-from gnnrai.data.annotated_export import to_mudata
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.design import Design
 from gnnrai.data.importing import LayerFile, import_cohort, import_study
@@ -14,9 +13,14 @@ from gnnrai.data.simulate import simulate_alzheimers
 from gnnrai.data.simulate_cancer import simulate_cancer
 from gnnrai.data.simulate_genes import simulate_genes
 from gnnrai.errors import UserError
+from gnnrai.exports.annotated import to_mudata
+from gnnrai.exports.bundle import save_bundle
+from gnnrai.exports.folder import export
+from gnnrai.exports.images import save_figure
+from gnnrai.exports.methods import methods
+from gnnrai.exports.report import save_report
 from gnnrai.results.annotation import enrichment, rank_across
 from gnnrai.runs.checkpoint import load_checkpoint, save_checkpoint
-from gnnrai.runs.export import export
 from gnnrai.runs.manage import delete_cohort, delete_run, rename_run
 from gnnrai.runs.run import Run, list_runs, load_run
 
@@ -43,11 +47,15 @@ __all__ = [
     "load_checkpoint",
     "load_cohort",
     "load_run",
+    "methods",
     "permute",
     "predict",
     "rank_across",
     "rename_run",
+    "save_bundle",
     "save_checkpoint",
+    "save_figure",
+    "save_report",
     "simulate_alzheimers",
     "simulate_cancer",
     "simulate_genes",

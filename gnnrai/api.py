@@ -10,8 +10,8 @@ from gnnrai.data.cohort import Cohort
 from gnnrai.results.validation import Prediction
 from gnnrai.runs import experiments, queue
 from gnnrai.runs.choices import build_spec
-from gnnrai.runs.manage import free_name
 from gnnrai.runs.run import Run
+from gnnrai.runs.status import Job
 from gnnrai.spec import ALL, PEERS, Device
 
 
@@ -31,9 +31,8 @@ def train(
     `choices` go to `build_spec`. They are the options of `gnnrai train`, and any of the model's settings.
     """
     spec = build_spec(cohort, **choices)
-    return queue.finish(
-        queue.submit(spec, name or free_name(f"{spec.cohort} run"), device, workers, permutations, peers, scheduler)
-    )
+    job = Job.checked(device=device, workers=workers, permutations=permutations, peers=peers, scheduler=scheduler)
+    return queue.finish(queue.submit(spec, name, job) if name else queue.submit_new(spec, f"{spec.cohort} run", job))
 
 
 def permute(
@@ -45,19 +44,20 @@ def permute(
     scheduler: str | None = None,
 ) -> Run:
     """Give a run's genes and interactions q-values, from this many permutations in all."""
-    queue.resume(run, device, workers, permutations or queue.DEFAULT_PERMUTATIONS[run.spec.preset], scheduler=scheduler)
+    permutations = permutations or queue.DEFAULT_PERMUTATIONS[run.spec.preset]
+    queue.resume(run, Job.checked(device=device, workers=workers, permutations=permutations, scheduler=scheduler))
     return queue.finish(run)
 
 
 def compare(run: Run, peers: Sequence[str] = PEERS, *, workers: int | None = None) -> Run:
     """Train other methods on a run's folds. They join its predictions and metrics."""
-    queue.resume(run, workers=workers, peers=peers)
+    queue.resume(run, Job.checked(workers=workers, peers=peers))
     return queue.finish(run)
 
 
 def experiment(run: Run, name: str, *, device: Device = "auto", workers: int | None = None) -> pd.DataFrame:
     """Train the variants of one experiment, and compare them with the run."""
-    for variant in experiments.submit(run, name, device, workers):
+    for variant in experiments.submit(run, name, Job.checked(device=device, workers=workers)):
         queue.finish(variant)
     return experiments.comparison(run).loc[lambda rows: rows["experiment"] == name]
 

@@ -4,7 +4,16 @@ import re
 
 import pandas as pd
 
-_FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]*$)")
+from gnnrai.data.cohort import SAMPLE_ID
+
+SAMPLE_LEVEL = "This holds data on individual samples. Share it as patient data."
+_FORMULA = re.compile(r"^(?=[\t\r])|(?:^|(?<=;))(?=\s*(?:[=@]|[+-](?![\d.]*(?:$|;))))")
+"""Where a formula would start. Where commas are decimal points, a spreadsheet starts a new cell at a semicolon."""
+_DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
+
+
+def is_sample_level(table: pd.DataFrame) -> bool:
+    return SAMPLE_ID in (*table.index.names, *table.columns)
 
 
 def to_csv(table: pd.DataFrame, simulated: bool = False) -> str:
@@ -19,9 +28,10 @@ def to_csv(table: pd.DataFrame, simulated: bool = False) -> str:
 
 def _inert(cell: object) -> object:
     """A leading apostrophe keeps a spreadsheet from running text as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+    return _FORMULA.sub("'", cell) if isinstance(cell, str) else cell
 
 
 def file_name(text: str) -> str:
     """Text reduced to what is safe in a file name on every system."""
-    return re.sub(r"[^\w-]+", "-", text).strip("-")[:100] or "unnamed"
+    name = re.sub(r"[^\w-]+", "-", text).strip("-")[:100].encode()[:200].decode(errors="ignore") or "unnamed"
+    return f"{name}_" if _DEVICES.fullmatch(name) else name

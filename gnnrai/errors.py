@@ -1,5 +1,7 @@
-"""The one exception that the pages and the command line show as a plain message."""
+"""Errors that the pages and the command line show as a plain message."""
 
+import errno
+import re
 from collections.abc import Iterable
 
 
@@ -12,3 +14,21 @@ def some(items: Iterable[object], limit: int = 5) -> str:
     names = [str(item) for item in items]
     rest = f" and {len(names) - limit:,} more" if len(names) > limit else ""
     return ", ".join(names[:limit]) + rest
+
+
+def in_plain_words(error: UserError | OSError | MemoryError) -> str:
+    if isinstance(error, MemoryError):
+        return "There is not enough memory. Close other programs, or use fewer workers, samples or genes."
+    if not isinstance(error, OSError) or not error.errno:
+        return str(error)
+    place = f" ({error.filename})" if error.filename else ""
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return "The disk is full. Earlier work is intact. Free some space, then try again or resume the run."
+    if error.errno in (errno.EROFS, errno.EACCES, errno.EPERM):
+        return f"A folder is read-only, or you lack permission to use it{place}. Earlier work is intact."
+    return f"{error.strerror}{place}."
+
+
+def out_of_memory(error: Exception) -> bool:
+    """Torch reports a full memory as a RuntimeError, which on a CPU has no class of its own."""
+    return isinstance(error, MemoryError) or bool(re.search("out of memory|DefaultCPUAllocator|bad_alloc", str(error)))

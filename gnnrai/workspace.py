@@ -1,27 +1,24 @@
-"""Where things are stored, and how they get there whole or not at all."""
+"""Where things are stored, and in what form."""
 
 import json
 import os
-import shutil
-import time
-import uuid
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import quote, unquote
 
 import numpy as np
 import platformdirs
+from filelock import FileLock
 from safetensors import safe_open
 from safetensors.numpy import save
 
+from gnnrai import atomic
 from gnnrai.errors import UserError
 
 FORMAT = 2
 """The version of stored cohorts, priors and runs. Format 2 adds settings and files, so format 1 reads as it is."""
 MAX_NAME = 80
-_REPLACE_ATTEMPTS = 50
 
 _PACKAGE = Path(__file__).resolve().parent
 _INSTALLED = (_PACKAGE / "_app").is_dir()
@@ -54,62 +51,31 @@ def names(shelf: Shelf) -> list[str]:
     return sorted(name_of(folder) for folder in (home() / shelf).glob("[!.]*") if folder.is_dir())
 
 
-def _scratch(beside: Path) -> Path:
-    return beside.with_name(f".{uuid.uuid4().hex}")
-
-
-@contextmanager
-def new_folder(folder: Path) -> Iterator[Path]:
-    """Yield a hidden folder to fill, which becomes `folder` only if the block succeeds."""
-    draft = _scratch(folder)
-    draft.mkdir(parents=True)
-    try:
-        yield draft
-        if folder.exists():
-            raise UserError(f"The name '{name_of(folder)}' is taken. Choose another, or delete the older one first.")
-        draft.rename(folder)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
-
-
-def remove_folder(folder: Path) -> None:
-    """Readers see all of the folder or none of it."""
-    shutil.rmtree(folder.rename(_scratch(folder)))
-
-
-def write_bytes(path: Path, content: bytes) -> None:
-    draft = _scratch(path)
-    try:
-        draft.write_bytes(content)
-        for _ in range(_REPLACE_ATTEMPTS):
-            with suppress(PermissionError):  # Windows cannot replace a file while another process reads it.
-                draft.replace(path)
-                return
-            time.sleep(0.01)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def write_json(path: Path, content: Any) -> None:
-    write_bytes(path, json.dumps(content, indent=1).encode())
+def lock(name: str, **options: Any) -> FileLock:
+    """One lock for all threads and processes that use the workspace. A process that dies releases it."""
+    return FileLock(home() / "locks" / name, poll_interval=0.005, **options)
 
 
 def write_manifest(folder: Path, content: Mapping[str, Any]) -> None:
-    write_json(folder / "manifest.json", {"format": FORMAT, **content})
+    atomic.write(folder / "manifest.json", json.dumps({"format": FORMAT, **content}, indent=1))
 
 
-def read_manifest(folder: Path) -> dict[str, Any]:
-    content: dict[str, Any] = json.loads((folder / "manifest.json").read_bytes())
-    if (version := content.pop("format")) > FORMAT:
-        raise UserError(f"A newer gnnrai wrote this (format {version}; this one reads {FORMAT}). Upgrade gnnrai.")
+def read_manifest(folder: Path, name: str | None = None) -> dict[str, Any]:
+    name = name or name_of(folder)
+    try:
+        content: dict[str, Any] = json.loads((folder / "manifest.json").read_bytes())
+        newer = (version := content.pop("format")) > FORMAT
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise UserError(f"'{name}' is damaged: its manifest cannot be read.") from error
+    if newer:
+        raise UserError(f"A newer gnnrai wrote '{name}' (format {version}; this one reads {FORMAT}). Upgrade gnnrai.")
     return content
 
 
 def write_arrays(path: Path, arrays: Mapping[str, np.ndarray], labels: Any = None) -> None:
     """Store arrays as safetensors, with any JSON value that describes them."""
     contiguous = {name: np.require(array, requirements="C") for name, array in arrays.items()}
-    write_bytes(path, save(contiguous, {"labels": json.dumps(labels)}))
+    atomic.write(path, save(contiguous, {"labels": json.dumps(labels)}))
 
 
 def read_arrays(path: Path) -> tuple[Arrays, Any]:

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from gnnrai import plots
-from gnnrai.results import annotation, findings
+from gnnrai.results import annotation, findings, glossary
 from gnnrai.spec import ALL
 from gnnrai.ui import choice, gene_panel, significance_panel, widgets
 from gnnrai.ui.widgets import plain
@@ -15,12 +15,10 @@ simulated, layers, columns = (
     gene_panel.columns(run, gene_set),
 )
 
-if run.spec.model == "multilevel":
-    st.write("Genes by how much the network needs them to keep its held-out predictions.")
-else:
-    st.write("Genes by how much they move the network's prediction in held-out samples.")
+score = glossary.gene_score(run.spec.model)
+st.write(score)
 if not findings.has_signal(run, gene_set):
-    st.warning("The genes add nothing certain to this model's predictions, so their ranking may be noise.")
+    st.warning(findings.NO_SIGNAL)
 if warning := findings.confounding_warning(run):
     st.warning(plain(warning))
 significance_panel.show(run, findings.significant_genes(run, gene_set))
@@ -37,15 +35,23 @@ if view == "Genes":
     ranked = annotation.with_risk_scores(run.biomarkers(gene_set, layer))
     name = f"biomarkers {run.title(gene_set)}"
     rows = findings.significant(ranked) if only_significant else ranked
-    gene = widgets.searchable(rows, "gene", name, simulated, column_order=columns, height=350)
+    gene = widgets.searchable(rows, "gene", name, simulated, score=score, column_order=columns, height=350)
 elif view == "Pathways":
     st.caption("Key pathways have a z-score above 1.96 within their layer. That is a cut in a ranking, not a test.")
     order = ["rank", "pathway", "layer", "genes", "score", "z_score", "key"]
-    pathway = widgets.searchable(run.pathways(layer), "pathway", "pathways", simulated, column_order=order, height=320)
+    pathway = widgets.searchable(
+        run.pathways(layer),
+        "pathway",
+        "pathways",
+        simulated,
+        score=glossary.PATHWAY_SCORE,
+        column_order=order,
+        height=320,
+    )
     if pathway is not None:
         st.header(plain(f"Genes of {pathway['pathway']} ({widgets.layer_title(pathway['layer'])})"), anchor=False)
         members, name = run.pathway_genes(pathway["pathway"], pathway["layer"]), f"genes of {pathway['pathway']}"
-        gene = widgets.searchable(members, "gene", name, simulated, column_order=columns, height=250)
+        gene = widgets.searchable(members, "gene", name, simulated, score=score, column_order=columns, height=250)
 elif len(enriched := annotation.enrichment(run, gene_set, layer)):
     st.caption("Reactome pathways that hold significant genes, beside the number expected from the measured genes.")
     widgets.table(enriched, "enrichment", simulated)

@@ -4,8 +4,9 @@ import streamlit as st
 
 from gnnrai import plots
 from gnnrai.errors import some
-from gnnrai.results import findings
-from gnnrai.runs import manage, queue
+from gnnrai.results import findings, glossary
+from gnnrai.results.metrics import CLINICAL, RIDGE
+from gnnrai.runs import queue
 from gnnrai.runs.run import list_runs
 from gnnrai.ui import choice, navigation, widgets
 from gnnrai.ui.widgets import plain
@@ -30,9 +31,10 @@ else:
         figures, main = findings.headline(run, gene_set), findings.main_metric(run)
         cards = {main: f"Held-out {findings.METRIC_TITLES[main]}", f"ridge {main}": "Ridge baseline"}
         cards |= {f"clinical {main}": "Clinical columns"} if run.manifest.design.survival else {"accuracy": "Accuracy"}
+        about = {RIDGE: glossary.RIDGE, CLINICAL: glossary.CLINICAL}
         with st.container(horizontal=True):
             for key in filter(figures.__contains__, cards):
-                widgets.metric(cards[key], figures[key])
+                widgets.metric(cards[key], figures[key], about.get(figures[key]["model"], ""))
         for sentence in findings.findings(run, gene_set):
             st.write(plain(sentence))
         if warning := findings.confounding_warning(run):
@@ -42,7 +44,7 @@ else:
             if st.button(
                 plain(f"{'Open the run' if adjusted else 'Train a run'} adjusted for {some(spec.adjust_for)}")
             ):
-                choice.choose_run(adjusted or queue.submit(spec, manage.free_name(f"{run.name} adjusted")))
+                choice.choose_run(adjusted or queue.submit_new(spec, f"{run.name} adjusted"))
                 st.rerun()
         st.caption(plain(" ".join([findings.description(run), run.manifest.about.caveat, *run.manifest.notes])))
     with right:
@@ -56,4 +58,5 @@ with st.container(horizontal=True):
     if gene_set:
         navigation.link("Biomarkers", "Explore the ranked genes")
         navigation.link("Performance", "Check how well it predicts")
+        navigation.link("Report", "Get the report")
     navigation.link("Data", "Get a real cohort" if chosen.simulated else "Choose another cohort")

@@ -1,14 +1,15 @@
 """Interactions: which biodomains act together, and the gene network around the top biomarkers."""
 
+from functools import partial
+
 import networkx as nx
 import streamlit as st
 
 from gnnrai import plots
-from gnnrai.csv_text import file_name
-from gnnrai.results import findings, networks
+from gnnrai.results import findings, glossary, networks
 from gnnrai.runs.layout import MAX_INTERACTING_SETS
 from gnnrai.spec import ALL
-from gnnrai.ui import choice, significance_panel, widgets
+from gnnrai.ui import choice, downloads, significance_panel, widgets
 
 run, gene_set = choice.results("Interactions")
 simulated = run.manifest.about.simulated
@@ -22,16 +23,11 @@ def show_graph(graph: nx.Graph) -> None:
             widgets.figure(plots.graph_figure(run, graph))
     else:
         explore.iframe(plots.graph_page(run, graph), height=560)
+        explore.caption(graph.graph["caption"])
     with st.container(horizontal=True):
-        widgets.download(networks.edge_table(graph), f"{name} edges", simulated, "Download the edges as CSV")
-        content = networks.graphml(graph, simulated)
-        st.download_button(
-            "Download GraphML for Cytoscape",
-            content,
-            f"{file_name(name)}.graphml",
-            on_click="ignore",
-            icon=":material/download:",
-        )
+        downloads.csv(networks.edge_table(graph), f"{name} edges", simulated, "Download the edges as CSV")
+        content = partial(networks.graphml, graph, simulated)
+        downloads.button("Download GraphML for Cytoscape", content, name, ".graphml")
 
 
 views = ["Biodomains", "Genes"]
@@ -48,7 +44,7 @@ if view == "Genes":
     )
     top = third.slider("Top genes", 3, 40, 15)
     colours = "; ".join(f"{colour}: {direction}" for direction, colour in plots.direction_legend(run).items())
-    st.caption(widgets.plain(f"Each top gene with its two best-ranked neighbours, sized by score. {colours}."))
+    st.caption(widgets.plain(f"Each top gene with its two best-ranked neighbours. {colours}."))
     show_graph(widgets.cached(networks.biomarker_graph, run, gene_set, layer, top))
 elif not run.has_interactions:
     st.info(f"Interactions between biodomains come from a GNNRAI run with 2 to {MAX_INTERACTING_SETS} of them.")
@@ -65,7 +61,6 @@ else:
         if len(table) > 1
         else 1
     )
-    st.caption("Lines carry their rank, and are as thick as their score. Orange ones have a q of 0.05 or less.")
     show_graph(networks.interaction_graph(run, top))
     widgets.figure(widgets.cached(plots.interaction_heat_map, run, top))
     order = [
@@ -77,4 +72,4 @@ else:
         "direction",
         *(["q_value"] if run.permutations() else []),
     ]
-    widgets.table(table, "interactions", simulated, column_order=order, height=350)
+    widgets.table(table, "interactions", simulated, glossary.INTERACTION_SCORE, column_order=order, height=350)

@@ -3,21 +3,18 @@
 import streamlit as st
 
 from gnnrai import plots
-from gnnrai.results import findings
+from gnnrai.results import findings, glossary
 from gnnrai.results.metrics import metrics_of
 from gnnrai.runs.run import Run
 from gnnrai.spec import ALL
-from gnnrai.ui import choice, comparison_panels, widgets
+from gnnrai.ui import choice, comparison_panels, downloads, widgets
 
 run, gene_set = choice.results("Performance")
 design, simulated = run.manifest.design, run.manifest.about.simulated
 layers = list(run.features(gene_set)) if run.separate_sets else []
 
 left, right = st.columns(2)
-explanation = (
-    "AUC: the chance that a case, or a short survivor, scores above a control; 0.5 is a coin toss. Concordance: the "
-    "chance that, of two patients, the one who has the event first scores higher. Accuracy: the share classed rightly."
-)
+explanation = "\n\n".join(map(glossary.METRICS.__getitem__, metrics_of(design)))
 metric = left.selectbox(
     "Measure", list(metrics_of(design)), format_func=findings.METRIC_TITLES.__getitem__, help=explanation
 )
@@ -33,8 +30,6 @@ if held_out.open:
         with left:
             widgets.figure(widgets.cached(plots.roc, run, gene_set, layer))
             widgets.figure(widgets.cached(plots.calibration, run, gene_set, layer))
-            weighting = "" if design.survival else " Classes count as equally common, as they do in training."
-            st.caption(f"Points near the diagonal mean that the scores can be read as chances.{weighting}")
         with right:
             if design.survival:
                 widgets.figure(widgets.cached(plots.kaplan_meier, run, None, gene_set))
@@ -59,7 +54,7 @@ elif by_column.open:
             column = st.selectbox("Sample column", columns, help=explanation)
             widgets.figure(widgets.cached(plots.metric_by_group, run, column, metric, gene_set, layer))
             table = widgets.cached(Run.metrics_by, run, column, gene_set, layer)
-            widgets.download(table, f"metrics by {column}", simulated)
+            downloads.csv(table, f"metrics by {column}", simulated, "Download all measures as CSV")
         else:
             st.info("The sample sheet has no other column to split the samples by.")
         if len(confounders := run.confounders()):
@@ -73,6 +68,4 @@ else:
         widgets.table(
             run.metrics(layer=None if len(run.manifest.layers) > 1 else ALL), "metrics", simulated, height=420
         )
-        widgets.download(
-            run.predictions(gene_set, layer), "predictions", simulated, "Download each sample's prediction"
-        )
+        downloads.csv(run.predictions(gene_set, layer), "predictions", simulated, "Download each sample's prediction")

@@ -5,7 +5,7 @@ import streamlit as st
 from gnnrai import plots
 from gnnrai.results import findings, survival
 from gnnrai.spec import ALL
-from gnnrai.ui import choice, navigation, widgets
+from gnnrai.ui import choice, downloads, navigation, widgets
 from gnnrai.ui.widgets import plain
 
 KINDS: dict[survival.Kind | None, str] = {None: "Predicted risk", "gene": "A gene", "pathway": "A pathway"}
@@ -43,14 +43,11 @@ else:
     st.write(f"{test}: p = {row['p_value']:.2g}. Allowing for all {len(tests):,} splits: q = {row['q_value']:.2g}.")
 
 widgets.figure(widgets.cached(plots.kaplan_meier, run, split, gene_set))
-st.caption(
-    "Every patient is placed by a model that never trained on them. Bands are 95% intervals, and ticks are patients "
-    "whose follow-up ended. A hazard ratio of 2 means that the high group has events at twice the rate."
-)
 left, right = st.columns([2, 3])
 with left:
     widgets.table(widgets.cached(survival.group_table, run, split, gene_set), "survival groups", simulated)
 with right:
     widgets.table(widgets.cached(survival.hazard_ratios, run, split, gene_set, columns), "hazard ratios", simulated)
+st.caption("A hazard ratio of 2 means that the high group has events at twice the rate of the low group.")
 points = widgets.cached(survival.groups, run, split, gene_set)[[*design.outcome_columns[1:], "risk", "group"]]
-widgets.download(points, "survival curve", simulated, "Download each patient's time and group")
+downloads.csv(points, "survival curve", simulated, "Download each patient's time and group")

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from gnnrai.runs.run import list_runs
+from gnnrai.runs.run import statuses
 from gnnrai.ui import choice, run_panels, train_form, widgets
 
 chosen = choice.current()
@@ -10,7 +10,7 @@ st.title("Train")
 widgets.mark_simulated(chosen.simulated)
 
 with st.container():
-    if any(run.status().active for run in list_runs()):
+    if any(status.active for status in statuses().values()):
         run_panels.live()
     if chosen.run:
         run_panels.stopped_or_finished(chosen.run)

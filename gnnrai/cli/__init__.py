@@ -1,36 +1,51 @@
 """The command line. A user's error exits with status 2 and a plain message."""
 
 import io
+import os
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
+from typer import Option
 
 from gnnrai import workspace
-from gnnrai.cli import data, runs
-from gnnrai.errors import UserError
+from gnnrai.cli import data, exports, manage, runs
+from gnnrai.errors import UserError, in_plain_words
+from gnnrai.ui import access
 
 commands = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-Port = Annotated[int | None, typer.Option(min=1, max=65535, help="The dashboard's port. [default: 8501, or the next]")]
+Port = Annotated[int | None, Option(min=1, max=65535, help="The dashboard's port. [default: 8501, or the next]")]
+Host = Annotated[str | None, Option(help="The address to listen on. Beyond this machine, that needs --sign-in.")]
+SignIn = Annotated[Path | None, Option(metavar="FILE", help="A TOML file with the OpenID provider and who may enter.")]
+Home = Annotated[Path | None, Option("--workspace", metavar="FOLDER", help="Use this workspace, as GNNRAI_HOME does.")]
 
 
 @commands.callback(invoke_without_command=True)
-def without_command(context: typer.Context, port: Port = None) -> None:
+def without_command(
+    context: typer.Context, port: Port = None, host: Host = None, sign_in: SignIn = None, home: Home = None
+) -> None:
     """Find biomarkers in multi-omics cohorts. Without a command, open the dashboard."""
+    if home:
+        os.environ["GNNRAI_HOME"] = str(home.resolve())
     if context.invoked_subcommand is None:
-        app(port)
+        app(port, host, sign_in)
 
 
 @commands.command()
-def app(port: Port = None) -> None:
+def app(port: Port = None, host: Host = None, sign_in: SignIn = None) -> None:
     """Open the dashboard."""
     from streamlit.web import cli
 
-    cli.main(["run", str(workspace.APP_ROOT / "app.py"), *([f"--server.port={port}"] if port else [])], "streamlit")
+    if sign_in:
+        os.environ[access.VARIABLE] = str(sign_in.resolve())
+    access.require_safe(host or "127.0.0.1")
+    options = [f"--server.{name}={value}" for name, value in (("port", port), ("address", host)) if value]
+    cli.main(["run", str(workspace.APP_ROOT / "app.py"), *options], "streamlit")
 
 
-commands.add_typer(data.commands)
-commands.add_typer(runs.commands)
+for module in (data, runs, exports, manage):
+    commands.add_typer(module.commands)
 
 
 def main() -> None:
@@ -38,6 +53,6 @@ def main() -> None:
         sys.stdout.reconfigure(errors="replace")  # Not every terminal can show every name.
     try:
         commands(prog_name="gnnrai")
-    except (UserError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+    except (UserError, OSError, MemoryError) as error:
+        print(f"Error: {in_plain_words(error)}", file=sys.stderr)
         sys.exit(2)

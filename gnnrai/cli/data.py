@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Option
 
+from gnnrai import atomic
 from gnnrai.cli.terminal import pairs, progress_bar
 from gnnrai.csv_text import to_csv
 from gnnrai.data import catalogue, genes, guesses, library, summary
@@ -161,4 +162,4 @@ def inspect(
         table, notes = network.edges, network.notes
     print(f"{len(table):,} rows, {table.shape[1]:,} columns", table.iloc[:5, :8].to_string(), *notes, sep="\n")
     if out:
-        out.write_text(to_csv(table), "utf-8")
+        atomic.write(out, to_csv(table))

@@ -1,24 +1,25 @@
-"""Commands that train, use and manage runs."""
+"""Commands that train runs, and apply them."""
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from gnnrai import api, workspace
-from gnnrai.cli.terminal import fetch_missing, pairs, progress_bar
-from gnnrai.csv_text import to_csv
-from gnnrai.data import library
-from gnnrai.data.cohort import Cohort
-from gnnrai.errors import UserError, some
+from gnnrai import api, atomic
+from gnnrai.cli.exports import ColumnWidth
+from gnnrai.cli.terminal import fetch_missing, pairs, progress_bar, warn_of_samples
+from gnnrai.csv_text import file_name, to_csv
+from gnnrai.exports.images import write_figures
 from gnnrai.results import findings
 from gnnrai.results.validation import verdict
-from gnnrai.runs import checkpoint, devices, experiments, export, manage, queue
-from gnnrai.runs.choices import build_spec, spelled
-from gnnrai.runs.run import Run, list_runs, load_run
+from gnnrai.runs import devices, experiments, queue
+from gnnrai.runs.choices import build_spec
+from gnnrai.runs.run import Run, load_run
+from gnnrai.runs.status import Job
 from gnnrai.spec import ALL, PEERS, Device, GraphUse, ModelName, Preset
+from gnnrai.spelling import spelled
 
 commands = typer.Typer()
 Keep = Annotated[list[str] | None, Option(metavar="COL=VALUE", help="Use only these samples. LOW..HIGH is a range.")]
@@ -46,8 +47,12 @@ def train(
     keep: Keep = None,
     drop: Annotated[list[str] | None, Option(metavar="COL=VALUE", help="Leave these samples out.")] = None,
     drop_outliers: Annotated[bool, Option("--drop-outliers", help="Leave out samples far from the rest.")] = False,
-    covariate: Annotated[list[str] | None, Option(help="Feed this column to the model.")] = None,
-    adjust_for: Annotated[list[str] | None, Option(help="Regress this column out.")] = None,
+    covariate: Annotated[
+        list[str] | None, Option(help="Feed this column to the model. none: not even the cohort's own.")
+    ] = None,
+    adjust_for: Annotated[
+        list[str] | None, Option(help="Regress this column out. none: not even the cohort's own.")
+    ] = None,
     horizon: Annotated[float | None, Option(metavar="MONTHS", help="Parts long from short survivors.")] = None,
     folds: int | None = None,
     repeats: int | None = None,
@@ -91,7 +96,9 @@ def train(
         **options,
     )
     fetch_missing(spec.gene_sets, spec.network)
-    run = queue.submit(spec, name, device, workers, permutations, _peers(peer or ()), scheduler)
+    peers = _peers(peer or ())
+    job = Job.checked(device=device, workers=workers, permutations=permutations, peers=peers, scheduler=scheduler)
+    run = queue.submit(spec, name, job)
     print(f"Training on {devices.describe(device, workers, scheduler)}: {findings.description(run)}", flush=True)
     _follow(run, permutations, device)
 
@@ -107,7 +114,7 @@ def permute(
     """Give a run's genes and interactions q-values, or add permutations to them."""
     trained = load_run(run)
     permutations = permutations or queue.DEFAULT_PERMUTATIONS[trained.spec.preset]
-    queue.resume(trained, device, workers, permutations, scheduler=scheduler)
+    queue.resume(trained, Job.checked(device=device, workers=workers, permutations=permutations, scheduler=scheduler))
     _follow(trained, permutations, device)
 
 
@@ -115,7 +122,7 @@ def permute(
 def compare(run: str, peer: Peers = None, workers: int | None = None) -> None:
     """Train other methods on a run's folds, by default all of them."""
     trained = load_run(run)
-    queue.resume(trained, workers=workers, peers=_peers(peer or [ALL]))
+    queue.resume(trained, Job.checked(workers=workers, peers=_peers(peer or [ALL])))
     _follow(trained, 0, "auto")
 
 
@@ -128,7 +135,7 @@ def experiment(
 ) -> None:
     """Retrain a run with one thing changed, and compare."""
     trained = load_run(run)
-    for variant in experiments.submit(trained, name, device, workers):
+    for variant in experiments.submit(trained, name, Job.checked(device=device, workers=workers)):
         _wait(variant)
     rows = experiments.comparison(trained).loc[lambda rows: rows["experiment"] == name]
     simulated = [findings.SIMULATED] * trained.manifest.about.simulated
@@ -159,6 +166,9 @@ def predict(
     validation: Annotated[Path | None, Option(help="Write each gene set's metrics to this CSV file.")] = None,
     by: Annotated[str | None, Option(metavar="COL", help="Split the validation by this sample column.")] = None,
     explain: Annotated[Path | None, Option(help="Write each sample's 20 weightiest genes to this CSV file.")] = None,
+    figures: Annotated[Path | None, Option(help="Draw the validation, and each --sample, into this folder.")] = None,
+    sample: Annotated[list[str] | None, Option(metavar="ID", help="A sample whose explanation to draw.")] = None,
+    width: ColumnWidth = "double",
 ) -> None:
     """Score a cohort with a run's models. No sample is scored by a model that trained on it."""
     fetch_missing(cohort)
@@ -169,68 +179,23 @@ def predict(
     if explain:
         attributions = api.explain(trained, cohort, list(table["sample_id"]), rules, rescale=rescale)
         files[explain] = attributions.groupby("sample_id").head(20)
+    warn_of_samples(out)
     for path, rows in files.items():
-        path.write_text(to_csv(rows, prediction.simulated), "utf-8")
+        atomic.write(path, to_csv(rows, prediction.simulated))
     print(f"Scored {table['score'].count()} of {len(table)} samples into {out}.", *prediction.notes, sep="\n")
-    if prediction.design.has_outcome(prediction.samples).any():
-        print(verdict(prediction, findings.main_metric(trained)))
+    known, metric = prediction.design.has_outcome(prediction.samples).any(), findings.main_metric(trained)
+    if known:
+        print(verdict(prediction, metric))
+    if figures:
+        from gnnrai import plots
 
-
-@commands.command("export")
-def export_to(
-    name: Annotated[str, Argument(metavar="RUN_OR_COHORT")],
-    folder: Path,
-    anndata: Annotated[bool, Option("--anndata", help="Also write a cohort as .h5ad and .h5mu files.")] = False,
-) -> None:
-    """Write a run's tables and figures, or a cohort's tables, to a folder."""
-    runs, cohorts = workspace.names("runs"), library.available(Cohort)
-    sources: list[Run | Cohort] = [load_run(name)] if name in runs else []
-    sources += [library.load_cohort(name)] if name in cohorts else []
-    if not sources:
-        raise UserError(f"There is no run or cohort called '{name}'. There are: {some([*runs, *cohorts], 20)}.")
-    print(
-        f"Exported to {folder}.",
-        *[note for source in sources for note in export.export(source, folder, anndata=anndata)],
-        sep="\n",
-    )
-
-
-@commands.command("list")
-def list_workspace() -> None:
-    """List the workspace's cohorts and runs."""
-    print(f"Workspace: {workspace.home()}\nCohorts: {', '.join(library.available(Cohort))}")
-    runs = list_runs()
-    print(manage.overview(runs).to_string(index=False, na_rep="", float_format="{:.3f}".format) if runs else "No runs.")
-
-
-@commands.command()
-def cancel(run: str) -> None:
-    """Stop a queued or training run. Its finished fits are kept."""
-    queue.cancel(load_run(run))
-
-
-@commands.command()
-def rename(run: str, name: str) -> None:
-    """Give a run another name."""
-    manage.rename_run(load_run(run), name)
-
-
-@commands.command()
-def delete(
-    kind: Literal["run", "cohort"], name: str, yes: Annotated[bool, Option("--yes", help="Do not ask.")] = False
-) -> None:
-    """Delete a run or a cohort."""
-    if yes or typer.confirm(f"Delete the {kind} '{name}' for good?", abort=True):
-        manage.delete_run(load_run(name)) if kind == "run" else manage.delete_cohort(name)
-
-
-@commands.command()
-def save_checkpoint(run: str, file: Path) -> None:
-    """Write a finished run as one file. It holds the sample sheet and each sample's results."""
-    checkpoint.save_checkpoint(load_run(run), file)
-
-
-@commands.command()
-def load_checkpoint(file: Path, name: Annotated[str | None, Option(help="[default: the file's name]")] = None) -> None:
-    """Add a checkpoint file to the workspace as a run."""
-    print(f"Loaded as '{checkpoint.load_checkpoint(file, name or manage.free_name(file.stem)).name}'.")
+        drawings, rows = {}, prediction.validation(by) if known else ()
+        if len(rows):
+            drawings["validation"] = plots.validation_grid(trained, rows, metric, prediction.simulated)
+        for name, rows in (
+            api.explain(trained, cohort, sample, rules, rescale=rescale).groupby("sample_id") if sample else ()
+        ):
+            drawings[f"explanation-{file_name(name)}"] = plots.explanation(
+                trained, rows, simulated=prediction.simulated
+            )
+        print(f"Drew {len(drawings)} figures into {figures}.", *write_figures(drawings, figures, width), sep="\n")

@@ -1,11 +1,14 @@
-"""What the commands share: progress bars, and NAME=VALUE options."""
+"""What the commands share: progress bars, NAME=VALUE options, and the warning about sample-level data."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
+from gnnrai.csv_text import SAMPLE_LEVEL
 from gnnrai.data import library
 from gnnrai.data.catalogue import OnProgress
 from gnnrai.errors import UserError
@@ -38,3 +41,7 @@ def pairs(options: list[str] | None, flag: str) -> dict[str, list[str]]:
             raise UserError(f"{flag} takes NAME=VALUE, not '{option}'.")
         found.setdefault(name, []).append(value)
     return found
+
+
+def warn_of_samples(place: Path) -> None:
+    print(f"{place}: {SAMPLE_LEVEL}", file=sys.stderr, flush=True)

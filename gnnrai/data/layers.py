@@ -30,7 +30,10 @@ def tidy_layer(
 ) -> pd.DataFrame:
     """`scale` and `ids` override what the values and the names suggest."""
     notes: list[str] = []
-    array = _logged(name, values.to_numpy(), scale or guess_scale(name, values), notes)
+    usual = guess_scale(name, values)
+    if usual == "logged" and scale not in (None, usual) and (values.to_numpy() < 0).any():
+        raise UserError(f"Layer '{name}' has negative values, so it is already logged or centred. Do not log it.")
+    array = _logged(name, values.to_numpy(), scale or usual, notes)
     ledger.notes += [f"{name}: {note}" for note in notes]
     layer = one_column_per_gene(name, pd.DataFrame(array, values.index, values.columns, copy=False), ledger, ids)
     if (empty := np.isnan(layer.to_numpy()).all(1)).any():
@@ -76,10 +79,6 @@ def _logged(name: str, values: np.ndarray, scale: Scale, notes: list[str]) -> np
         infinite += (gaps := np.isinf(block)).sum()
         block[gaps] = np.nan
         if scale != "logged":
-            if (block < 0).sum() > 0.01 * values.size:
-                raise UserError(
-                    f"Layer '{name}' has negative values, so it is already logged or centred. Do not log it."
-                )
             undetected += (gaps := block <= 0 if name == "protein" else block < 0).sum()
             block[gaps] = np.nan
             per_million = np.nansum(block, 1, float, keepdims=True) / 1e6 if scale == "counts" else np.ones(())

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from filelock import FileLock
 
-from gnnrai import workspace
+from gnnrai import atomic, workspace
 from gnnrai.data import built_in, catalogue, studies
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.priors import GeneSets, Network
@@ -25,6 +25,10 @@ def _provided() -> dict[str, type]:
     return built_in.KINDS | {name: _KINDS[entry.kind] for name, entry in catalogue.entries().items()}
 
 
+def folder_of(kind: type, name: str) -> Path:
+    return workspace.location(_SHELVES[kind], name)
+
+
 def available(kind: type) -> list[str]:
     """The names that load without a download."""
     shipped = [name for name, its_kind in built_in.KINDS.items() if its_kind is kind]
@@ -34,6 +38,11 @@ def available(kind: type) -> list[str]:
 def offered(kind: type) -> list[str]:
     """The names that load, after a download if need be."""
     return list(dict.fromkeys([*available(kind), *(name for name, its in _provided().items() if its is kind)]))
+
+
+def is_provided(name: str) -> bool:
+    """Whether any workspace can get it by its name alone. A cBioPortal study can change, so it does not count."""
+    return name in _provided() and not studies.STUDY_ID.fullmatch(name)
 
 
 def needs_download(name: str) -> bool:
@@ -47,13 +56,13 @@ def fetch(name: str, on_progress: catalogue.OnProgress = lambda *_: None) -> Non
             f"The catalogue has no '{name}'. It has: {some(catalogue.entries(), 20)}. "
             "Any cBioPortal study id works too, such as brca_tcga."
         )
-    folder = workspace.location(_SHELVES[_provided().get(name, Cohort)], name)
+    folder = folder_of(_provided().get(name, Cohort), name)
     if folder.exists():
         return
-    with FileLock(workspace.home() / "locks" / name):
+    with workspace.lock(name):
         if not folder.exists():
             item = built_in.make(name) if name in built_in.KINDS else _download(name, on_progress)
-            with workspace.new_folder(folder) as draft:
+            with atomic.new_folder(folder) as draft:
                 item.write(draft)
 
 
@@ -72,7 +81,7 @@ def load(kind: type[Item], name: str) -> Item:
         raise UserError(f"There is no {noun} called '{name}'. Choose from: {some(offered(kind), 20)}.")
     if _provided().get(name) is kind:
         fetch(name)
-    folder = workspace.location(_SHELVES[kind], name)
+    folder = folder_of(kind, name)
     return _read(kind.read, folder, (folder / "manifest.json").stat().st_mtime_ns)
 
 
@@ -103,19 +112,25 @@ def require_room(item: Item) -> Path:
     """The item's folder, unless other data has its name."""
     if not _has_room(item):
         raise UserError(f"The name '{item.name}' is taken by other data. Choose another name, or delete that first.")
-    return workspace.location(_SHELVES[type(item)], item.name)
+    return folder_of(type(item), item.name)
 
 
 def store(item: Item) -> str:
     """Keep an item under its name, which is returned. Nothing is ever overwritten."""
-    folder = require_room(item)
-    if not _holds(item):
-        with workspace.new_folder(folder) as draft:
-            item.write(draft)
+    with _storing():
+        folder = require_room(item)
+        if not _holds(item):
+            with atomic.new_folder(folder, item.name) as draft:
+                item.write(draft)
     return item.name
+
+
+def _storing() -> FileLock:
+    return workspace.lock("library", is_singleton=True)
 
 
 def store_beside(item: Item) -> str:
     """Keep an item under its name or, if other content has that, under a numbered one."""
     versions = (replace(item, name=item.name if n == 1 else f"{item.name} ({n})") for n in count(1))
-    return store(next(filter(_has_room, versions)))
+    with _storing():
+        return store(next(filter(_has_room, versions)))

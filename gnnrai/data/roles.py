@@ -9,6 +9,7 @@ from gnnrai.data.design import EVENT, SURVIVOR, Design, at_horizon
 from gnnrai.errors import UserError, some
 from gnnrai.readers.survival import TimeUnit, read_survival
 from gnnrai.spec import Frozen
+from gnnrai.spelling import matches
 
 MAX_CLASSES = 20
 MIN_PER_CLASS = 3
@@ -51,8 +52,7 @@ class Roles(Frozen):
             or (not self.label and (self.case or self.control))
         ):
             raise UserError("Name the outcome: either a label column, or both a time and an event column.")
-        spelling = {column.casefold(): column for column in sheet} | {column: column for column in sheet}
-        own = {given: spelling.get(given) or spelling.get(given.strip().casefold(), given) for given in self.columns}
+        own = {name: name for name in self.columns} | matches(self.columns, sheet)
         require_columns(sheet, list(own.values()))
         single = {
             role: own[name]

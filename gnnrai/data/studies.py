@@ -1,5 +1,6 @@
 """cBioPortal studies, from their archive or folder: primary tumours, one per patient, with overall survival."""
 
+import gzip
 import re
 import shutil
 import tarfile
@@ -7,7 +8,7 @@ import tempfile
 import zlib
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Any
 
 import pandas as pd
 
@@ -18,12 +19,15 @@ from gnnrai.data.ledger import Ledger
 from gnnrai.errors import UserError, some
 from gnnrai.readers.matrix import read_matrix
 from gnnrai.readers.sheet import read_sheet
+from gnnrai.readers.source import Source
 from gnnrai.readers.survival import read_survival
 
 STUDY_ID = re.compile(r"[a-z0-9]+(_[a-z0-9]+)+")
 MAX_FILE_BYTES = 512 * 2**20
 MAX_ARCHIVE_BYTES = 64 * 2**30
+_MOST_EXPANSION = 100
 _MAX_MEMBERS = 100_000
+_MAX_HEADER_BYTES, _MAX_HEADERS_BYTES = 2**20, 2**27
 _ROLES = {
     "patients": r"(bcr_)?clinical(_data)?_patient",
     "samples": r"(bcr_)?clinical(_data)?_sample",
@@ -46,7 +50,7 @@ def read_study(name: str, source: Path, horizon: float | None = None, about: Abo
     with tempfile.TemporaryDirectory() as scratch:
         try:
             files = _unpack(source, Path(scratch), notes)
-        except (tarfile.TarError, EOFError, zlib.error) as error:
+        except (tarfile.TarError, EOFError, zlib.error, gzip.BadGzipFile, RecursionError) as error:
             raise DamagedArchive(f"{source.name} is not a study's .tar.gz archive, or it is cut off.") from error
         if not {"patients", "samples"} < set(files):
             raise UserError(
@@ -78,6 +82,18 @@ def read_study(name: str, source: Path, horizon: float | None = None, about: Abo
     )
 
 
+class _Rationed:
+    """A stream that refuses to be read past its allowance. Tarfile would load a header of any size into memory."""
+
+    def __init__(self, stream: IO[bytes] | gzip.GzipFile, name: str) -> None:
+        self.stream, self.name, self.allowance = stream, name, _MAX_HEADER_BYTES
+
+    def read(self, size: int) -> bytes:
+        if self.stream.tell() > self.allowance:
+            raise DamagedArchive(f"{self.name} is not a study's .tar.gz archive: it holds more than its files.")
+        return self.stream.read(size)
+
+
 def _members(source: Path) -> Iterator[tuple[str, int, IO[bytes]]]:
     """Each regular file's name, size and content. An archive is streamed, and its paths and links are never used."""
     if source.is_dir():
@@ -85,12 +101,20 @@ def _members(source: Path) -> Iterator[tuple[str, int, IO[bytes]]]:
             with path.open("rb") as file:
                 yield path.name, path.stat().st_size, file
         return
-    with tarfile.open(source, "r|*") as archive:
-        for count, member in enumerate(archive):
-            if count > _MAX_MEMBERS or member.offset_data + member.size > MAX_ARCHIVE_BYTES:
-                raise UserError(f"{source.name} unpacks to more than the limit of {MAX_ARCHIVE_BYTES // 2**30} GiB.")
-            if member.isreg() and (content := archive.extractfile(member)):
-                yield PurePosixPath(member.name).name, member.size, content
+    with Source(source).binary() as stream:
+        limit = min(MAX_ARCHIVE_BYTES, MAX_FILE_BYTES + _MOST_EXPANSION * source.stat().st_size)
+        rationed: Any = _Rationed(stream, source.name)
+        with tarfile.open(fileobj=rationed, mode="r|") as archive:
+            files = 0
+            for count, member in enumerate(archive):
+                end, files = member.offset_data + member.size, files + member.size
+                if count > _MAX_MEMBERS or max(end, files) > limit or end - files > _MAX_HEADERS_BYTES:
+                    raise UserError(f"{source.name} unpacks to more than the limit of {limit / 2**30:.2g} GiB.")
+                rationed.allowance = end + _MAX_HEADER_BYTES
+                if member.isreg() and (content := archive.extractfile(member)):
+                    yield PurePosixPath(member.name).name, member.size, content
+        while rationed.read(_MAX_HEADER_BYTES // 16):  # Gzip's checksum comes last.
+            pass
 
 
 def _role(file_name: str) -> str | None:

@@ -1,22 +1,31 @@
 """Graphs from `gnnrai.results.networks`: as Plotly figures to export, and as pyvis pages to explore."""
 
 import json
+import textwrap
 from functools import cache
 from importlib.resources import files
 
 import networkx as nx
 import numpy as np
-import plotly.graph_objects as go
 
 from gnnrai.plots import theme
-from gnnrai.results import networks
+from gnnrai.plots.theme import Drawing
+from gnnrai.results import glossary, networks
 from gnnrai.runs.run import Run
 from gnnrai.spec import ALL
 
-_EDGE = "#B8C0C8"
-_PAGE = """<!doctype html><meta charset="utf-8"><body style="margin:0"><div id="graph" style="height:100vh"></div>
+_EDGE = "#A3ADB7"
+_ROOMY = 650
+"""The pixels that these figures need in print."""
+_PAGE = """<!doctype html><meta charset="utf-8"><meta name="color-scheme" content="light dark">
+<body style="margin:0"><div id="graph" style="height:100vh"></div>
 <script>{library}</script>
-<script>const graph = {data}; new vis.Network(document.getElementById("graph"), graph, graph.options);</script>"""
+<script>
+const graph = {data}, network = new vis.Network(document.getElementById("graph"), graph, graph.options);
+const dark = matchMedia("(prefers-color-scheme: dark)");
+dark.onchange = () => network.setOptions({{nodes: {{font: {{color: dark.matches ? "#E6EAEE" : "#1F2933"}}}}}});
+dark.onchange();
+</script>"""
 
 
 def _style(run: Run, graph: nx.Graph) -> nx.Graph:
@@ -29,16 +38,19 @@ def _style(run: Run, graph: nx.Graph) -> nx.Graph:
     return styled
 
 
-def graph_figure(run: Run, graph: nx.Graph, height: int = 560) -> go.Figure:
+def graph_figure(run: Run, graph: nx.Graph, height: int = 560) -> Drawing:
     styled = _style(run, graph)
-    figure, nodes = theme.new_figure(graph.graph["title"], run.manifest.about.simulated, height=height), styled.nodes
+    nodes, table = styled.nodes, networks.drawn_table(graph)
+    figure = theme.new_figure(
+        graph.graph["title"], run.manifest.about.simulated, table, graph.graph["caption"], height=height
+    )
     lines: dict[tuple[str, float], list[tuple[float, float]]] = {}
     for a, b, edge in styled.edges(data=True):
         ends = [(nodes[end]["x"], nodes[end]["y"]) for end in (a, b)]
         lines.setdefault((edge["colour"], edge["width"]), []).extend([*ends, (np.nan, np.nan)])
         if edge["label"]:
             x, y = np.mean(ends, axis=0)
-            figure.add_annotation(x=x, y=y, text=edge["label"], showarrow=False, bgcolor="white")
+            figure.add_annotation(x=x, y=y, text=edge["label"], showarrow=False, bgcolor="white", font_color=theme.INK)
     for (colour, width), points in lines.items():
         x, y = np.array(points).T
         figure.add_scatter(
@@ -54,15 +66,16 @@ def graph_figure(run: Run, graph: nx.Graph, height: int = 560) -> go.Figure:
             y=y,
             mode="markers+text",
             name=theme.plain(group),
-            text=theme.all_plain(members),
+            text=["<br>".join(theme.all_plain(textwrap.wrap(name, 16, break_long_words=False))) for name in members],
+            cliponaxis=False,
             textposition=["top center" if height >= 0 else "bottom center" for height in y],
             hovertext=theme.all_plain(note),
             hoverinfo="text",
             marker={"size": 1.6 * np.array(radius), "color": shades, "opacity": 1},
         )
-    return theme.legend_below(
-        figure.update_xaxes(visible=False, range=[-1.4, 1.4]).update_yaxes(visible=False, range=[-1.2, 1.2])
-    )
+    figure.update_xaxes(visible=False, range=[-1.3, 1.3]).update_yaxes(visible=False, range=[-1.25, 1.25])
+    figure.update_layout(meta=_ROOMY, showlegend=False)
+    return figure if set(run.separate_sets) == set(graph) else theme.legend_below(figure)
 
 
 @cache
@@ -87,22 +100,25 @@ def graph_page(run: Run, graph: nx.Graph) -> str:
     return _PAGE.format(library=_vis_library(), data=data.replace("<", "\\u003c"))
 
 
-def interactions(run: Run, top: int | None = None) -> go.Figure:
+def interactions(run: Run, top: int | None = None) -> Drawing:
     return graph_figure(run, networks.interaction_graph(run, top))
 
 
-def gene_neighbours(run: Run, gene: str, layer: str, gene_set: str = ALL) -> go.Figure:
+def gene_neighbours(run: Run, gene: str, layer: str, gene_set: str = ALL) -> Drawing:
     return graph_figure(run, networks.neighbour_graph(run, gene, layer, gene_set), height=480)
 
 
-def interaction_heat_map(run: Run, top: int | None = None) -> go.Figure:
+def interaction_heat_map(run: Run, top: int | None = None) -> Drawing:
     """Every pair's score. The `top` pairs show their rank, and significant ones a star."""
     graph, shown = networks.interaction_graph(run, len(run.interactions())), networks.interaction_graph(run, top)
     names = theme.all_plain(graph)
     marks = [
         [shown[a][b]["label"] + "*" * shown[a][b]["significant"] if b in shown[a] else "" for b in graph] for a in graph
     ]
-    figure = theme.new_figure("Interaction scores", run.manifest.about.simulated, height=300 + 22 * len(names))
+    caption = f"{glossary.INTERACTION_SCORE} Numbers are ranks, and a star marks a q of 0.05 or less."
+    figure = theme.new_figure(
+        "Interaction scores", run.manifest.about.simulated, run.interactions(), caption, height=300 + 22 * len(names)
+    )
     scores = nx.to_numpy_array(graph, weight="score", nonedge=np.nan)
     figure.add_heatmap(
         z=scores,
@@ -115,4 +131,4 @@ def interaction_heat_map(run: Run, top: int | None = None) -> go.Figure:
         zmax=np.nanmax(scores),
     )
     axis = {"type": "category", "showgrid": False, "dtick": 1}
-    return figure.update_xaxes(**axis).update_yaxes(**axis, autorange="reversed")
+    return figure.update_layout(meta=_ROOMY).update_xaxes(**axis).update_yaxes(**axis, autorange="reversed")

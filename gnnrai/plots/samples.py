@@ -1,18 +1,26 @@
 """Figures with one point per sample."""
 
 import pandas as pd
-import plotly.graph_objects as go
 
 from gnnrai.data.checks import principal_components
-from gnnrai.data.cohort import Cohort, as_text, is_number, require_columns
+from gnnrai.data.cohort import SAMPLE_ID, Cohort, as_text, is_number, require_columns
 from gnnrai.data.design import Design
 from gnnrai.plots import theme
+from gnnrai.plots.theme import Drawing
 from gnnrai.results.projection import Method, project
 from gnnrai.runs.run import Run
 from gnnrai.spec import ALL
 
 PREDICTION = "predicted risk"
 METHOD_TITLES: dict[Method, str] = {"pca": "PCA", "tsne": "t-SNE"}
+_BOX = {
+    "boxpoints": "all",
+    "pointpos": 0,
+    "jitter": 0.6,
+    "marker_size": 5,
+    "line_width": 1,
+    "fillcolor": theme.CLEAR,
+}
 
 
 def _levels(column: pd.Series, design: Design) -> list[tuple[str, str, pd.Index]]:
@@ -32,36 +40,47 @@ def _levels(column: pd.Series, design: Design) -> list[tuple[str, str, pd.Index]
     )
 
 
-def boxes_by_class(figure: go.Figure, values: pd.Series, samples: pd.DataFrame, design: Design) -> go.Figure:
+def boxes_by_class(
+    values: pd.Series, samples: pd.DataFrame, design: Design, simulated: bool, title: str, axis: str, caption: str
+) -> Drawing:
+    table = pd.DataFrame({"class": samples[design.label], "value": values.reindex(samples.index)})
+    table = table.dropna(subset="value").rename_axis(SAMPLE_ID)
+    figure = theme.new_figure(title, simulated, table, caption, y=axis, showlegend=False, xaxis_type="category")
     for name, colour, ids in _levels(samples[design.label], design):
         shown = values.reindex(ids).dropna()
-        figure.add_box(y=shown, name=theme.plain(name), text=theme.all_plain(shown.index), marker_color=colour)
-    figure.update_traces(boxpoints="all", pointpos=0, jitter=0.6, marker_size=5, line_width=1, fillcolor="white")
-    return figure.update_layout(showlegend=False, xaxis_type="category")
-
-
-def column_by_outcome(cohort: Cohort, column: str) -> go.Figure:
-    """How a sample column differs between the classes."""
-    samples, design = cohort.samples, cohort.design
-    require_columns(samples, [column])
-    title, simulated = f"{column} by {design.label}", cohort.about.simulated
-    if is_number(samples[column]):
-        return boxes_by_class(theme.new_figure(title, simulated, y=column), samples[column], samples, design)
-    figure = theme.new_figure(title, simulated, column, "Samples", xaxis_type="category")
-    levels = _levels(samples[column], design)
-    for name, colour, ids in _levels(samples[design.label], design):
-        counts = [members.isin(ids).sum() for _, _, members in levels]
-        names = theme.all_plain(level for level, _, _ in levels)
-        figure.add_bar(x=names, y=counts, name=theme.plain(name), marker_color=colour)
+        figure.add_box(y=shown, name=theme.plain(name), text=theme.all_plain(shown.index), marker_color=colour, **_BOX)
     return figure
 
 
-def cohort_pca(cohort: Cohort, layer: str, colour: str | None = None) -> go.Figure:
+def column_by_outcome(cohort: Cohort, column: str) -> Drawing:
+    """How a sample column differs between the classes."""
+    samples, design = cohort.samples, cohort.design
+    require_columns(samples, [column, design.label])
+    title, simulated = f"{column} by {design.label}", cohort.about.simulated
+    caption = "If the classes differ here, a gene may follow this column rather than the outcome."
+    if is_number(samples[column]):
+        return boxes_by_class(samples[column], samples, design, simulated, title, column, caption)
+    levels, classes = _levels(samples[column], design), _levels(samples[design.label], design)
+    counts = pd.DataFrame(
+        [(name, level, members.isin(ids).sum()) for name, _, ids in classes for level, _, members in levels],
+        columns=["class", "value", "samples"],
+    )
+    figure = theme.new_figure(title, simulated, counts, caption, column, "Samples", xaxis_type="category")
+    for name, colour, _ in classes:
+        own = counts[counts["class"] == name]
+        figure.add_bar(x=theme.all_plain(own["value"]), y=own["samples"], name=theme.plain(name), marker_color=colour)
+    return figure
+
+
+def cohort_pca(cohort: Cohort, layer: str, colour: str | None = None) -> Drawing:
     """A layer's samples before any training, to show batches and outliers."""
     points, shares = principal_components(cohort, layer)
     axes = (f"{name} ({share:.0%} of the variance)" for name, share in zip(points, shares, strict=True))
-    figure = theme.new_figure(f"PCA of {layer}", cohort.about.simulated, next(axes), next(axes))
+    require_columns(cohort.samples, [colour] if colour else [])
     column = cohort.samples.loc[points.index, colour] if colour else pd.Series("samples", points.index)
+    table = points.assign(colour=column).rename_axis(SAMPLE_ID)
+    caption = "Samples that lie close have similar values. Groups by batch, or lone points, are technical warnings."
+    figure = theme.new_figure(f"PCA of {layer}", cohort.about.simulated, table, caption, next(axes), next(axes))
     if is_number(column) and column.nunique() > len(theme.PALETTE):
         groups = [(str(colour), {"color": column, "colorscale": "Viridis", "showscale": True}, points.index)]
     else:
@@ -86,17 +105,21 @@ def embedding(
     method: Method = "pca",
     colour: str | None = None,
     fold: int = 0,
-) -> go.Figure:
+) -> Drawing:
     """One fit's embeddings, coloured by a sample column. Held-out samples are filled; training samples are hollow."""
     points, design = project(run, gene_set, layer, method, fold), run.manifest.design
     sheet = run.samples.assign(**{PREDICTION: run.risk(gene_set)})
     colour = colour or colourings(run)[0]
     require_columns(sheet, [colour])
     column, axis = sheet.loc[points.index, colour], "PC" if method == "pca" else "t-SNE "
-    view = "" if layer is None else ", integrated" if layer == ALL else f", {layer}"
+    view = "" if not layer else ", integrated" if layer == ALL else f", {layer}"
     subject = run.title(gene_set) if run.separate_sets else "Pathway features"
     title = f"{subject}{view}: {METHOD_TITLES[method]} of fold {fold + 1}"
-    figure = theme.new_figure(title, run.manifest.about.simulated, f"{axis}1", f"{axis}2", height=560)
+    table = points.join(column.to_frame(), rsuffix=" (sheet)")
+    caption = (
+        "Judge by the filled points, which this network never trained on: training samples separate even in noise."
+    )
+    figure = theme.new_figure(title, run.manifest.about.simulated, table, caption, f"{axis}1", f"{axis}2", height=560)
 
     def add(ids: pd.Index, name: str, marker: dict[str, object]) -> None:
         for held_out, role, symbol in ((False, "training", "circle-open"), (True, "held out", "circle")):

@@ -1,25 +1,32 @@
 """Kaplan-Meier curves."""
 
 import numpy as np
-import plotly.graph_objects as go
 
 from gnnrai.data.design import TIME
 from gnnrai.plots import theme
+from gnnrai.plots.theme import Drawing
 from gnnrai.results import survival
 from gnnrai.runs.run import Run
 from gnnrai.spec import ALL
 
 _STEPS_IN_MONTHS = (1, 3, 6, 12, 24, 36, 60, 120, 240)
+_CAPTION = (
+    "Patients in two halves, placed by models that never trained on them. Bands are 95% intervals, and ticks mark an "
+    "end of follow-up. p is the chance of such a gap if the halves fared alike."
+)
 
 
-def kaplan_meier(run: Run, split: survival.Split | None = None, gene_set: str = ALL) -> go.Figure:
+def kaplan_meier(run: Run, split: survival.Split | None = None, gene_set: str = ALL) -> Drawing:
     """Held-out patients in two halves, with 95% bands, censor marks, medians and numbers at risk."""
     sheet = survival.groups(run, split, gene_set)
     subject = f"{split.name} ({split.layer}), by {split.basis}" if split else "Predicted risk groups"
-    figure = theme.new_figure(subject, run.manifest.about.simulated, "Months", "Share without an event", height=540)
+    curves, axes = survival.curves(sheet), ("Months", "Share without an event")
+    figure = theme.new_figure(
+        subject, run.manifest.about.simulated, survival.steps(curves), _CAPTION, *axes, height=540
+    )
     last = sheet[TIME].max()
     ticks = np.arange(0, last + 1e-9, next((step for step in _STEPS_IN_MONTHS if last / step <= 8), last / 8))
-    for row, (group, curve) in enumerate(survival.curves(sheet).items()):
+    for row, (group, curve) in enumerate(curves.items()):
         colour, median, share = theme.colour(row), curve.median_survival_time_, curve.survival_function_.iloc[:, 0]
         steps = {"x": share.index, "mode": "lines", "line_shape": "hv", "legendgroup": group}
         quiet = {"showlegend": False, "hoverinfo": "skip"}

@@ -1,16 +1,18 @@
 """Figures of a run's predictions for other cohorts."""
 
 import pandas as pd
-import plotly.graph_objects as go
 
+from gnnrai.errors import some
 from gnnrai.plots import theme
+from gnnrai.plots.theme import Drawing
+from gnnrai.results import glossary
 from gnnrai.results.findings import METRIC_TITLES, MODEL_TITLES
 from gnnrai.results.metrics import RIDGE
 from gnnrai.runs.run import Run
 from gnnrai.spec import ALL
 
 
-def validation_grid(run: Run, validation: pd.DataFrame, metric: str = "auc", simulated: bool = False) -> go.Figure:
+def validation_grid(run: Run, validation: pd.DataFrame, metric: str = "auc", simulated: bool = False) -> Drawing:
     """Gene sets by cohorts, or by groups of their samples, from the rows of `Prediction.validation`."""
     rows = validation[validation["metric"] == metric]
     rows = rows.assign(
@@ -24,7 +26,8 @@ def validation_grid(run: Run, validation: pd.DataFrame, metric: str = "auc", sim
         rows.groupby(["row", "column"])[cell].first().unstack().reindex(order) for cell in ("value", "text")
     )
     title = f"Validation: {METRIC_TITLES[metric]}, with 95% interval"
-    figure = theme.new_figure(title, simulated or run.manifest.about.simulated, height=150 + 30 * len(order))
+    table, marked = rows.drop(columns=["row", "column", "text"]), simulated or run.manifest.about.simulated
+    figure = theme.new_figure(title, marked, table, glossary.METRICS[metric], height=150 + 30 * len(order))
     figure.add_heatmap(
         z=values,
         x=theme.all_plain(values.columns),
@@ -44,14 +47,16 @@ def validation_grid(run: Run, validation: pd.DataFrame, metric: str = "auc", sim
     )
 
 
-def explanation(run: Run, attributions: pd.DataFrame, top: int = 15, simulated: bool = False) -> go.Figure:
+def explanation(run: Run, attributions: pd.DataFrame, top: int = 15, simulated: bool = False) -> Drawing:
     """One sample's rows of `explain`. With several classes, the class that its genes push towards most."""
     towards = attributions.groupby("towards")["attribution"].sum().idxmax()
     rows = attributions[attributions["towards"] == towards].head(top)
     names = theme.all_plain(rows["gene"] + (" (" + rows["layer"] + ")" if len(run.manifest.layers) > 1 else ""))
     axis = f"Push towards {towards} ({'log hazard' if run.manifest.design.survival else 'log-odds'})"
+    covariates = f" The score also counts {some(run.spec.covariates)}." if run.spec.covariates else ""
+    caption = f"Each gene's part in this sample's score, against a typical training sample.{covariates}"
     title, marked = f"What moves {rows['sample_id'].iloc[0]}", simulated or run.manifest.about.simulated
-    figure = theme.new_figure(title, marked, axis, height=150 + 20 * len(rows))
+    figure = theme.new_figure(title, marked, rows, caption, axis, height=150 + 20 * len(rows))
     colours = [theme.ORANGE if value > 0 else theme.BLUE for value in rows["attribution"]]
     figure.add_bar(x=rows["attribution"], y=names, orientation="h", marker_color=colours)
     return figure.update_yaxes(type="category", autorange="reversed", dtick=1)

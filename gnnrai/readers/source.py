@@ -99,12 +99,12 @@ class Source:
                     limits.require_within(self.name, number, limits.MAX_LINES, "lines")
                 yield number, line if line.isascii() else unicodedata.normalize("NFKC", line.lstrip("\ufeff"))
 
-    def _binary(self) -> IO[bytes] | gzip.GzipFile:
+    def binary(self) -> IO[bytes] | gzip.GzipFile:
         return gzip.open(self.path) if self.kind == "gzip" else self.path.open("rb")
 
     def _text(self) -> Iterator[str]:
         limits.require_within(self.name, self.expected_bytes(), limits.MAX_BYTES, "bytes")
-        with self._binary() as file:
+        with self.binary() as file:
             opening = file.read(_OPENING_BYTES)
         if len(opening) == _OPENING_BYTES:  # End between two characters.
             opening = opening.rstrip(bytes(range(128, 256)))
@@ -116,7 +116,7 @@ class Source:
             raise UserError(f"{self.name} is not a text file. Save it as CSV, TSV or .xlsx.")
         if str(decoded).startswith("version https://git-lfs"):
             raise UserError(f"{self.name} is a Git LFS pointer, not the data. Download the file itself.")
-        with io.TextIOWrapper(self._binary(), decoded.encoding, "replace") as text:
+        with io.TextIOWrapper(self.binary(), decoded.encoding, "replace") as text:
             while line := text.readline(limits.MAX_LINE_LENGTH + 1):
                 limits.require_within(self.name, len(line), limits.MAX_LINE_LENGTH, "characters in a line")
                 yield line.rstrip("\n")

@@ -12,6 +12,7 @@ from gnnrai.runs.run import Run
 from gnnrai.spec import ALL, CORRELATION, INFERRED, NO_GENE_SETS, RunSpec
 
 SIMULATED = "Simulated data: the genes and people are invented."
+NO_SIGNAL = "The genes add nothing certain to the prediction, so their ranking may be noise."
 MODEL_TITLES = {
     "gnnrai": "GNNRAI",
     "multilevel": "Multilevel-GNN",
@@ -119,7 +120,7 @@ def findings(run: Run, gene_set: str = ALL) -> list[str]:
     if tested and run.has_interactions and gene_set == ALL:
         tested.append(significant_interactions(run))
     if not has_signal(run, gene_set):
-        return [*sentences, *tested, "The genes add nothing certain to the prediction, so their ranking may be noise."]
+        return [*sentences, *tested, NO_SIGNAL]
     own = run.metrics()
     own = own[(own["metric"] == metric) & (own["model"] == run.spec.model) & (own["gene_set"] != ALL)].nlargest(
         3, "value"

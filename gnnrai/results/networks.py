@@ -13,6 +13,8 @@ from gnnrai.spec import ALL
 
 MAX_NEIGHBOURS = 20
 _NEIGHBOURS_PER_BIOMARKER = 2
+_PAIRS = "Lines carry their rank, and are as thick as their score. Orange ones have a q of 0.05 or less."
+_GENES = "Genes are sized by their score. Lines are edges of the first fold's graph: the model's input, not a finding."
 
 
 def _place(graph: nx.Graph, places: dict[str, np.ndarray]) -> nx.Graph:
@@ -23,7 +25,7 @@ def _place(graph: nx.Graph, places: dict[str, np.ndarray]) -> nx.Graph:
 
 def interaction_graph(run: Run, top: int | None = None) -> nx.Graph:
     """The `top` pairs of biodomains; by default the recurrent ones. Every biodomain keeps its place on one circle."""
-    table, graph = run.interactions(), nx.Graph(title="Interactions between biodomains")
+    table, graph = run.interactions(), nx.Graph(title="Interactions between biodomains", caption=_PAIRS)
     graph.add_nodes_from(sorted(run.separate_sets))
     for row in (table[table["recurrent"].astype(bool)] if top is None else table.head(top)).itertuples():
         tested = "not tested" if np.isnan(row.q_value) else f"q = {row.q_value:.2g}"
@@ -44,7 +46,7 @@ def interaction_graph(run: Run, top: int | None = None) -> nx.Graph:
 
 
 def _gene_graph(rows: pd.DataFrame, edges: pd.DataFrame, title: str) -> nx.Graph:
-    graph = nx.Graph(title=title)
+    graph = nx.Graph(title=title, caption=_GENES)
     for row in rows.itertuples():
         size, note = float(row.score / rows["score"].max()), f"{row.gene}: rank {row.rank}, {row.direction}"
         graph.add_node(row.gene, size=size, score=float(row.score), rank=int(row.rank), group=row.direction, note=note)
@@ -85,3 +87,10 @@ def graphml(graph: nx.Graph, simulated: bool) -> str:
 
 def edge_table(graph: nx.Graph) -> pd.DataFrame:
     return nx.to_pandas_edgelist(graph).drop(columns=["strength", "label", "note"], errors="ignore").sort_index(axis=1)
+
+
+def drawn_table(graph: nx.Graph) -> pd.DataFrame:
+    """A row for each node, with its place, then one for each edge."""
+    nodes = pd.DataFrame([{"kind": "node", "source": name, **node} for name, node in graph.nodes(data=True)])
+    parts = [nodes.drop(columns=["size", "note"], errors="ignore"), edge_table(graph).assign(kind="edge")]
+    return pd.concat([part for part in parts if len(part)] or parts, ignore_index=True)

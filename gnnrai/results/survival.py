@@ -142,6 +142,18 @@ def curves(sheet: pd.DataFrame) -> dict[str, KaplanMeierFitter]:
     return {name: KaplanMeierFitter().fit(half[TIME], half[EVENT]) for name, half in halves.items()}
 
 
+def steps(fitted: dict[str, KaplanMeierFitter]) -> pd.DataFrame:
+    """Each group's curve as a life table."""
+    parts = []
+    for name, curve in fitted.items():
+        shares = curve.survival_function_.join(curve.confidence_interval_).set_axis(
+            ["survival", "ci_low", "ci_high"], axis=1
+        )
+        counts = curve.event_table[["at_risk", "observed", "censored"]].rename(columns={"observed": "events"})
+        parts.append(shares.join(counts).assign(group=name).rename_axis("months").reset_index())
+    return pd.concat(parts).set_index("group").reset_index()
+
+
 def group_table(run: Run, split: Split | None = None, gene_set: str = ALL) -> pd.DataFrame:
     """Each group's size, events, and median survival in months, which is missing if it is never reached."""
     rows = [

@@ -8,7 +8,7 @@ import numpy as np
 
 from gnnrai.data import library, selection
 from gnnrai.data.built_in import REACTOME
-from gnnrai.data.cohort import SAMPLE_ID, Cohort
+from gnnrai.data.cohort import SAMPLE_ID, About, Cohort
 from gnnrai.data.priors import GeneSets, Network
 from gnnrai.errors import UserError, some
 from gnnrai.readers.gene_sets import read_gene_sets
@@ -27,7 +27,9 @@ from gnnrai.spec import (
     RunSpec,
     default_repetitions,
 )
+from gnnrai.spelling import spelled
 
+NO_COLUMNS = "none"
 Prior = TypeVar("Prior", GeneSets, Network)
 
 
@@ -45,9 +47,9 @@ def _default_priors(cohort: Cohort, model: ModelName) -> tuple[str, str]:
 
 
 def preset_settings(
-    cohort: Cohort, model: ModelName, preset: Preset, **changes: Any
+    about: About, model: ModelName, preset: Preset, **changes: Any
 ) -> GnnraiSettings | MultilevelSettings:
-    published = cohort.about.paper_settings if (model, preset) == ("multilevel", "paper") else {}
+    published = about.paper_settings if (model, preset) == ("multilevel", "paper") else {}
     base = PRESETS[model][preset]
     return base.checked(**base.model_dump() | published | changes)
 
@@ -95,12 +97,18 @@ def build_spec(
         layers=spelled(layers, list(data.layers), "layer") or list(data.layers),
         keep=keep_rules,
         drop=drop_rules,
-        covariates=data.design.covariates if covariates is None else covariates,
-        adjust_for=data.design.adjust_for if adjust_for is None else adjust_for,
+        covariates=_columns(data, covariates, data.design.covariates),
+        adjust_for=_columns(data, adjust_for, data.design.adjust_for),
         model=model,
-        settings=preset_settings(data, model, preset, **{**(settings or {}), **changes}),
+        settings=preset_settings(data.about, model, preset, **{**(settings or {}), **changes}),
         **default_repetitions(model, preset) | {"horizon": data.design.horizon} | options,
     )
+
+
+def _columns(cohort: Cohort, given: Sequence[str] | None, usual: Sequence[str]) -> Sequence[str]:
+    if given is None:
+        return usual
+    return () if list(given) == [NO_COLUMNS] and NO_COLUMNS not in cohort.samples else given
 
 
 def _named(kind: type[Prior], prior: str | Path | Prior) -> str:
@@ -112,12 +120,3 @@ def _named(kind: type[Prior], prior: str | Path | Prior) -> str:
             raise UserError(f"'{prior}' is neither a file nor one of: {some(names, 20)}.")
         return library.store_beside(read_gene_sets(Path(prior)) if kind is GeneSets else read_network(Path(prior)))  # type: ignore[type-var]
     return library.store_beside(prior)
-
-
-def spelled(given: Sequence[str], known: list[str], noun: str) -> list[str]:
-    """The known names that were given, in any letter case, in their own order."""
-    spelling = {name.casefold(): name for name in known} | {name: name for name in known}
-    found = {name: spelling.get(name) or spelling.get(name.strip().casefold()) for name in given}
-    if unknown := [name for name, match in found.items() if match is None]:
-        raise UserError(f"There is no {noun} called {some(unknown)}. Choose from: {some(known, 20)}.")
-    return [name for name in known if name in found.values()]

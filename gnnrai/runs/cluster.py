@@ -16,7 +16,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from gnnrai import workspace
+from gnnrai import atomic
 from gnnrai.errors import UserError
 from gnnrai.runs.pool import perform
 from gnnrai.runs.run import Run
@@ -46,7 +46,7 @@ class _Files(distributed.WorkerPlugin):
 
     def teardown(self, worker: Any) -> None:
         with suppress(OSError):
-            workspace.remove_folder(Path(worker.local_directory) / self.folder)
+            atomic.remove_folder(Path(worker.local_directory) / self.folder)
 
 
 def _perform_remotely(folder: str, sender: str, function: str, *arguments: Any) -> dict[str, bytes]:
@@ -84,7 +84,7 @@ class Cluster:
             if Path(name).parts[0] not in _WRITTEN or ".." in Path(name).parts:
                 raise UserError(f"A cluster worker sent a file that is no result: {name}.")
             (self.run.path / name).parent.mkdir(parents=True, exist_ok=True)
-            workspace.write_bytes(self.run.path / name, written[name])
+            atomic.write(self.run.path / name, written[name])
 
     def _send_what_is_new(self) -> None:
         """First the plan and the measurements that it uses. Permutations also read the finished embeddings."""

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gnnrai import workspace
+from gnnrai import atomic, workspace
 from gnnrai.data.cohort import SAMPLE_ID, Cohort
 from gnnrai.results.metrics import evaluate, score_columns
 from gnnrai.runs import rankings
@@ -44,12 +44,12 @@ def combine(run: RunFolder, cohort: Cohort, gene_set: str) -> None:
     if gene_set == ALL:
         arrays["pathways"] = arrays.get("pathways") or _summed_by_set(run, arrays["attributions"])
         tables["pathways"] = rankings.pathways(run, arrays["pathways"])
-    with workspace.new_folder(run.results(gene_set)) as draft:
+    with atomic.new_folder(run.results(gene_set)) as draft:
         for name, table in tables.items():
             table.to_parquet(draft / f"{name}.parquet", index=False)
         for name, content in arrays.items():
             workspace.write_arrays(draft / f"{name}.safetensors", content)
-    workspace.remove_folder(run.work(gene_set))
+    atomic.remove_folder(run.work(gene_set))
 
 
 def combine_peer(run: RunFolder, peer: str) -> None:
@@ -58,7 +58,7 @@ def combine_peer(run: RunFolder, peer: str) -> None:
     theirs = _predictions(run, _held_out_logits(run, ALL, peer)[ALL]).assign(model=peer, **place)
     ours = _predictions(run, run.arrays("logits", ALL)[ALL]).assign(model=network)
     metrics = evaluate(pd.concat([ours, theirs]), run.samples, run.manifest.design).assign(**place)
-    with workspace.new_folder(run.peer_results(peer)) as draft:
+    with atomic.new_folder(run.peer_results(peer)) as draft:
         theirs.to_parquet(draft / "predictions.parquet", index=False)
         new = (metrics["model"] == peer) | metrics["metric"].str.endswith(f"_minus_{peer}")
         metrics[new].to_parquet(draft / "metrics.parquet", index=False)

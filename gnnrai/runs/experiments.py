@@ -12,7 +12,8 @@ from gnnrai.results.metrics import RIDGE, evaluate, metrics_of
 from gnnrai.runs import queue
 from gnnrai.runs.manage import free_name
 from gnnrai.runs.run import Run, list_runs
-from gnnrai.spec import ALL, Device, RunSpec
+from gnnrai.runs.status import Job, planning_lock
+from gnnrai.spec import ALL, RunSpec
 
 QUESTIONS = {
     "shuffled-graph": "Did the prior knowledge help? Each gene keeps its number of links, but to random genes.",
@@ -66,17 +67,17 @@ def trained_variants(run: Run) -> dict[tuple[str, str], Run]:
     return {(experiment, name): other for experiment, name, spec in wanted for other in peers if other.spec == spec}
 
 
-def submit(run: Run, experiment: str, device: Device = "auto", workers: int | None = None) -> list[Run]:
+def submit(run: Run, experiment: str, job: Job) -> list[Run]:
     """Queue the variants that are not trained yet."""
     run.cohort()
-    offered, existing = variants(run), trained_variants(run)
-    if experiment not in offered:
+    if experiment not in (offered := variants(run)):
         raise UserError(f"'{experiment}' is no experiment for this run. Choose from: {some(offered, 10)}.")
-    names = {name: other.name for (its, name), other in existing.items() if its == experiment}
-    return [
-        queue.submit(spec, names.get(name) or free_name(f"{run.name[:40]}, {name}"), device, workers)
-        for name, spec in offered[experiment].items()
-    ]
+    with planning_lock():
+        names = {name: other.name for (its, name), other in trained_variants(run).items() if its == experiment}
+        return [
+            queue.submit(spec, names.get(name) or free_name(f"{run.name[:40]}, {name}"), job)
+            for name, spec in offered[experiment].items()
+        ]
 
 
 def comparison(run: Run) -> pd.DataFrame:

@@ -7,6 +7,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack
 from typing import Any
 
+from gnnrai import atomic
 from gnnrai.runs import devices
 from gnnrai.runs.pool import TRAINERS
 from gnnrai.runs.run import Run
@@ -14,6 +15,8 @@ from gnnrai.runs.status import Status, stored_status, update_status
 from gnnrai.runs.steps import Step, steps_left
 
 _TICK_SECONDS = 0.25
+_RESERVED_BYTES = 2**16
+"""Freed when the job ends, so that even on a full disk its status can say why."""
 _START_SECONDS = 3
 """About how long a worker takes to import torch."""
 
@@ -29,10 +32,12 @@ def carry_out(run: Run, stop: threading.Event) -> bool:
     )
     local: dict[Future[Any], Step] = {}
     remote: dict[Future[Any], Step] = {}
+    atomic.sweep(run.path, deep=True)
     shutil.rmtree(run.path / "live", ignore_errors=True)
     (run.path / "live").mkdir()
     with ExitStack() as resources:
         resources.callback(shutil.rmtree, run.path / "live", ignore_errors=True)
+        (run.path / "live" / "reserve").write_bytes(bytes(_RESERVED_BYTES))
         resources.callback(lambda: TRAINERS.stop() if unfinished else None)
         cluster = None
         if status.scheduler:

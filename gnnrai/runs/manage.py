@@ -1,17 +1,18 @@
 """Naming, comparing and deleting runs."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import datetime
 from itertools import count
 from typing import Any
 
 import pandas as pd
 
-from gnnrai import workspace
+from gnnrai import atomic, workspace
 from gnnrai.errors import UserError, some
 from gnnrai.results.metrics import RIDGE
-from gnnrai.runs.run import Run, list_runs
-from gnnrai.runs.status import status_lock
+from gnnrai.runs.run import Run, list_runs, statuses
+from gnnrai.runs.status import planning_lock, status_lock
 from gnnrai.spec import ALL
 
 
@@ -28,6 +29,7 @@ def _require_idle(run: Run) -> None:
 
 
 def rename_run(run: Run, name: str) -> Run:
+    """The same run under another name."""
     folder = workspace.location("runs", name)
     with status_lock():
         _require_idle(run)
@@ -37,18 +39,22 @@ def rename_run(run: Run, name: str) -> Run:
 
 
 def delete_run(run: Run) -> None:
+    """Delete a run that is not queued or training. A damaged one can be deleted too."""
     with status_lock():
-        _require_idle(run)
-        workspace.remove_folder(run.path)
+        if run in list_runs():
+            _require_idle(run)
+        with suppress(FileNotFoundError):
+            atomic.remove_folder(run.path)
 
 
 def delete_cohort(name: str) -> None:
     """Finished runs keep their results, without the genes' measured values."""
-    if name not in workspace.names("cohorts"):
-        raise UserError(f"There is no stored cohort called '{name}'.")
-    if users := [run.name for run in list_runs() if run.spec.cohort == name and run.status().active]:
-        raise UserError(f"Runs are training on '{name}': {some(users)}. Cancel them first.")
-    workspace.remove_folder(workspace.location("cohorts", name))
+    with planning_lock():
+        if name not in workspace.names("cohorts"):
+            raise UserError(f"There is no stored cohort called '{name}'.")
+        if users := [run.name for run, status in statuses().items() if run.spec.cohort == name and status.active]:
+            raise UserError(f"Runs are training on '{name}': {some(users)}. Cancel them first.")
+        atomic.remove_folder(workspace.location("cohorts", name))
 
 
 def overview(runs: Iterable[Run]) -> pd.DataFrame:

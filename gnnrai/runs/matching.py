@@ -14,6 +14,7 @@ from gnnrai.results.metrics import RIDGE
 from gnnrai.runs.fingerprints import fingerprints
 from gnnrai.runs.layout import REGULATORS, RunFolder
 from gnnrai.spec import ALL
+from gnnrai.spelling import matches
 from gnnrai.training.preprocessing import Preprocessor, encode
 
 MIN_COVERAGE = 0.5
@@ -82,10 +83,11 @@ def _coverage(run: RunFolder, layers: dict[str, pd.DataFrame]) -> pd.DataFrame:
 
 def _with_columns(run: RunFolder, samples: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """The sheet with the run's covariates and adjusted columns, under the run's spelling."""
-    spec, spelling = run.manifest.spec, {name.casefold(): name for name in samples}
-    for name in (name for name in (*spec.adjust_for, *spec.covariates) if name not in samples):
-        if name.casefold() in spelling:
-            samples = samples.assign(**{name: samples[spelling[name.casefold()]]})
+    spec = run.manifest.spec
+    found = matches([*spec.adjust_for, *spec.covariates], samples)
+    for name in dict.fromkeys([*spec.adjust_for, *spec.covariates]):
+        if name in found:
+            samples = samples.assign(**{name: samples[found[name]]})
         elif name in spec.adjust_for:
             raise UserError(f"The run is adjusted for '{name}', so the new cohort's sample sheet needs that column.")
         else:

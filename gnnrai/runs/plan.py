@@ -13,10 +13,10 @@ from gnnrai.data.cohort import SAMPLE_ID, Cohort, is_number, require_columns
 from gnnrai.data.design import Design, at_horizon
 from gnnrai.data.priors import GeneSets, Network, locate
 from gnnrai.errors import UserError, some
-from gnnrai.runs.choices import spelled
 from gnnrai.runs.fingerprints import fingerprints
 from gnnrai.runs.layout import REGULATORS, Manifest, RunFolder
 from gnnrai.spec import ALL, CORRELATION, INFERRED, NO_GENE_SETS, RunSpec
+from gnnrai.spelling import spelled
 from gnnrai.training.folds import assign_folds
 from gnnrai.training.guidance import MRNA
 from gnnrai.training.preprocessing import is_usable

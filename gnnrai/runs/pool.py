@@ -4,15 +4,16 @@ import importlib
 import os
 import threading
 import time
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import loky
 import psutil
 
 from gnnrai import workspace
-from gnnrai.errors import UserError
+from gnnrai.errors import UserError, out_of_memory
 
 _WATCH_SECONDS = 0.25
 _IDLE_SECONDS = 120
@@ -27,7 +28,9 @@ _ENVIRONMENT = dict.fromkeys(_THREAD_VARIABLES, "1") | {
 
 
 def _start_worker(parent: int) -> None:
-    """Yield the CPU to the pages, and never outlive the process that started this one."""
+    """Yield the CPU to the pages, be the first to go when memory runs out, and never outlive the parent."""
+    with suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text("1000")
     with suppress(psutil.Error):
         psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 19))
     owner = psutil.Process(parent)
@@ -83,7 +86,12 @@ def _perform_at(home: str, module: str, function: str, *arguments: Any) -> Any:
 
 def perform(module: str, function: str, *arguments: Any) -> Any:
     """Call a function of a module in `gnnrai.runs` by name, so that the sender need not import it."""
-    return getattr(importlib.import_module(f"gnnrai.runs.{module}"), function)(*arguments)
+    try:
+        return getattr(importlib.import_module(f"gnnrai.runs.{module}"), function)(*arguments)
+    except RuntimeError as error:
+        if out_of_memory(error):
+            raise MemoryError from None
+        raise
 
 
 def in_worker(module: str, function: str, *arguments: Any) -> Any:
@@ -92,3 +100,18 @@ def in_worker(module: str, function: str, *arguments: Any) -> Any:
         return _PREDICTORS.submit(1, module, function, *arguments).result()
     except loky.BrokenProcessPool:
         raise UserError("The worker stopped, most often for lack of memory. Try again with fewer samples.") from None
+
+
+def confined(memory: float, seconds: float, module: str, function: str, *arguments: Any) -> Any:
+    """`perform` in a new worker. Past these bytes of memory or seconds of CPU time, it ends with a MemoryError."""
+    pool = new_pool(1)
+    try:
+        worker = psutil.Process(pool.submit(os.getpid).result())
+        future = pool.submit(perform, module, function, *arguments)
+        while not wait([future], 0.02).done:
+            with suppress(psutil.NoSuchProcess):
+                if worker.memory_info().rss > memory or sum(worker.cpu_times()[:2]) > seconds:
+                    raise MemoryError
+        return future.result()
+    finally:
+        pool.shutdown(kill_workers=True)

@@ -4,27 +4,29 @@ import logging
 import math
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from filelock import Timeout
 from loky import BrokenProcessPool
 
-from gnnrai import workspace
-from gnnrai.errors import UserError
+from gnnrai import atomic, workspace
+from gnnrai.errors import UserError, in_plain_words
 from gnnrai.runs import devices
 from gnnrai.runs.job import carry_out
-from gnnrai.runs.layout import MAX_PERMUTATIONS
+from gnnrai.runs.manage import free_name
 from gnnrai.runs.plan import write_plan
-from gnnrai.runs.run import Run, list_runs, load_run
+from gnnrai.runs.run import Run, list_runs, statuses
 from gnnrai.runs.status import (
+    Job,
     State,
     Status,
     duration,
     mark_interrupted,
+    planning_lock,
     queue_lock,
     status_lock,
-    stored_status,
     update_status,
     write_status,
 )
@@ -33,71 +35,51 @@ from gnnrai.spec import Device, RunSpec
 STOPPED: tuple[State, ...] = ("cancelled", "interrupted", "failed")
 DEFAULT_PERMUTATIONS = {"default": 20, "paper": 300}
 """Twenty is the fewest with which a lone gene can reach a q of 0.05."""
+WORKER_LOST = "A worker was stopped, most often for lack of memory. Resume the run, with fewer workers if it recurs."
 _POLL_SECONDS = 0.3
+_USUAL = Job()
 _log = logging.getLogger(__name__)
 
 
-def _queued(
-    device: Device, workers: int | None, permutations: int, peers: Sequence[str], scheduler: str | None
-) -> Status:
-    if workers is not None and workers < 1:
-        raise UserError("At least one worker is needed.")
-    if not 0 <= permutations <= MAX_PERMUTATIONS:
-        raise UserError(f"The number of permutations must be from 1 to {MAX_PERMUTATIONS:,}.")
-    devices.resolve(device, remote=bool(scheduler))
-    return Status.checked(
-        state="queued",
-        queued_at=time.time(),
-        device=device,
-        workers=workers,
-        permutations=permutations,
-        peers=peers,
-        scheduler=scheduler,
-    )
+def _queued(job: Job, seconds: float = 0) -> Status:
+    devices.resolve(job.device, remote=bool(job.scheduler))
+    return Status(state="queued", queued_at=time.time(), seconds=seconds, **job.model_dump())
 
 
-def submit(
-    spec: RunSpec,
-    name: str,
-    device: Device = "auto",
-    workers: int | None = None,
-    permutations: int = 0,
-    peers: Sequence[str] = (),
-    scheduler: str | None = None,
-) -> Run:
+def submit(spec: RunSpec, name: str, job: Job = _USUAL) -> Run:
     """Queue a new run. If one of this name and spec exists, only what it still lacks is queued."""
-    folder = workspace.location("runs", name)
-    if folder.exists():
-        run = load_run(name)
-        if run.spec != spec:
+    folder, queued = workspace.location("runs", name), _queued(job)
+    with planning_lock():
+        if not folder.exists():
+            with atomic.new_folder(folder, name) as draft:
+                write_plan(spec, draft)
+                write_status(draft, queued)
+        elif Run(folder).spec == spec:
+            resume(Run(folder), job)
+        else:
             raise UserError(f"A run called '{name}' exists with other settings. Choose another name, or delete it.")
-        resume(run, device, workers, permutations, peers, scheduler)
-        return run
-    with workspace.new_folder(folder) as draft:
-        write_plan(spec, draft)
-        write_status(draft, _queued(device, workers, permutations, peers, scheduler))
     return Run(folder)
 
 
-def resume(
-    run: Run,
-    device: Device = "auto",
-    workers: int | None = None,
-    permutations: int = 0,
-    peers: Sequence[str] = (),
-    scheduler: str | None = None,
-) -> None:
-    """Queue what a run lacks: its unfinished fits, `permutations` in all, and `peers`. Finished ones are kept."""
-    run.cohort()
-    queued = _queued(device, workers, permutations, peers, scheduler)
-    with status_lock():
-        status = run.status()
-        lacking = set(peers) - set(run.peers())
-        if status.active and (permutations > max(status.permutations, run.permutations()) or lacking - {*status.peers}):
-            raise UserError(f"Run '{run.name}' is queued or training. Add to it when it is done.")
-        if status.state in STOPPED or (status.state == "finished" and (permutations > run.permutations() or lacking)):
-            (run.path / "cancel").unlink(missing_ok=True)
-            write_status(run.path, queued.model_copy(update={"seconds": status.seconds}))
+def submit_new(spec: RunSpec, wish: str, job: Job = _USUAL) -> Run:
+    """Queue a run of its own, whose name is numbered if it is taken."""
+    with planning_lock():
+        return submit(spec, free_name(wish), job)
+
+
+def resume(run: Run, job: Job = _USUAL) -> None:
+    """Queue what a run lacks: its unfinished fits, and the job's permutations and peers. Finished ones are kept."""
+    with planning_lock():
+        run.cohort()
+        queued = _queued(job, run.status().seconds)
+        with status_lock():
+            status, lacking = run.status(), set(job.peers) - set(run.peers())
+            more = job.permutations > run.permutations()
+            if status.active and ((more and job.permutations > status.permutations) or lacking - set(status.peers)):
+                raise UserError(f"Run '{run.name}' is queued or training. Add to it when it is done.")
+            if status.state in STOPPED or (status.state == "finished" and (more or lacking)):
+                (run.path / "cancel").unlink(missing_ok=True)
+                write_status(run.path, queued)
 
 
 def permutation_cost(run: Run, permutations: int, device: Device = "auto") -> str:
@@ -116,14 +98,14 @@ def cancel(run: Run) -> None:
 
 def _train_next(stop: threading.Event, only: Run | None) -> None:
     """If no other process is training, train the run that has waited longest."""
-    statuses = {run: stored_status(run.path) for run in list_runs()}
-    queued = [run for run, status in statuses.items() if status.state == "queued" and only in (None, run)]
-    if not queued:
+    waiting = {run: status for run, status in statuses().items() if status.state == "queued" and only in (None, run)}
+    if not waiting:
         return
-    with suppress(Timeout), queue_lock():
+    # Another process can cancel, rename or delete a run at any moment.
+    with suppress(Timeout, UserError), queue_lock():
         for other in list_runs():
             mark_interrupted(other.path)
-        run = min(queued, key=lambda run: statuses[run].queued_at)
+        run = min(waiting, key=lambda run: waiting[run].queued_at)
         if update_status(run.path, ("queued",), state="training"):
             update_status(run.path, ("training",), seconds_left=None, **_outcome(run, stop))
 
@@ -133,12 +115,10 @@ def _outcome(run: Run, stop: threading.Event) -> dict[str, object]:
         if carry_out(run, stop):
             return {"state": "finished", "progress": 1.0}
         return {"state": "interrupted" if stop.is_set() else "cancelled"}
-    except UserError as error:
-        message = str(error)
-    except (BrokenProcessPool, MemoryError):
-        message = "A worker stopped, most often for lack of memory. Resume with fewer workers."
-    except OSError as error:
-        message = f"The run could not be saved: {error.strerror or error}."
+    except BrokenProcessPool:
+        return {"state": "interrupted", "message": WORKER_LOST}
+    except (UserError, OSError, MemoryError) as error:
+        message = in_plain_words(error)
     except Exception as error:
         _log.exception("Training '%s' failed", run.name)
         message = f"Training met an unexpected error: {error}"
@@ -146,20 +126,27 @@ def _outcome(run: Run, stop: threading.Event) -> dict[str, object]:
 
 
 @contextmanager
-def serving(only: Run | None = None) -> Iterator[None]:
-    """Work off the queue, or `only` one run, in a background thread for the length of the block."""
-    stop = threading.Event()
+def serving(only: Run | None = None) -> Iterator[deque[OSError]]:
+    """Work off the queue, or `only` one run, in a background thread for the length of the block.
+
+    Yields the latest error, if any, that could not even be written into a run's status.
+    """
+    stop, unrecorded = threading.Event(), deque[OSError](maxlen=1)
 
     def serve() -> None:
         while not stop.is_set():
-            with suppress(OSError):  # Another process can rename or delete a run at any moment.
+            try:
                 _train_next(stop, only)
+            except OSError as error:
+                if not unrecorded:
+                    _log.warning("The queue is stuck. %s", in_plain_words(error))
+                unrecorded.append(error)
             stop.wait(_POLL_SECONDS)
 
     thread = threading.Thread(target=serve, name="gnnrai-queue", daemon=True)
     thread.start()
     try:
-        yield
+        yield unrecorded
     finally:
         stop.set()
         thread.join()
@@ -167,10 +154,12 @@ def serving(only: Run | None = None) -> Iterator[None]:
 
 def finish(run: Run, on_status: Callable[[Status], object] = lambda _: None) -> Run:
     """Wait for a queued run, training it here unless the dashboard gets to it first."""
-    with serving(only=run):
-        while (status := run.status()).active:
+    with serving(only=run) as unrecorded:
+        while (status := run.status()).active and not unrecorded:
             on_status(status)
-            time.sleep(_POLL_SECONDS)
+            time.sleep(_POLL_SECONDS / 3)
+    if unrecorded:
+        raise UserError(in_plain_words(unrecorded[0]))
     if status.state != "finished":
         raise UserError(status.message or f"Run '{run.name}' was {status.state}. Train it again to resume.")
     return run

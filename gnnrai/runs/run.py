@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from safetensors import safe_open
 
-from gnnrai import workspace
+from gnnrai import atomic, workspace
 from gnnrai.data import library
 from gnnrai.data.cohort import SAMPLE_ID, Cohort
 from gnnrai.data.selection import grouping_columns, groups_by
@@ -29,6 +29,13 @@ class Run(RunFolder):
     @property
     def spec(self) -> RunSpec:
         return self.manifest.spec
+
+    @property
+    def identifying(self) -> set[str]:
+        """The sample columns whose values name people: the ids, the donors, and any other column of unique text."""
+        text = self.samples.select_dtypes(exclude="number")
+        unique = text.columns[text.nunique() > len(text) / 2]
+        return {SAMPLE_ID, *filter(None, [self.manifest.design.group]), *unique}
 
     def title(self, gene_set: str) -> str:
         if gene_set != ALL:
@@ -151,7 +158,7 @@ class Run(RunFolder):
         side by side.
         """
         if not 0 <= fold < self.manifest.folds:
-            raise UserError(f"The folds are numbered from 0 to {self.manifest.folds - 1}.")
+            raise UserError(f"The run has {self.manifest.folds} folds. In Python they are numbered from 0.")
         stored = self.arrays("embeddings", self.finished(gene_set))
         return {
             layer: pd.DataFrame(stored[key], self.samples.index).dropna(how="all").fillna(0)
@@ -160,7 +167,7 @@ class Run(RunFolder):
         }
 
     def report_losses(self, worker: int, fit: Fit, losses: list[float]) -> None:
-        workspace.write_json(self.path / "live" / f"{worker}.json", fit._asdict() | {"losses": losses})
+        atomic.write(self.path / "live" / f"{worker}.json", json.dumps(fit._asdict() | {"losses": losses}), False)
 
     def live_losses(self) -> list[tuple[Fit, list[float]]]:
         """The latest loss curve of each worker."""
@@ -204,11 +211,27 @@ def load_run(name: str) -> Run:
     return Run(folder)
 
 
-def list_runs() -> list[Run]:
-    """Newest first. A run that cannot be read is left out, so that the others stay usable."""
-    created: dict[Run, float] = {}
+def _survey() -> tuple[dict[Run, Status], list[str]]:
+    readable, problems = {}, []
     for name in workspace.names("runs"):
-        with suppress(UserError, OSError, ValueError):
+        try:
             run = load_run(name)
-            created[run] = run.manifest.created
-    return sorted(created, key=created.__getitem__, reverse=True)
+            readable[run] = run.manifest.created, run.status()
+        except (UserError, OSError, ValueError) as error:
+            problems.append(str(error) if isinstance(error, UserError) else f"Run '{name}' cannot be read.")
+    return {run: readable[run][1] for run in sorted(readable, key=lambda run: -readable[run][0])}, problems
+
+
+def statuses() -> dict[Run, Status]:
+    """Newest first. A run that cannot be read is left out, so that the others stay usable."""
+    return _survey()[0]
+
+
+def list_runs() -> list[Run]:
+    """The readable runs, newest first."""
+    return list(statuses())
+
+
+def unreadable_runs() -> list[str]:
+    """A sentence on each run that is damaged, or from a newer version."""
+    return _survey()[1]

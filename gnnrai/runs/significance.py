@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from gnnrai import workspace
+from gnnrai import atomic, workspace
 from gnnrai.results.false_discoveries import MAGNITUDES, informative_threshold, q_values
 from gnnrai.runs.interactions import SecondStage
 from gnnrai.runs.layout import Fit, RunFolder
@@ -128,6 +128,6 @@ def conclude(run: RunFolder, permutations: int) -> None:
     if run.has_interactions:
         q = q_values(real["interactions"], np.array([one["interactions"] for one in null]))
         pairs = pd.DataFrame(SecondStage.pairs(run) | {"q_value": q})
-    with workspace.new_folder(run.significance(permutations)) as draft:
+    with atomic.new_folder(run.significance(permutations)) as draft:
         pd.concat(parts).to_parquet(draft / "genes.parquet", index=False)
         pairs.to_parquet(draft / "interactions.parquet", index=False)

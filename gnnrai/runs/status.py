@@ -1,31 +1,42 @@
 """A run's place in the queue. Only the process that holds the queue's lock trains."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
 from filelock import FileLock, Timeout
+from pydantic import Field
 
-from gnnrai import workspace
+from gnnrai import atomic, workspace
+from gnnrai.errors import UserError
+from gnnrai.runs.layout import MAX_PERMUTATIONS
 from gnnrai.spec import Device, Frozen, Peer
 
 State = Literal["queued", "training", "finished", "cancelled", "interrupted", "failed"]
 
 
-class Status(Frozen):
+class Job(Frozen):
+    """Where a run trains, and what is added to it. None of it changes the network's results."""
+
+    device: Device = "auto"
+    workers: int | None = Field(default=None, ge=1)
+    scheduler: str | None = None
+    """The address of a Dask scheduler, whose workers then do the fits."""
+    permutations: int = Field(default=0, ge=0, le=MAX_PERMUTATIONS)
+    peers: tuple[Peer, ...] = ()
+
+
+class Status(Job):
     state: State
     message: str = ""
     queued_at: float = 0
-    device: Device = "auto"
-    workers: int | None = None
-    scheduler: str | None = None
-    """The address of a Dask scheduler, whose workers then do the fits."""
-    permutations: int = 0
-    """How many are asked for."""
-    peers: tuple[Peer, ...] = ()
     progress: float = 0
     seconds_left: float | None = None
     seconds: float = 0
     """Time spent training, over all attempts."""
+
+    def job(self, **changes: object) -> Job:
+        return Job.checked(**self.model_dump(include=set(Job.model_fields)) | changes)
 
     @property
     def active(self) -> bool:
@@ -44,20 +55,29 @@ def duration(seconds: float) -> str:
 
 
 def queue_lock() -> FileLock:
-    return FileLock(workspace.home() / "locks" / "queue", blocking=False)
+    return workspace.lock("queue", blocking=False)
+
+
+def planning_lock() -> FileLock:
+    """Held by whoever queues a run or deletes a cohort, so that no run is queued on data that is going."""
+    return workspace.lock("planning", is_singleton=True)
 
 
 def status_lock() -> FileLock:
     """Held briefly by whoever changes a status, or renames or deletes a run."""
-    return FileLock(workspace.home() / "locks" / "status", is_singleton=True, poll_interval=0.005)
+    return workspace.lock("status", is_singleton=True)
 
 
 def stored_status(folder: Path) -> Status:
-    return Status.model_validate_json((folder / "status.json").read_bytes())
+    try:
+        return Status.model_validate_json((folder / "status.json").read_bytes())
+    except (FileNotFoundError, ValueError):
+        fate = "is damaged" if folder.exists() else "was renamed or deleted"
+        raise UserError(f"Run '{workspace.name_of(folder)}' {fate}.") from None
 
 
 def write_status(folder: Path, status: Status) -> None:
-    workspace.write_json(folder / "status.json", status.model_dump())
+    atomic.write(folder / "status.json", status.model_dump_json(indent=1))
 
 
 def update_status(folder: Path, only_from: tuple[State, ...], **changes: object) -> bool:
@@ -75,11 +95,10 @@ def mark_interrupted(folder: Path) -> None:
 
 
 def read_status(folder: Path) -> Status:
-    """The status, corrected if the process that was training has died."""
-    if stored_status(folder).state == "training":
-        try:
-            with queue_lock():
+    """The status, corrected if the process that was training has died, even where that cannot be written down."""
+    if (status := stored_status(folder)).state == "training":
+        with suppress(Timeout, OSError), queue_lock():
+            if (status := stored_status(folder)).state == "training":
+                status = status.model_copy(update={"state": "interrupted", "seconds_left": None})
                 mark_interrupted(folder)
-        except Timeout:
-            pass
-    return stored_status(folder)
+    return status

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from gnnrai import workspace
+from gnnrai import atomic, workspace
 from gnnrai.data.cohort import Cohort
 from gnnrai.errors import UserError
 from gnnrai.peers.elastic_net import elastic_net
@@ -63,7 +63,7 @@ def _opened(path: Path, _stamp: int) -> tuple[Run, Cohort]:
 def check_confounders(path: Path) -> None:
     run, _ = _open(path)
     table = confounders(run.samples, run.manifest.design, run.folds)
-    workspace.write_bytes(path / "confounders.parquet", table.to_parquet())
+    atomic.write(path / "confounders.parquet", table.to_parquet())
 
 
 def combine_results(path: Path, gene_set: str) -> None:
@@ -75,7 +75,7 @@ def combine_peer_results(path: Path, peer: str) -> None:
 
 
 def explain_interactions(path: Path) -> None:
-    workspace.write_bytes(path / "interactions.parquet", rank_interactions(_open(path)[0]).to_parquet(index=False))
+    atomic.write(path / "interactions.parquet", rank_interactions(_open(path)[0]).to_parquet(index=False))
 
 
 def conclude_permutations(path: Path, permutations: int) -> None:

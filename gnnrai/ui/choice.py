@@ -7,7 +7,8 @@ import streamlit as st
 
 from gnnrai.data import library, simulate
 from gnnrai.data.cohort import Cohort
-from gnnrai.runs.run import Run, list_runs
+from gnnrai.runs.run import Run, statuses
+from gnnrai.runs.status import Status
 from gnnrai.spec import ALL
 from gnnrai.ui import navigation
 from gnnrai.ui.widgets import mark_simulated, plain
@@ -55,13 +56,16 @@ def _select(label: str, key: str, options: Sequence[str], title: Callable[[str],
 
 def sidebar() -> None:
     wishes = st.session_state.setdefault("wishes", {key: st.query_params.get(key) for key in _KEYS})
-    runs = {run.name: run for run in list_runs()}
+    states = statuses()
+    runs = {run.name: run for run in states}
+    if wishes["run"] and wishes["run"] not in runs:
+        st.toast(plain(f"Run '{wishes['run']}' is gone: it was renamed or deleted."), duration="long")
     if not wishes["cohort"] and wishes["run"] in runs:
         wishes["cohort"] = runs[wishes["run"]].spec.cohort
     cohorts = list(dict.fromkeys([*(run.spec.cohort for run in runs.values()), *library.available(Cohort)]))
     cohort = _select("Cohort", "cohort", cohorts) or simulate.COHORT
     name = _select("Run", "run", [name for name, run in runs.items() if run.spec.cohort == cohort])
-    run, shown = runs.get(name or ""), _progress(list(runs.values()), name)
+    run, shown = runs.get(name or ""), _progress(states, name)
     gene_set = _select(
         "Biodomain",
         "biodomain",
@@ -75,22 +79,20 @@ def sidebar() -> None:
     in_url = {key: value for key, value in zip(_KEYS, (cohort, name, gene_set), strict=True) if value}
     if st.query_params.to_dict() != in_url:
         st.query_params.from_dict(in_url)
-    st.caption("The :material/photo_camera: on a figure saves it as an image.")
     _watch(shown, name)
 
 
-def _progress(runs: list[Run], chosen: str | None) -> list[tuple[str, str, int]]:
-    return [(run.name, run.status().state, len(run.gene_sets()) if run.name == chosen else 0) for run in runs]
+def _progress(states: dict[Run, Status], chosen: str | None) -> list[tuple[str, str, int]]:
+    return [(run.name, it.state, len(run.gene_sets()) if run.name == chosen else 0) for run, it in states.items()]
 
 
 @st.fragment(run_every=1.5)
 def _watch(shown: list[tuple[str, str, int]], chosen: str | None) -> None:
     """Shows what is training, and refreshes the page when there is something new on it."""
-    runs = list_runs()
-    if _progress(runs, chosen) != shown:
+    if _progress(states := statuses(), chosen) != shown:
         st.rerun()
-    for run in runs:
-        if (status := run.status()).active:
+    for run, status in states.items():
+        if status.active:
             st.progress(status.progress, plain(f"{run.name}: {status.summary()}"))
 
 

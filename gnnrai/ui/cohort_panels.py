@@ -8,15 +8,14 @@ from typing import Any
 import streamlit as st
 
 from gnnrai import plots
-from gnnrai.csv_text import file_name
 from gnnrai.data import checks as checking
 from gnnrai.data import library, summary
-from gnnrai.data.annotated_export import write_annotated
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.priors import GeneSets
 from gnnrai.errors import some
+from gnnrai.exports.annotated import write_annotated
 from gnnrai.readers import annotated
-from gnnrai.ui import widgets
+from gnnrai.ui import downloads, widgets
 from gnnrai.ui.widgets import plain
 
 _LEDGER_ROWS = 2000
@@ -43,7 +42,7 @@ def checks(cohort: Cohort, changes_first: bool = False) -> None:
         widgets.table(_cached(summary.layers, cohort), f"{cohort.name} layers", simulated)
     with right:
         st.markdown("**Samples, by the layers that they have and by class**")
-        widgets.table(summary.samples(cohort), f"{cohort.name} classes", simulated)
+        widgets.table(summary.samples(cohort), f"{cohort.name} classes", simulated, as_given=True)
     if cohort.about.notes:
         with st.expander("What matched, and what was dropped, merged or transformed", expanded=changes_first):
             _changes(cohort)
@@ -81,19 +80,16 @@ def _changes(cohort: Cohort) -> None:
             hide_index=True,
             height=min(240, 38 + 35 * len(ledger)),
         )
-        widgets.download(ledger, f"{cohort.name} changes", cohort.about.simulated)
+        downloads.csv(ledger, f"{cohort.name} changes", cohort.about.simulated, sample_level=True)
 
 
 def sample_sheet(cohort: Cohort) -> None:
     st.subheader("Sample sheet")
-    widgets.table(cohort.samples, f"{cohort.name} samples", cohort.about.simulated, height=280)
+    widgets.table(cohort.samples, f"{cohort.name} samples", cohort.about.simulated, as_given=True, height=280)
 
     def content() -> bytes:
         with tempfile.TemporaryDirectory() as folder:
             return write_annotated(cohort, Path(folder)).read_bytes()
 
     if annotated.installed():
-        label = "Download every sample's data as MuData"
-        st.download_button(
-            label, content, f"{file_name(cohort.name)}.h5mu", on_click="ignore", icon=":material/download:"
-        )
+        downloads.button("Download every sample's data as MuData", content, cohort.name, ".h5mu", sample_level=True)

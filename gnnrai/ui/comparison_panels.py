@@ -6,6 +6,7 @@ from gnnrai import plots
 from gnnrai.results import findings
 from gnnrai.runs import experiments, queue
 from gnnrai.runs.run import Run
+from gnnrai.runs.status import Job
 from gnnrai.spec import PEERS
 from gnnrai.ui import widgets
 from gnnrai.ui.widgets import plain
@@ -19,14 +20,14 @@ def peers(run: Run, metric: str) -> None:
         widgets.figure(widgets.cached(plots.metric_by_model, run, metric))
     with right:
         widgets.figure(widgets.cached(plots.gains, run, paired))
-    st.caption("All methods get the same folds and inputs. An interval of the lead that spans 0 leaves it open.")
+    st.caption("All methods get the same folds and inputs.")
     if missing := [peer for peer in PEERS if peer not in run.peers()]:
         status = run.status()
         with st.container(horizontal=True, vertical_alignment="bottom"):
             chosen = st.multiselect("More methods", missing, missing, findings.MODEL_TITLES.__getitem__)
             label = "Training..." if status.active else "Train these methods"
             if st.button(label, icon=":material/play_arrow:", disabled=status.active or not chosen):
-                queue.resume(run, status.device, peers=chosen, scheduler=status.scheduler)
+                queue.resume(run, status.job(workers=None, permutations=0, peers=chosen))
                 st.rerun()
         if status.message:
             st.warning(plain(status.message))
@@ -52,7 +53,7 @@ def variants(run: Run) -> None:
             elif not all(status and status.state == "finished" for status in statuses) and st.button(
                 f"Train {len(own)} run{'s' * (len(own) > 1)}", key=f"experiment {experiment}"
             ):
-                experiments.submit(run, experiment)
+                experiments.submit(run, experiment, Job())
                 st.rerun()
     if table["change"].notna().any():
         widgets.figure(plots.experiment_changes(run, table))

@@ -8,6 +8,7 @@ import streamlit as st
 from gnnrai.data import catalogue, library
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.studies import read_study
+from gnnrai.runs import manage
 from gnnrai.ui import choice, cohort_panels, navigation, uploads, widgets
 from gnnrai.ui.widgets import plain
 
@@ -78,3 +79,9 @@ def summary(cohort: Cohort) -> None:
     navigation.link("Train", "Train on this cohort") if design.label else navigation.link("Predict", "Predict it")
     cohort_panels.checks(cohort)
     cohort_panels.sample_sheet(cohort)
+    if not library.is_provided(cohort.name):
+        with st.popover("Delete this cohort", icon=":material/delete:", key=f"delete {cohort.name}"):
+            st.write("Its finished runs keep their results. They can no longer show its values, or be trained further.")
+            if st.button("Delete for good", type="primary"):
+                manage.delete_cohort(cohort.name)
+                st.rerun()

@@ -5,10 +5,10 @@ import streamlit as st
 
 from gnnrai import plots
 from gnnrai.errors import UserError, some
-from gnnrai.results import annotation
+from gnnrai.results import annotation, glossary
 from gnnrai.results.networks import MAX_NEIGHBOURS
 from gnnrai.runs.run import Run
-from gnnrai.ui import widgets
+from gnnrai.ui import downloads, widgets
 from gnnrai.ui.widgets import plain
 
 
@@ -40,7 +40,9 @@ def show(run: Run, gene_set: str, row: pd.Series) -> None:
             st.info(plain(f"The measured values cannot be shown. {error}"))
     with right:
         widgets.figure(widgets.cached(plots.gene_attributions, run, gene, layer, gene_set))
-        widgets.download(run.attributions(gene, layer, gene_set), f"{gene} attributions", simulated)
+        if len(run.manifest.design.classes) > 2:
+            rows = run.attributions(gene, layer, gene_set)
+            downloads.csv(rows, f"{gene} attributions", simulated, "Download them for every class")
 
     neighbours = widgets.cached(Run.neighbours, run, gene, layer, gene_set)
     if neighbours.empty:
@@ -53,4 +55,10 @@ def show(run: Run, gene_set: str, row: pd.Series) -> None:
         st.caption(
             f"Its {len(neighbours)} neighbours in the first fold's graph. The figure shows up to {MAX_NEIGHBOURS}."
         )
-        widgets.table(neighbours, f"{gene} neighbours", simulated, column_order=["rank", "gene", "score", "direction"])
+        widgets.table(
+            neighbours,
+            f"{gene} neighbours",
+            simulated,
+            glossary.gene_score(run.spec.model),
+            column_order=["rank", "gene", "score", "direction"],
+        )

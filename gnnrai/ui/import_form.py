@@ -15,7 +15,7 @@ from gnnrai.readers.matrix import Matrix
 from gnnrai.readers.sheet import Sheet, read_sheet
 from gnnrai.readers.source import Source
 from gnnrai.readers.survival import TimeUnit
-from gnnrai.ui import cohort_panels, uploads
+from gnnrai.ui import cohort_panels, downloads, uploads
 from gnnrai.ui.widgets import mark_simulated, plain
 
 _SCALES = {"logged": "Already logged: use as is", "unlogged": "Not logged: take log2", "counts": "Raw counts: log2 CPM"}
@@ -73,13 +73,7 @@ def _uploads() -> tuple[list[UploadedFile], UploadedFile | None]:
     explanation = "A GEO series matrix, AnnData file or workbook that holds both can be uploaded on both sides."
     sheet = right.file_uploader("Sample sheet: one row for each sample", help=explanation)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.download_button(
-            "Example files",
-            examples.example_archive,
-            "simulated-example.zip",
-            on_click="ignore",
-            icon=":material/download:",
-        )
+        downloads.button("Example files", examples.example_archive, "simulated-example", ".zip")
         st.caption(
             "CSV, TSV, Excel, Parquet, MaxQuant, DIA-NN, featureCounts, GEO, GCT, cBioPortal, Xena or AnnData, as they "
             f"are. Up to {limits.MAX_SAMPLES:,} samples and {limits.MAX_VALUES // 10**6} million values in a layer."

@@ -15,6 +15,7 @@ ICONS = {
     "Biomarkers": "genetics",
     "Interactions": "hub",
     "Predict": "online_prediction",
+    "Report": "description",
 }
 
 

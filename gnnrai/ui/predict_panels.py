@@ -9,14 +9,13 @@ import streamlit as st
 from gnnrai import plots
 from gnnrai.data import library, selection
 from gnnrai.data.cohort import Cohort, as_text
-from gnnrai.errors import some
 from gnnrai.results import findings
 from gnnrai.results.metrics import metrics_of
 from gnnrai.results.validation import Prediction, verdict
 from gnnrai.runs.pool import in_worker
 from gnnrai.runs.run import Run
 from gnnrai.spec import ALL
-from gnnrai.ui import widgets
+from gnnrai.ui import downloads, widgets
 from gnnrai.ui.widgets import plain
 
 
@@ -60,7 +59,7 @@ def validation(run: Run, predictions: Sequence[Prediction]) -> None:
     if len(table := pd.concat([one.validation(by) for one in known])):
         simulated = any(one.simulated for one in known)
         widgets.figure(plots.validation_grid(run, table, metric, simulated))
-        widgets.download(table, "validation", simulated)
+        downloads.csv(table, "validation", simulated, "Download all measures as CSV")
 
 
 def samples(run: Run, prediction: Prediction, gene_set: str, keep: selection.Rules) -> None:
@@ -77,9 +76,7 @@ def samples(run: Run, prediction: Prediction, gene_set: str, keep: selection.Rul
             st.info("No model may score this sample: it lacks their layers, or all of them trained on it.")
         else:
             widgets.figure(plots.explanation(run, attributions, simulated=prediction.simulated))
-            covariates = f" The score also counts {some(run.spec.covariates)}." if run.spec.covariates else ""
-            st.caption(plain(f"Each gene's part, against a typical training sample.{covariates}"))
-            widgets.download(attributions, f"explanation {sample}", prediction.simulated)
+            downloads.csv(attributions, f"explanation {sample}", prediction.simulated, "Download all its genes")
     with st.expander("Genes found, by gene set"):
         coverage = prediction.coverage.replace({"gene_set": {ALL: run.title(ALL)}})
         widgets.table(coverage, f"coverage {prediction.cohort}", prediction.simulated)

@@ -1,17 +1,15 @@
 """The Train page's panels for runs that exist: live progress, management and comparison."""
 
-import io
 from pathlib import PurePath
 
 import streamlit as st
 
 from gnnrai import plots
-from gnnrai.csv_text import file_name
 from gnnrai.results import annotation, findings
 from gnnrai.runs import checkpoint, devices, manage, queue
-from gnnrai.runs.run import Run, list_runs
+from gnnrai.runs.run import Run, list_runs, statuses, unreadable_runs
 from gnnrai.spec import ALL
-from gnnrai.ui import choice, navigation, train_form, widgets
+from gnnrai.ui import choice, downloads, navigation, train_form, widgets
 from gnnrai.ui.widgets import plain
 
 TABS = ("New run", "Runs", "Compare", "Upload a checkpoint")
@@ -19,8 +17,7 @@ TABS = ("New run", "Runs", "Compare", "Upload a checkpoint")
 
 @st.fragment(run_every=1)
 def live() -> None:
-    statuses = {run: run.status() for run in list_runs()}
-    for run, status in sorted(statuses.items(), key=lambda item: (item[1].state == "queued", item[1].queued_at)):
+    for run, status in sorted(statuses().items(), key=lambda item: (item[1].state == "queued", item[1].queued_at)):
         if not status.active:
             continue
         with st.container(border=True):
@@ -39,7 +36,7 @@ def live() -> None:
                 )
             if right:
                 with right:
-                    widgets.figure(plots.losses(run))
+                    widgets.chart(plots.losses(run))
 
 
 def stopped_or_finished(run: Run) -> None:
@@ -52,12 +49,15 @@ def stopped_or_finished(run: Run) -> None:
     elif not status.active:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.warning(plain(f"Run '{run.name}': {status.state} at {status.progress:.0%}. {status.message}"))
-            if st.button("Resume", icon=":material/resume:"):
-                queue.resume(run, status.device, None, status.permutations, status.peers, status.scheduler)
-                st.rerun()
-            if status.scheduler and st.button("Resume on this machine"):
-                queue.resume(run, permutations=status.permutations, peers=status.peers)
-                st.rerun()
+            jobs = {"Resume": status.job(workers=None)}
+            if status.scheduler:
+                jobs["Resume on this machine"] = status.job(device="auto", workers=None, scheduler=None)
+            elif "memory" in status.message:
+                jobs["Resume with one worker"] = status.job(workers=1)
+            for label, job in jobs.items():
+                if st.button(label, icon=":material/resume:"):
+                    queue.resume(run, job)
+                    st.rerun()
 
 
 def _retrain(run: Run) -> None:
@@ -65,13 +65,9 @@ def _retrain(run: Run) -> None:
     st.session_state["train tab"] = TABS[0]
 
 
-def _checkpoint(run: Run) -> bytes:
-    content = io.BytesIO()
-    checkpoint.save_checkpoint(run, content)
-    return content.getvalue()
-
-
 def manage_runs(chosen: Run | None) -> None:
+    for problem in unreadable_runs():
+        st.warning(plain(problem))
     if not (runs := list_runs()):
         st.info("There are no runs yet.")
         return
@@ -104,17 +100,10 @@ def _actions(run: Run) -> None:
             st.write(plain(f"Delete '{run.name}', with its models and results? This cannot be undone."))
             if st.button("Delete for good", type="primary"):
                 manage.delete_run(run)
+                choice.choose(run="")
                 st.rerun()
-        st.download_button(
-            "Download checkpoint",
-            lambda: _checkpoint(run),
-            file_name(run.name) + checkpoint.SUFFIX,
-            "application/octet-stream",
-            on_click="ignore",
-            icon=":material/download:",
-            disabled=ALL not in run.gene_sets(),
-        )
-    st.caption("A checkpoint holds the models, the sample sheet and each sample's results. Share it as patient data.")
+        content, unfinished = downloads.written(checkpoint.save_checkpoint, run), ALL not in run.gene_sets()
+        downloads.button("Download checkpoint", content, run.name, checkpoint.SUFFIX, True, disabled=unfinished)
     if gene_set := choice.current().gene_set:
         widgets.figure(widgets.cached(plots.losses, run, gene_set))
 
@@ -131,7 +120,7 @@ def compare() -> None:
         left, right = st.columns(2)
         with left:
             st.subheader("Settings that differ")
-            widgets.table(settings[settings.nunique(axis=1) > 1], "settings compared", simulated)
+            widgets.table(settings[settings.nunique(axis=1) > 1], "settings compared", simulated, as_given=True)
         with right:
             st.subheader("Top genes")
             widgets.table(manage.shared_biomarkers(runs), "ranks compared", simulated)

@@ -3,10 +3,12 @@
 import gc
 import importlib
 import logging
+import sys
 import threading
 import webbrowser
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from typing import Any
 from urllib.parse import urlsplit
 
 import streamlit as st
@@ -21,6 +23,7 @@ from gnnrai.data import simulate
 from gnnrai.errors import UserError
 from gnnrai.runs import devices, queue
 from gnnrai.runs.choices import build_spec
+from gnnrai.ui import access, gate
 
 LOOPBACK = ["localhost", "127.0.0.1"]
 _FIRST_PAGE_SECONDS = 2
@@ -47,7 +50,20 @@ class OwnOriginOnly:
             await self.app(scope, receive, send_with_policy)
 
 
-MIDDLEWARE = [Middleware(TrustedHostMiddleware, allowed_hosts=LOOPBACK), Middleware(OwnOriginOnly)]
+def settings() -> dict[str, Any]:
+    """The arguments of `st.App`. Ends the process if it would serve other machines without sign-in."""
+    try:
+        access.require_safe(st.get_option("server.address"))
+    except UserError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+    sign_in = access.sign_in()
+    hosts = Middleware(TrustedHostMiddleware, allowed_hosts=[*LOOPBACK, *([sign_in.host] if sign_in else [])])
+    return {
+        "lifespan": lifespan,
+        "middleware": [hosts, Middleware(OwnOriginOnly), Middleware(gate.AdmittedOnly)],
+        "secrets": sign_in and {"auth": sign_in.model_dump(exclude={"allow", "scheduler"})},
+    }
 
 
 def start_demo() -> None:
@@ -72,7 +88,7 @@ async def lifespan(_app: object) -> AsyncIterator[None]:
     warm_up = threading.Timer(_FIRST_PAGE_SECONDS, _warm_up)
     warm_up.daemon = True
     warm_up.start()
-    if not st.get_option("server.headless"):
+    if not st.get_option("server.headless") and not access.sign_in():
         threading.Timer(1, webbrowser.open, [f"http://127.0.0.1:{st.get_option('server.port')}"]).start()
     with queue.serving():
         yield

@@ -2,27 +2,37 @@
 
 import streamlit as st
 
-from gnnrai.errors import UserError
-from gnnrai.ui import choice, navigation
+from gnnrai.errors import UserError, in_plain_words
+from gnnrai.ui import choice, gate, navigation
 from gnnrai.ui.widgets import plain
+
+# A table's own CSV button would neither defuse formulas nor warn of sample-level data.
+_STYLE = '<style>[data-testid="stElementToolbarButton"]:has([aria-label="Download as CSV"]) {display: none}</style>'
 
 
 def show() -> None:
     st.set_page_config("gnnrai", "🧬", layout="wide")
-    page = st.navigation([navigation.page(title) for title in navigation.ICONS])
-    with st.sidebar:
-        choice.sidebar()
+    admitted = gate.admit()
+    page = st.navigation(
+        list(map(navigation.page, navigation.ICONS)), position="sidebar" if admitted else "hidden", expanded=True
+    )
+    if not admitted:
+        return
+    st.html(_STYLE)
     try:
+        with st.sidebar:
+            choice.sidebar()
+            gate.account()
         page.run()
     except UserError as error:
         show_error(error)
 
 
 def show_error(error: Exception) -> bool:
-    if isinstance(error, UserError):
-        st.error(plain(str(error)))
-    elif isinstance(error, OSError):
-        st.error(plain(f"The workspace could not be read or written: {error.strerror or error}. Reload to try again."))
+    if isinstance(error, FileNotFoundError):
+        st.error("What this page was showing has just been renamed or deleted. Reload the page.")
+    elif isinstance(error, UserError | OSError | MemoryError):
+        st.error(plain(in_plain_words(error)))
     else:
         st.error("Something unexpected went wrong. Your runs are safe. The terminal that started gnnrai has details.")
     return True

@@ -5,6 +5,7 @@ import streamlit as st
 from gnnrai.runs import queue
 from gnnrai.runs.layout import MAX_PERMUTATIONS
 from gnnrai.runs.run import Run
+from gnnrai.runs.status import Job
 from gnnrai.spec import ALL
 from gnnrai.ui.widgets import plain
 
@@ -44,5 +45,5 @@ def _start(run: Run, permutations: int, label: str) -> None:
     scheduler = run.status().scheduler
     cost = "on the cluster" if scheduler else queue.permutation_cost(run, permutations)
     if st.button(f"{label} ({cost})", type="primary", help=explanation):
-        queue.resume(run, permutations=permutations, scheduler=scheduler)
+        queue.resume(run, Job(permutations=permutations, scheduler=scheduler))
         st.rerun()

@@ -13,6 +13,7 @@ from gnnrai.runs import devices, queue
 from gnnrai.runs.choices import build_spec, preset_settings
 from gnnrai.runs.manage import free_name
 from gnnrai.runs.run import Run
+from gnnrai.runs.status import Job
 from gnnrai.spec import (
     CORRELATION,
     INFERRED,
@@ -24,7 +25,7 @@ from gnnrai.spec import (
     RunSpec,
     default_repetitions,
 )
-from gnnrai.ui import choice, widgets
+from gnnrai.ui import access, choice, widgets
 
 _TITLES = {
     NO_GENE_SETS: "None: one graph of each layer",
@@ -87,8 +88,8 @@ def show(cohort: Cohort) -> None:
         offered: list[Device] = ["auto", "cpu"] if devices.gpu_name() else ["auto"]
         left, right = st.columns(2)
         device = left.selectbox("Device", offered, format_func=devices.describe)
-        explanation = "The address of a Dask scheduler that you trust. The chosen samples' data are sent to it."
-        scheduler = right.text_input("Or a cluster", placeholder="tcp://host:8786", help=explanation).strip() or None
+        with right:
+            scheduler = _scheduler()
 
     suggestion = free_name(f"{cohort.name} run")
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -104,8 +105,16 @@ def show(cohort: Cohort) -> None:
         )
         for prior in filter(library.needs_download, (spec.gene_sets, spec.network)):
             widgets.fetch(prior)
-        choice.choose_run(queue.submit(spec, free_name(name or suggestion), device, scheduler=scheduler))
+        choice.choose_run(queue.submit_new(spec, name or f"{cohort.name} run", Job(device=device, scheduler=scheduler)))
         st.rerun()
+
+
+def _scheduler() -> str | None:
+    """A scheduler can run code on this machine, so a shared server offers only its administrator's."""
+    if shared := access.sign_in():
+        return shared.scheduler if shared.scheduler and st.toggle("Train on the lab's cluster") else None
+    explanation = "The address of a Dask scheduler that you trust. The chosen samples' data are sent to it."
+    return st.text_input("Or a cluster", placeholder="tcp://host:8786", help=explanation).strip() or None
 
 
 def _prior_title(name: str) -> str:
@@ -146,7 +155,9 @@ class _Form:
             network = self._pick("Network", options, self.start.network, "Which genes are linked in the graphs.")
         domains: list[str] = []
         if library.needs_download(name):
-            if st.button(f"Download {name} now, to choose among its biodomains", icon=":material/download:"):
+            if st.button(
+                widgets.plain(f"Download {name} now, to choose among its biodomains"), icon=":material/download:"
+            ):
                 widgets.fetch(name)
                 st.rerun()
         elif name != NO_GENE_SETS:
@@ -226,7 +237,7 @@ class _Form:
             values[field] = side.number_input(
                 label, value=usual[field], key=self.key(f"{preset} {field}"), help=explanation
             )
-        base, grid = self.start.settings if same else preset_settings(self.cohort, model, preset), st.columns(4)
+        base, grid = self.start.settings if same else preset_settings(self.cohort.about, model, preset), st.columns(4)
         for index, (field, value) in enumerate(sorted(base, key=lambda item: isinstance(item[1], bool))):
             label, side = field.replace("_", " ").capitalize(), grid[index % 4]
             options: dict[str, Any] = {

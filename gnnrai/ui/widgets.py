@@ -1,54 +1,24 @@
 """Showing text, tables and figures the same way on every page."""
 
 import re
-import sys
 from collections.abc import Callable
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-import plotly.graph_objects as go
 import streamlit as st
 
-from gnnrai.csv_text import file_name, to_csv
 from gnnrai.data import library
+from gnnrai.results import glossary
 from gnnrai.results.findings import SIMULATED, search
 from gnnrai.runs.run import Run
+from gnnrai.ui import downloads
+
+if TYPE_CHECKING:
+    from gnnrai.plots.theme import Drawing
 
 _SEARCH_ROWS = 2000
-_NUMBER_FORMATS = {
-    **dict.fromkeys(
-        ("value", "auc", "ridge_auc", "ridge", "ci_low", "ci_high", "change", "change_low", "change_high"), "%.3f"
-    ),
-    "score": "%.3g",
-    **dict.fromkeys(
-        (
-            "difference",
-            "z_score",
-            "stability",
-            "share",
-            "informative_share",
-            "mean_share",
-            "effect",
-            "expected",
-            "target_risk_score",
-            "hazard_ratio",
-        ),
-        "%.2f",
-    ),
-    **dict.fromkeys(("p_value", "q_value", "plain_q"), "%.2g"),
-    "median_months": "%.1f",
-}
-_COLUMN_HELP = {
-    "stability": "The share of folds and seeds in which the gene is in the top tenth",
-    "informative_share": "The share of correctly predicted samples in which it stands out. Not a test.",
-    "effect": "Without any model: the classes' difference, or the log hazard ratio, per standard deviation",
-    "plain_q": "The q of a plain test of this gene alone, unadjusted",
-    "target_risk_score": "Published evidence for a role in Alzheimer's, from 0 to 5",
-    "z_score": "Standard deviations above the mean score of its layer",
-    "difference": "That class's mean minus the reference class's, unadjusted",
-    "q_value": "The share of false findings to expect among the rows with this q or less",
-    "median_months": "When half of the group has had the event. Empty if that was never reached.",
-}
+_CHART = {"displayModeBar": False, "showSendToCloud": False}
 
 
 def plain(text: str) -> str:
@@ -62,50 +32,45 @@ def mark_simulated(simulated: bool) -> None:
         st.badge(SIMULATED, icon=":material/science:", color="orange")
 
 
-def figure(drawing: go.Figure, name: str | None = None) -> None:
-    """The camera button in the figure's corner downloads it as an image."""
-    name = name or drawing.layout.title.text
-    config = {
-        "displayModeBar": True,
-        "displaylogo": False,
-        "showSendToCloud": False,
-        "modeBarButtons": [["toImage", "resetViews"]],
-        "toImageButtonOptions": {"format": "png", "scale": 3, "filename": file_name(name)},
-    }
-    st.plotly_chart(drawing, theme=None, config=config, key=f"figure {name}", height=drawing.layout.height)
+def chart(drawing: "Drawing") -> None:
+    key = f"figure {drawing.title}"
+    st.plotly_chart(drawing, theme=None, config=_CHART, key=key, height=drawing.layout.height)
 
 
-def metric(label: str, row: pd.Series) -> None:
+def figure(drawing: "Drawing") -> None:
+    """A figure, how to read it, and its downloads."""
+    chart(drawing)
+    with st.container(horizontal=True):
+        st.caption(plain(drawing.caption), width="stretch")
+        with st.container(width="content"):
+            downloads.figure_menu(drawing)
+
+
+def metric(label: str, row: pd.Series, about: str = "") -> None:
     interval = f"{row['ci_low']:.2f} to {row['ci_high']:.2f}"
-    explanation = "Measured in samples that the model never trained on. Below it, the 95% confidence interval."
+    explanation = f"{about} {glossary.METRICS[row['metric']]} Below it: {glossary.INTERVAL}"
     st.metric(label, f"{row['value']:.2f}", interval, "off", help=explanation, border=True, delta_arrow="off")
 
 
-def download(rows: pd.DataFrame, name: str, simulated: bool, label: str = "Download CSV") -> None:
-    st.download_button(
-        label,
-        lambda: to_csv(rows, simulated),
-        f"{file_name(name)}.csv",
-        "text/csv",
-        key=f"download {name}",
-        on_click="ignore",
-        icon=":material/download:",
-    )
+def table(
+    rows: pd.DataFrame, name: str, simulated: bool, score: str | None = None, as_given: bool = False, **options: Any
+) -> Any:
+    """A table with its download. Returns what `st.dataframe` does.
 
-
-def table(rows: pd.DataFrame, name: str, simulated: bool, most: int = sys.maxsize, **options: Any) -> Any:
-    """A table with its download. The browser gets at `most` so many rows. Returns what `st.dataframe` does."""
-    config = {
-        column: st.column_config.NumberColumn(format=form, help=_COLUMN_HELP.get(column))
-        for column, form in _NUMBER_FORMATS.items()
-    }
+    `score` says what its column of that name means. Columns that are the user's own are shown `as_given`.
+    """
+    config = {}
+    for column in () if as_given else rows:
+        title, meaning, form = glossary.term(column)
+        kind = partial(st.column_config.NumberColumn, format=form) if form else st.column_config.Column
+        config[column] = kind(title, help=score if column == "score" and score else meaning)
     if "height" in options and len(rows) < 6:
         options["height"] = "auto"
-    hidden = not any(rows.index.names)
+    hidden, most = not any(rows.index.names), options.pop("most", len(rows))
     shown = st.dataframe(rows.head(most), hide_index=hidden, column_config=config, placeholder="", **options)
     if len(rows) > most:
         st.caption(f"The first {most:,} of {len(rows):,} rows. Searches and the download cover all.")
-    download(rows, name, simulated)
+    downloads.csv(rows, name, simulated)
     return shown
 
 
@@ -118,15 +83,15 @@ def searchable(rows: pd.DataFrame, column: str, name: str, simulated: bool, **op
         return None
     # A new list starts again at its top row.
     key = f"pick {name} {pd.util.hash_pandas_object(found[[column, 'layer']].head(_SEARCH_ROWS)).sum()}"
-    options = {"height": 420, "on_select": "rerun", "selection_mode": "single-row-required", "key": key} | options
-    return found.iloc[next(iter(table(found, name, simulated, _SEARCH_ROWS, **options).selection.rows), 0)]
+    options = {"height": 420, "on_select": "rerun", "selection_mode": "single-row-required", "key": key, **options}
+    return found.iloc[next(iter(table(found, name, simulated, most=_SEARCH_ROWS, **options).selection.rows), 0)]
 
 
 def fetch(name: str) -> None:
     """Download a catalogue entry, with a progress bar."""
-    bar = st.progress(0.0, f"Downloading {name}")
+    bar = st.progress(0.0, plain(f"Downloading {name}"))
     try:
-        library.fetch(name, bar.progress)
+        library.fetch(name, lambda share, text: bar.progress(share, plain(text)))
     finally:
         bar.empty()
 

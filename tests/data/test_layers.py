@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from gnnrai.data import genes, layers, selection
 from gnnrai.data.ledger import Ledger
+from gnnrai.errors import UserError
 
 
 def tidy_layer(name, values):
@@ -70,3 +71,11 @@ def test_counts_do_not_depend_on_sequencing_depth_or_on_other_samples(seed, dept
     layer, notes = tidy_layer("mrna", counts.mul([depth, 1, 1, 1], axis=0))
     np.testing.assert_allclose(layer, np.log2(1 + 1e6 * counts.div(counts.sum(axis=1), axis=0)), rtol=1e-6)
     assert "library size" in notes[0]
+
+
+@pytest.mark.parametrize("scale", ["unlogged", "counts"])
+def test_a_logged_layer_with_one_negative_value_is_never_logged_again(scale):
+    logged = pd.DataFrame(np.random.default_rng(0).uniform(1, 12, (50, 40))).rename(columns="f{}".format)
+    logged.iloc[-1, -1] = -0.1
+    with pytest.raises(UserError, match="already logged"):
+        layers.tidy_layer("mrna", logged, Ledger(), scale)

@@ -11,6 +11,7 @@ import pytest
 import gnnrai
 from gnnrai.runs import queue
 from gnnrai.runs.choices import build_spec
+from gnnrai.runs.status import Job
 
 distributed = pytest.importorskip("distributed")
 QUICK = {"epochs": 3, "ensemble": 1, "folds": 2}
@@ -64,7 +65,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results_and_keeps_no_data
         }
         client = stack.enter_context(distributed.Client(address, timeout=60, set_as_default=False))
         client.wait_for_workers(2)
-        run = queue.submit(build_spec(made.cohort, **choices), "remote", permutations=3, scheduler=address)
+        run = queue.submit(build_spec(made.cohort, **choices), "remote", Job(permutations=3, scheduler=address))
         with queue.serving():
             while not (busy := [worker for worker, tasks in client.processing().items() if tasks]):
                 assert run.status().active, run.status().message

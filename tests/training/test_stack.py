@@ -58,11 +58,17 @@ def test_running_out_of_memory_halves_the_stack_and_changes_nothing(monkeypatch)
         for losses in loop.train_stack(lessons):
             yield losses
             if len(lessons) > 1:
-                raise torch.OutOfMemoryError
+                torch.empty(2**60, dtype=torch.uint8)
 
     expected = [logits(networks.train([task]))[0] for task in tasks_of()]
     monkeypatch.setattr(stack, "train_stack", cramped)
     torch.testing.assert_close(logits(networks.train(tasks_of())), expected, atol=0, rtol=0)
+
+
+def test_a_stack_is_sized_to_the_free_memory(monkeypatch, stack_sizes):
+    monkeypatch.setattr(stack, "_free_bytes", lambda lesson: 2.5 * stack.working_bytes(lesson))
+    networks.train(tasks_of())
+    assert sorted(stack_sizes) == [1, 2]
 
 
 @pytest.mark.parametrize("survival", [False, True])

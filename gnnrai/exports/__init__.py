@@ -1,0 +1,1 @@
+"""What leaves the workspace: tables, images, the report and the bundle."""

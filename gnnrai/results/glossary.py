@@ -1,0 +1,83 @@
+"""Each statistic in one line, in a biologist's words. The pages and the report share them."""
+
+from typing import NamedTuple
+
+METRICS = {
+    "auc": "AUC: the chance that a case, or a short survivor, scores above a control. 0.5 is a coin toss.",
+    "concordance": "Concordance: the chance that, of two patients, the first to have the event scores higher. 0.5 is a "
+    "coin toss.",
+    "accuracy": "Accuracy: the share of samples that are put in the right class.",
+    "balanced_accuracy": "Balanced accuracy: the share put in the right class, averaged over the classes.",
+}
+INTERVAL = "The 95% interval: the range of true values that fit these samples."
+RIDGE = "Ridge regression is a simple linear model, trained on the same genes and samples."
+CLINICAL = "A model of the declared clinical columns alone, without any gene."
+INTERACTION_SCORE = "The score is how far a pair's joint effect departs from the sum of its own effects."
+PATHWAY_SCORE = "How far the pathway's genes, together, move the held-out predictions."
+SAMPLE_SCORE = "Higher means more like a case, or a higher risk."
+
+
+def gene_score(model: str) -> str:
+    if model == "multilevel":
+        return "A gene's score is how much the network needs it to keep its held-out predictions, from 0 to 1."
+    return "A gene's score is how far it moves the prediction of a held-out sample, on average."
+
+
+class Term(NamedTuple):
+    title: str
+    meaning: str | None = None
+    form: str | None = None
+    """How to print a number."""
+
+
+COLUMNS = {
+    "value": Term("Value", "The measure, in samples that the model never trained on", "%.3f"),
+    "auc": Term("AUC", METRICS["auc"], "%.3f"),
+    "ridge_auc": Term("Ridge's AUC", RIDGE, "%.3f"),
+    "ridge": Term("Ridge", RIDGE, "%.3f"),
+    "ci_low": Term("95% from", INTERVAL, "%.3f"),
+    "ci_high": Term("95% to", INTERVAL, "%.3f"),
+    "change": Term("Change", "The variant's measure minus this run's, on the same samples", "%.3f"),
+    "change_low": Term("Change from", INTERVAL, "%.3f"),
+    "change_high": Term("Change to", INTERVAL, "%.3f"),
+    "metric": Term("Measure", "A name with 'minus' is the network's lead over that other method"),
+    "score": Term("Score", SAMPLE_SCORE, "%.3g"),
+    "z_score": Term("z-score", "Standard deviations above the mean score of its layer", "%.2f"),
+    "key": Term("Key", "A z-score above 1.96: a cut in a ranking, not a test"),
+    "direction": Term("Direction", "Which way the model reads it"),
+    "difference": Term("Difference", "That class's mean minus the reference class's, unadjusted", "%.2f"),
+    "stability": Term("Stability", "The share of folds and seeds in which the gene is in the top tenth", "%.2f"),
+    "informative_share": Term(
+        "Informative in", "The share of correctly predicted samples in which it stands out. Not a test.", "%.2f"
+    ),
+    "mean_share": Term("Mean share", "The share of samples in which it is informative, averaged over the runs", "%.2f"),
+    "effect": Term(
+        "Plain effect",
+        "Without any model: the classes' difference, or log hazard ratio, per standard deviation",
+        "%.2f",
+    ),
+    "plain_q": Term("Plain q", "The q of a plain test of this gene alone, unadjusted", "%.2g"),
+    "target_risk_score": Term("AD risk score", "Published evidence for a role in Alzheimer's, from 0 to 5", "%.2f"),
+    "p_value": Term("p", "The chance of a result this strong if there were no real link", "%.2g"),
+    "q_value": Term("q", "The share of false findings to expect among the rows with this q or less", "%.2g"),
+    "hits": Term("Hits", "Its significant genes"),
+    "measured": Term("Measured", "Its genes that were measured"),
+    "expected": Term("Expected", "The hits that chance alone would give", "%.2f"),
+    "share": Term("Share", "The share of its genes that were found", "%.2f"),
+    "hazard_ratio": Term(
+        "Hazard ratio", "2 means that the high group has events at twice the low group's rate", "%.2f"
+    ),
+    "median_months": Term("Median months", "When half of the group has had the event. Empty if never reached.", "%.1f"),
+    "times_in_top_tenth": Term("Times in top tenth", "In how many of ten trainings the pair ranked in the top tenth"),
+    "confounded": Term("Confounded", "It is linked with the outcome, at p < 0.01"),
+    "adjusted": Term("Adjusted for", "This run regressed it out of every gene"),
+    "set_a": Term("Biodomain"),
+    "set_b": Term("With"),
+    "cnv": Term("CNV"),
+    "mrna": Term("mRNA"),
+}
+
+
+def term(column: str) -> Term:
+    """A column that is not listed may be named after a user's run, so only plain names are restyled."""
+    return COLUMNS.get(column) or Term(column.replace("_", " ").capitalize() if column.isidentifier() else column)

@@ -1,0 +1,40 @@
+"""Report: the run for a paper, and as one file to keep or share."""
+
+from functools import partial
+
+import streamlit as st
+
+from gnnrai.exports.bundle import save_bundle
+from gnnrai.exports.command import command
+from gnnrai.exports.methods import methods
+from gnnrai.exports.report import report_page
+from gnnrai.results.caveats import caveats
+from gnnrai.spec import ALL
+from gnnrai.ui import choice, downloads, widgets
+from gnnrai.ui.widgets import plain
+
+run, _ = choice.results("Report")
+if ALL not in run.gene_sets():
+    st.stop()
+
+left, right = st.columns(2, border=True)
+with left:
+    st.markdown("**The report**")
+    st.write("Findings, caveats, figures, baselines and methods, as one page that opens offline. It names no sample.")
+    downloads.button("Download the report", partial(report_page, run), f"{run.name} report", ".html", type="primary")
+with right:
+    st.markdown("**Everything, as a zip**")
+    st.write("The report, tables, figures and checkpoint, your imported data, and the command that reproduces the run.")
+    downloads.button("Download the zip", downloads.written(save_bundle, run), run.name, ".zip", sample_level=True)
+
+st.header("Caveats", anchor=False)
+st.markdown("\n".join(f"- {plain(sentence)}" for sentence in widgets.cached(caveats, run)))
+
+st.header("Methods", anchor=False)
+written = widgets.cached(methods, run)
+st.write(plain(written.paragraph))
+st.caption("\n".join(f"1. {plain(reference)}" for reference in written.references))
+downloads.button("Download as text", written.text, f"{run.name} methods", ".txt")
+
+with st.expander("The command that reproduces this run"):
+    st.code(command(run), None, wrap_lines=True)
