@@ -24,7 +24,7 @@ if warning := findings.confounding_warning(run):
 significance_panel.show(run, findings.significant_genes(run, gene_set))
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    views = ["Genes", *["Pathways"] * (gene_set == ALL), *["Enrichment"] * bool(run.permutations())]
+    views = ["Genes", "Top 20", *["Pathways"] * (gene_set == ALL), *["Enrichment"] * bool(run.permutations())]
     view = st.segmented_control("Show", views, default=views[0], required=True, label_visibility="collapsed")
     offered = [ALL, *layers] if len(layers) > 1 else [ALL]
     layer = st.selectbox("Layer", offered, format_func=lambda name: widgets.layer_title(name, "All layers"), width=220)
@@ -36,6 +36,8 @@ if view == "Genes":
     name = f"biomarkers {run.title(gene_set)}"
     rows = findings.significant(ranked) if only_significant else ranked
     gene = widgets.searchable(rows, "gene", name, simulated, score=score, column_order=columns, height=350)
+elif view == "Top 20":
+    widgets.figure(widgets.cached(plots.top_biomarkers, run, gene_set, 20, layer))
 elif view == "Pathways":
     st.caption("Key pathways have a z-score above 1.96 within their layer. That is a cut in a ranking, not a test.")
     order = ["rank", "pathway", "layer", "genes", "score", "z_score", "key"]
@@ -60,5 +62,3 @@ else:
 
 if gene is not None:
     gene_panel.show(run, gene_set, gene)
-if view == "Genes":
-    widgets.figure(widgets.cached(plots.top_biomarkers, run, gene_set, 20, layer))

@@ -1,6 +1,7 @@
 """Interactions: which biodomains act together, and the gene network around the top biomarkers."""
 
 from functools import partial
+from typing import Any
 
 import networkx as nx
 import streamlit as st
@@ -15,19 +16,21 @@ run, gene_set = choice.results("Interactions")
 simulated = run.manifest.about.simulated
 
 
-def show_graph(graph: nx.Graph) -> None:
+def show_graph(graph: nx.Graph, *more: str) -> list[Any]:
+    """Returns the further tabs, which are the caller's to fill."""
     name = graph.graph["title"]
-    explore, image = st.tabs(["Explore", "As an image"], key="graph tab", on_change="rerun")
+    explore, image, *others = st.tabs(["Explore", "As a figure", *more], key=f"graph tab {more}", on_change="rerun")
     if image.open:
         with image:
             widgets.figure(plots.graph_figure(run, graph))
-    else:
+    elif explore.open:
         explore.iframe(plots.graph_page(run, graph), height=560)
         explore.caption(graph.graph["caption"])
-    with st.container(horizontal=True):
-        downloads.csv(networks.edge_table(graph), f"{name} edges", simulated, "Download the edges as CSV")
-        content = partial(networks.graphml, graph, simulated)
-        downloads.button("Download GraphML for Cytoscape", content, name, ".graphml")
+        with explore.container(horizontal=True):
+            downloads.csv(networks.edge_table(graph), f"{name} edges", simulated, "Download the edges as CSV")
+            content = partial(networks.graphml, graph, simulated)
+            downloads.button("Download GraphML for Cytoscape", content, name, ".graphml")
+    return others
 
 
 views = ["Biodomains", "Genes"]
@@ -61,15 +64,12 @@ else:
         if len(table) > 1
         else 1
     )
-    show_graph(networks.interaction_graph(run, top))
-    widgets.figure(widgets.cached(plots.interaction_heat_map, run, top))
-    order = [
-        "rank",
-        "set_a",
-        "set_b",
-        "score",
-        "times_in_top_tenth",
-        "direction",
-        *(["q_value"] if run.permutations() else []),
-    ]
-    widgets.table(table, "interactions", simulated, glossary.INTERACTION_SCORE, column_order=order, height=350)
+    heat_map, ranking = show_graph(widgets.cached(networks.interaction_graph, run, top), "Heat map", "Table")
+    if heat_map.open:
+        with heat_map:
+            widgets.figure(widgets.cached(plots.interaction_heat_map, run, top))
+    elif ranking.open:
+        order = ["rank", "set_a", "set_b", "score", "times_in_top_tenth", "direction"]
+        order += ["q_value"] * bool(run.permutations())
+        with ranking:
+            widgets.table(table, "interactions", simulated, glossary.INTERACTION_SCORE, column_order=order, height=420)

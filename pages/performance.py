@@ -21,24 +21,32 @@ metric = left.selectbox(
 layer = right.selectbox("Layer", [ALL, *layers], format_func=widgets.layer_title) if len(layers) > 1 else ALL
 st.write(widgets.plain(f"{run.title(gene_set)}. {findings.verdict(run, gene_set, layer)}"))
 
-titles = ["Held-out samples", "Other methods", "Experiments", "Sample columns", "All metrics"]
-held_out, peers, variants, by_column, everything = st.tabs(titles, key="performance tab", on_change="rerun")
+titles = ["Held-out samples", "Biodomains and layers", "Calibration", "Other methods", "Experiments", "Sample columns"]
+held_out, parts, calibration, peers, variants, by_column, everything = st.tabs(
+    [*titles, "All metrics"], key="performance tab", on_change="rerun"
+)
 
 if held_out.open:
-    with held_out:
-        left, right = st.columns(2)
-        with left:
-            widgets.figure(widgets.cached(plots.roc, run, gene_set, layer))
-            widgets.figure(widgets.cached(plots.calibration, run, gene_set, layer))
+    left, right = held_out.columns(2)
+    with left:
+        widgets.figure(widgets.cached(plots.roc, run, gene_set, layer))
+    with right:
+        if design.survival:
+            widgets.figure(widgets.cached(plots.kaplan_meier, run, None, gene_set))
+        else:
+            widgets.figure(widgets.cached(plots.confusion, run, gene_set, layer))
+elif parts.open:
+    left, *others = parts.columns(2 if len(layers) > 1 else 1)
+    with left:
+        widgets.figure(widgets.cached(plots.metric_by_set, run, metric, layer))
+        if not run.separate_sets:
+            st.caption("This is one model over all pathways and layers. Experiments can train each layer alone.")
+    for right in others:
         with right:
-            if design.survival:
-                widgets.figure(widgets.cached(plots.kaplan_meier, run, None, gene_set))
-            else:
-                widgets.figure(widgets.cached(plots.confusion, run, gene_set, layer))
-            if len(layers) > 1:
-                widgets.figure(widgets.cached(plots.metric_by_layer, run, metric, gene_set))
-            if len(run.separate_sets) > 1:
-                widgets.figure(widgets.cached(plots.metric_by_set, run, metric, layer))
+            widgets.figure(widgets.cached(plots.metric_by_layer, run, metric, gene_set))
+elif calibration.open:
+    with calibration.columns([2, 1])[0]:
+        widgets.figure(widgets.cached(plots.calibration, run, gene_set, layer))
 elif peers.open or variants.open:
     with peers if peers.open else variants:
         if ALL not in run.gene_sets():

@@ -71,7 +71,7 @@ def _readme(run: Run, has_inputs: bool, notes: list[str]) -> str:
         _CONTENTS + f"\n{_INPUTS + '/':14}The imported cohort and priors, as a gnnrai workspace" * has_inputs,
         "To reproduce it, run this in the unpacked folder:",
         command(run, _INPUTS if has_inputs else None),
-        f"It was trained with gnnrai {manifest.versions['gnnrai']}. Other versions or processors can change the digits.",
+        f"It used gnnrai {manifest.versions['gnnrai']}. Other versions or processors may differ slightly.",
         f"The cohort's checksum is {manifest.cohort_checksum}.",
         *notes,
     ]

@@ -12,7 +12,7 @@ from gnnrai.errors import UserError
 from gnnrai.exports.annotated import write_annotated
 from gnnrai.exports.images import Width, write_figures
 from gnnrai.exports.report import report_page
-from gnnrai.results import annotation, networks
+from gnnrai.results import annotation
 from gnnrai.results.findings import SIMULATED
 from gnnrai.runs import experiments
 from gnnrai.runs.run import Run
@@ -59,6 +59,8 @@ def write_tables(source: Run | Cohort, folder: Path) -> None:
     if simulated:
         atomic.write(folder / "SIMULATED.txt", SIMULATED + "\n")
     if isinstance(source, Run) and source.has_interactions and ALL in source.gene_sets():
+        from gnnrai.results import networks
+
         atomic.write(folder / "interactions.graphml", networks.graphml(networks.interaction_graph(source), simulated))
 
 

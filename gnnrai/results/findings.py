@@ -143,7 +143,9 @@ def findings(run: Run, gene_set: str = ALL) -> list[str]:
 
 def search(table: pd.DataFrame, words: str, column: str = "gene") -> pd.DataFrame:
     """The rows whose name holds any of the words, in any letter case, with exact matches first."""
-    wanted, names = words.upper().replace(",", " ").split(), table[column].astype(str).str.upper()
+    if not (wanted := words.upper().replace(",", " ").split()):
+        return table
+    names = table[column].astype(str).str.upper()
     holds = names.str.contains("|".join(map(re.escape, wanted)))
     return pd.concat([table[names.isin(wanted)], table[holds & ~names.isin(wanted)]])
 

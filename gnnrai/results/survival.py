@@ -3,12 +3,10 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import pandas as pd
-from lifelines import CoxPHFitter, KaplanMeierFitter
-from lifelines.exceptions import ConvergenceError, ConvergenceWarning
 
 from gnnrai.data.cohort import require_columns
 from gnnrai.data.design import EVENT, TIME
@@ -18,6 +16,9 @@ from gnnrai.results.log_rank import log_rank, martingale_residuals
 from gnnrai.runs.run import Run
 from gnnrai.spec import ALL
 from gnnrai.training.preprocessing import ColumnCode, encode
+
+if TYPE_CHECKING:
+    from lifelines import CoxPHFitter, KaplanMeierFitter
 
 Kind = Literal["gene", "pathway"]
 Basis = Literal["value", "importance"]
@@ -87,8 +88,11 @@ def _risk_terms(risk: pd.Series) -> pd.DataFrame:
     return pd.DataFrame({"risk": scaled, "risk squared": scaled**2, "high risk": 1.0 * (risk > risk.median())})
 
 
-def _cox(sheet: pd.DataFrame, terms: pd.DataFrame) -> CoxPHFitter | None:
+def _cox(sheet: pd.DataFrame, terms: pd.DataFrame) -> "CoxPHFitter | None":
     """A slight penalty keeps the fit finite when columns repeat each other or a group has no event."""
+    from lifelines import CoxPHFitter
+    from lifelines.exceptions import ConvergenceError, ConvergenceWarning
+
     table = terms.loc[:, terms.nunique() > 1].join(sheet[[TIME, EVENT]])
     try:
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), np.errstate(all="ignore"):
@@ -137,12 +141,14 @@ def groups(run: Run, split: Split | None = None, gene_set: str = ALL) -> pd.Data
     return chosen
 
 
-def curves(sheet: pd.DataFrame) -> dict[str, KaplanMeierFitter]:
+def curves(sheet: pd.DataFrame) -> dict[str, "KaplanMeierFitter"]:
+    from lifelines import KaplanMeierFitter
+
     halves = {"low": sheet[sheet["group"] == 0], "high": sheet[sheet["group"] == 1]}
     return {name: KaplanMeierFitter().fit(half[TIME], half[EVENT]) for name, half in halves.items()}
 
 
-def steps(fitted: dict[str, KaplanMeierFitter]) -> pd.DataFrame:
+def steps(fitted: dict[str, "KaplanMeierFitter"]) -> pd.DataFrame:
     """Each group's curve as a life table."""
     parts = []
     for name, curve in fitted.items():

@@ -26,12 +26,18 @@ def columns(run: Run, gene_set: str) -> list[str]:
 
 
 def show(run: Run, gene_set: str, row: pd.Series) -> None:
-    gene, layer, simulated = row["gene"], row["layer"], run.manifest.about.simulated
+    gene, layer = row["gene"], row["layer"]
     st.header(plain(f"{gene} ({widgets.layer_title(layer)}), rank {row['rank']}"), anchor=False)
     sets = some(run.sets_of(gene, layer), 16) or "no pathway; it is a transcription factor of pathway genes"
     st.caption(plain(f"In: {sets}. Pick another row of the table to see another gene."))
     if pages := annotation.public_pages(gene):
         st.markdown("Read about it on " + ", ".join(f"[{site}]({address})" for site, address in pages.items()) + ".")
+    samples, graph = st.tabs(["In each sample", "Neighbours"], key="gene tab", on_change="rerun")
+    with graph if graph.open else samples:
+        (_neighbours if graph.open else _in_each_sample)(run, gene_set, gene, layer)
+
+
+def _in_each_sample(run: Run, gene_set: str, gene: str, layer: str) -> None:
     left, right = st.columns(2)
     with left:
         try:
@@ -42,8 +48,10 @@ def show(run: Run, gene_set: str, row: pd.Series) -> None:
         widgets.figure(widgets.cached(plots.gene_attributions, run, gene, layer, gene_set))
         if len(run.manifest.design.classes) > 2:
             rows = run.attributions(gene, layer, gene_set)
-            downloads.csv(rows, f"{gene} attributions", simulated, "Download them for every class")
+            downloads.csv(rows, f"{gene} attributions", run.manifest.about.simulated, "Download them for every class")
 
+
+def _neighbours(run: Run, gene_set: str, gene: str, layer: str) -> None:
     neighbours = widgets.cached(Run.neighbours, run, gene, layer, gene_set)
     if neighbours.empty:
         st.info("This gene has no neighbour of its own layer in the graph.")
@@ -58,7 +66,7 @@ def show(run: Run, gene_set: str, row: pd.Series) -> None:
         widgets.table(
             neighbours,
             f"{gene} neighbours",
-            simulated,
+            run.manifest.about.simulated,
             glossary.gene_score(run.spec.model),
             column_order=["rank", "gene", "score", "direction"],
         )

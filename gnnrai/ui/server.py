@@ -7,7 +7,7 @@ import sys
 import threading
 import webbrowser
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -19,10 +19,11 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gnnrai import workspace
-from gnnrai.data import simulate
+from gnnrai.data import genes, simulate
 from gnnrai.errors import UserError
 from gnnrai.runs import devices, queue
 from gnnrai.runs.choices import build_spec
+from gnnrai.runs.run import list_runs
 from gnnrai.ui import access, gate
 
 LOOPBACK = ["localhost", "127.0.0.1"]
@@ -73,10 +74,19 @@ def start_demo() -> None:
 
 
 def _warm_up() -> None:
-    devices.gpu_name()
-    for module in ("gnnrai.plots", "scipy.stats", "lifelines", "sklearn.metrics", "sklearn.manifold"):
+    """Load what the first visit to each page would wait for."""
+    from gnnrai import plots
+
+    for module in ("scipy.stats", "sklearn.metrics", "lifelines", "sklearn.manifold"):
         importlib.import_module(module)
+    genes.is_gene("APP")
+    with suppress(UserError, OSError):
+        for run in list_runs()[:1]:
+            gene, layer = run.biomarkers().loc[0, ["gene", "layer"]]
+            plots.gene_attributions(run, gene, layer).to_json()
+            plots.gene_values(run, gene, layer)
     gc.freeze()  # Full collections would otherwise walk through all of these libraries.
+    devices.gpu_name()
 
 
 @asynccontextmanager

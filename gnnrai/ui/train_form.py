@@ -83,13 +83,17 @@ def show(cohort: Cohort) -> None:
     values |= form.priors() | form.columns()
     with st.expander("Samples", expanded=bool(start.keep or start.drop)):
         values |= form.samples()
-    with st.expander("Advanced settings"):
-        values |= form.advanced()
-        offered: list[Device] = ["auto", "cpu"] if devices.gpu_name() else ["auto"]
-        left, right = st.columns(2)
-        device = left.selectbox("Device", offered, format_func=devices.describe)
-        with right:
-            scheduler = _scheduler()
+    device: Device = "auto"
+    scheduler, advanced = None, st.expander("Advanced settings", key="advanced settings", on_change="rerun")
+    # Its many widgets are slow to draw. Once drawn they stay, or folding the section would lose their values.
+    if advanced.open or form.key("preset") in st.session_state:
+        with advanced:
+            values |= form.advanced()
+            offered: list[Device] = ["auto", "cpu"] if devices.gpu_name() else ["auto"]
+            left, right = st.columns(2)
+            device = left.selectbox("Device", offered, format_func=devices.describe)
+            with right:
+                scheduler = _scheduler()
 
     suggestion = free_name(f"{cohort.name} run")
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -100,9 +104,8 @@ def show(cohort: Cohort) -> None:
     place = widgets.plain(devices.describe(device, scheduler=scheduler))
     st.caption(f"Trains on: {place}. You can close this tab: training goes on while gnnrai is open.")
     if clicked:
-        spec = RunSpec.checked(
-            cohort=cohort.name, **values | {"settings": start.settings.checked(**values["settings"])}
-        )
+        settings = start.settings.checked(**values.pop("settings", dict(start.settings)))
+        spec = RunSpec.checked(**dict(start) | values | {"settings": settings})
         for prior in filter(library.needs_download, (spec.gene_sets, spec.network)):
             widgets.fetch(prior)
         choice.choose_run(queue.submit_new(spec, name or f"{cohort.name} run", Job(device=device, scheduler=scheduler)))

@@ -17,7 +17,7 @@ from gnnrai.ui import downloads
 if TYPE_CHECKING:
     from gnnrai.plots.theme import Drawing
 
-_SEARCH_ROWS = 2000
+_SEARCH_ROWS = 500
 _CHART = {"displayModeBar": False, "showSendToCloud": False}
 
 
