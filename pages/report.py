@@ -33,7 +33,7 @@ st.markdown("\n".join(f"- {plain(sentence)}" for sentence in widgets.cached(cave
 st.header("Methods", anchor=False)
 written = widgets.cached(methods, run)
 st.write(plain(written.paragraph))
-st.caption("\n".join(f"1. {plain(reference)}" for reference in written.references))
+st.caption("\n".join(f"1. {plain(reference, links=True)}" for reference in written.references))
 downloads.button("Download as text", written.text, f"{run.name} methods", ".txt")
 
 with st.expander("The command that reproduces this run"):

@@ -1,5 +1,8 @@
 import os
+import shlex
 import shutil
+import sys
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,10 +11,13 @@ import torch
 from hypothesis import HealthCheck, settings
 
 import gnnrai
+from gnnrai import cli
 
 SHARED = Path(__file__).parents[2] / "shared"
 
 torch.set_num_threads(1)
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ["LOKY_MAX_CPU_COUNT"] = "1"  # The cores are shared out already.
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, database=None, suppress_health_check=list(HealthCheck)
 )
@@ -76,3 +82,44 @@ def run(trained_home, home):
 @pytest.fixture(scope="session")
 def cancer():
     return gnnrai.simulate_cancer(name="cancer")
+
+
+@pytest.fixture(scope="session")
+def tiny():
+    """The smallest cohort worth training on, and the choices of such a run."""
+    made = gnnrai.simulate_genes(48, 24, planted=6, effect=1.0, sets=2, name="tiny")
+    return made.cohort, {"gene_sets": made.gene_sets, "network": made.network, "folds": 2, "ensemble": 1, "epochs": 3}
+
+
+@pytest.fixture
+def released(home):
+    """The workspace that release 0.2.0 wrote, with the runs "classes" and "survival"."""
+    shutil.unpack_archive(Path(__file__).parent / "fixtures" / "format-2.tar.gz", home)
+    return gnnrai.load_run
+
+
+@pytest.fixture
+def wait_for():
+    def wait(condition):
+        deadline = time.monotonic() + 180
+        while not condition():
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+
+    return wait
+
+
+@pytest.fixture
+def command(monkeypatch, capsys, tmp_path):
+    """Runs a line of the command line in this test's folder, and returns what it printed."""
+    monkeypatch.chdir(tmp_path)
+
+    def call(line, status=0):
+        monkeypatch.setattr(sys, "argv", ["gnnrai", *shlex.split(line)])
+        with pytest.raises(SystemExit) as stop:
+            cli.main()
+        output = "".join(capsys.readouterr())
+        assert stop.value.code == status, output
+        return output
+
+    return call

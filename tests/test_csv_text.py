@@ -1,4 +1,9 @@
+import csv
+import io
+
 import pandas as pd
+from hypothesis import given
+from hypothesis import strategies as st
 
 from gnnrai.csv_text import file_name, to_csv
 
@@ -10,3 +15,15 @@ def test_text_cannot_run_as_a_formula_and_numbers_stay_numbers():
 
 def test_file_names_hold_no_path():
     assert file_name("../a/b: <c>") == "a-b-c"
+
+
+@given(st.text("=+-@; \t\n1.a,"))
+def test_no_cell_starts_a_formula_with_either_separator(text):
+    (_, (cell,)) = csv.reader(io.StringIO(to_csv(pd.DataFrame({"name": [text + "a"]}))))
+    assert not any(part.lstrip().startswith(("=", "+", "-", "@")) and "a" in part for part in cell.split(";"))
+    assert cell.replace("'", "") == text + "a"
+
+
+def test_file_names_are_safe_everywhere():
+    assert [file_name(text) for text in ("../a:b", "NUL", "***")] == ["a-b", "NUL_", "unnamed"]
+    assert len(file_name("遺" * 100).encode()) <= 200

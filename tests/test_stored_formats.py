@@ -1,4 +1,4 @@
-"""fixtures/format-1.tar.gz is a workspace that release 0.1.0 wrote: two simulated cohorts, and a run of each model."""
+"""Each fixture is a workspace that a release wrote, 0.1.0 and 0.2.0: two simulated cohorts, and a run of each model."""
 
 import io
 import shutil
@@ -12,10 +12,16 @@ from gnnrai.runs.steps import steps_left
 
 
 @pytest.mark.parametrize(
-    ("name", "auc", "top"), [("classes", 0.684028, "SIM-68386"), ("survival", 0.687192, "SIM-18388")]
+    ("version", "name", "auc", "top"),
+    [
+        (1, "classes", 0.684028, "SIM-68386"),
+        (1, "survival", 0.687192, "SIM-18388"),
+        (2, "classes", 0.968750, "SIM-68013"),
+        (2, "survival", 0.713158, "SIM-35056"),
+    ],
 )
-def test_format_1_opens_whole_and_its_models_give_their_stored_scores(home, tmp_path, name, auc, top):
-    shutil.unpack_archive(Path(__file__).parent / "fixtures" / "format-1.tar.gz", home)
+def test_each_format_opens_whole_and_its_models_give_their_stored_scores(home, tmp_path, version, name, auc, top):
+    shutil.unpack_archive(Path(__file__).parent / "fixtures" / f"format-{version}.tar.gz", home)
     gnnrai.save_checkpoint(gnnrai.load_run(name), packed := io.BytesIO())
     run = gnnrai.load_checkpoint(packed, "copy")
     assert run.cohort().name == name
@@ -26,6 +32,8 @@ def test_format_1_opens_whole_and_its_models_give_their_stored_scores(home, tmp_
     assert len(gnnrai.explain(run, name, list(run.samples.index[:1]))) > 1
     gnnrai.export(run, tmp_path / "out", figures=False)
     assert (tmp_path / "out" / "interactions.csv").exists()
+    gnnrai.save_report(run, tmp_path / "report.html")
+    assert f"used gnnrai 0.{version}.0" in (tmp_path / "report.html").read_text("utf-8")
 
 
 def test_a_run_that_saved_its_fits_one_by_one_resumes_with_those_that_it_lacks(home):

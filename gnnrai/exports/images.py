@@ -51,7 +51,7 @@ def for_print(figure: "Drawing", width: Width) -> dict[str, Any]:
     layout["title"] |= {"text": "<br>".join(theme.all_plain(lines)), "y": 1, "yanchor": "top", "pad": {"t": 22, "l": 4}}
     layout["margin"]["t"] += more
     layout |= {"width": pixels, "height": layout["height"] + more, "plot_bgcolor": "white"}
-    layout["font"] = {"family": "Arial, Helvetica, Liberation Sans, sans-serif"}
+    layout["font"] = {"family": "Arial, Helvetica, Liberation Sans, sans-serif", "color": theme.INK}
     return drawn
 
 

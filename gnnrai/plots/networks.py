@@ -14,7 +14,8 @@ from gnnrai.results import glossary, networks
 from gnnrai.runs.run import Run
 from gnnrai.spec import ALL
 
-_EDGE = "#A3ADB7"
+_EDGE = "#909BA6"
+_EDGES = {"smooth": False, "font": {"color": theme.INK, "background": "white", "strokeWidth": 0}}
 _ROOMY = 650
 """The pixels that these figures need in print."""
 _PAGE = """<!doctype html><meta charset="utf-8"><meta name="color-scheme" content="light dark">
@@ -95,7 +96,7 @@ def graph_page(run: Run, graph: nx.Graph) -> str:
         network.add_edge(
             a, b, label=edge["label"], title=edge["note"] or None, color=edge["colour"], width=edge["width"]
         )
-    options = {"physics": False, "edges": {"smooth": False}, "interaction": {"hover": True, "zoomView": False}}
+    options = {"physics": False, "edges": _EDGES, "interaction": {"hover": True, "zoomView": False}}
     data = json.dumps({"nodes": network.nodes, "edges": network.edges, "options": options})
     return _PAGE.format(library=_vis_library(), data=data.replace("<", "\\u003c"))
 

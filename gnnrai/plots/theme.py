@@ -31,10 +31,9 @@ _AXIS = {
 _TEMPLATE = go.layout.Template(
     layout={
         "colorway": PALETTE,
-        "font": {"family": "Source Sans, Helvetica, Arial, sans-serif", "size": FONT_PIXELS, "color": INK},
+        "font": {"family": "Source Sans, Helvetica, Arial, sans-serif", "size": FONT_PIXELS},
         "title": {"x": 0, "xref": "container", "pad": {"l": 4}, "font": {"size": 16}},
         "hovermode": "closest",
-        "paper_bgcolor": "white",
         "xaxis": _AXIS,
         "yaxis": _AXIS,
     }

@@ -82,7 +82,7 @@ def verdict(run: Run, gene_set: str = ALL, layer: str = ALL) -> str:
     for baseline, title in rivals.items():
         if (gain := figures.get(f"{metric}_minus_{baseline}")) is not None:
             theirs = figures[f"{baseline} {metric}"]["value"]
-            difference = interval(gain, form="+z.2f")
+            difference = interval(gain, form="+z.3f")
             sentences.append(f"It does {standing(gain)} than {title}, at {theirs:.2f}: a difference of {difference}.")
     return " ".join(sentences)
 

@@ -9,6 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from gnnrai.data import library
+from gnnrai.errors import UserError
 from gnnrai.results import glossary
 from gnnrai.results.findings import SIMULATED, search
 from gnnrai.runs.run import Run
@@ -18,13 +19,16 @@ if TYPE_CHECKING:
     from gnnrai.plots.theme import Drawing
 
 _SEARCH_ROWS = 500
+# A backslash does not keep these from becoming an emoji, an arrow or a link. A word joiner does.
+_STYLED = re.compile(r":(?=[\w+-][\w+/-]*:)|<(?=[-=])|-(?=[->])|[>~](?==)")
+_LINKED = re.compile(r":(?=//)|www(?=\.)|(?<=\S)@", re.IGNORECASE)
 _CHART = {"displayModeBar": False, "showSendToCloud": False}
 
 
-def plain(text: str) -> str:
-    """Text that Markdown shows exactly as it is."""
-    # A word joiner keeps a :shortcode: from becoming an emoji, which a backslash does not.
-    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", re.sub(r":(?=[\w+-][\w+/-]*:)", ":\u2060", text))
+def plain(text: str, links: bool = False) -> str:
+    """Text that Markdown shows exactly as it is. `links` is for our own addresses."""
+    joined = _STYLED.sub("\\g<0>\u2060", text if links else _LINKED.sub("\\g<0>\u2060", text))
+    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", joined)
 
 
 def mark_simulated(simulated: bool) -> None:
@@ -40,7 +44,7 @@ def chart(drawing: "Drawing") -> None:
 def figure(drawing: "Drawing") -> None:
     """A figure, how to read it, and its downloads."""
     chart(drawing)
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, wrap=False):
         st.caption(plain(drawing.caption), width="stretch")
         with st.container(width="content"):
             downloads.figure_menu(drawing)
@@ -68,9 +72,10 @@ def table(
         options["height"] = "auto"
     hidden, most = not any(rows.index.names), options.pop("most", len(rows))
     shown = st.dataframe(rows.head(most), hide_index=hidden, column_config=config, placeholder="", **options)
-    if len(rows) > most:
-        st.caption(f"The first {most:,} of {len(rows):,} rows. Searches and the download cover all.")
-    downloads.csv(rows, name, simulated)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        downloads.csv(rows, name, simulated)
+        if len(rows) > most:
+            st.caption(f"The first {most:,} of {len(rows):,} rows are shown. Searches and the download cover all.")
     return shown
 
 
@@ -92,8 +97,10 @@ def fetch(name: str) -> None:
     bar = st.progress(0.0, plain(f"Downloading {name}"))
     try:
         library.fetch(name, lambda share, text: bar.progress(share, plain(text)))
-    finally:
-        bar.empty()
+    except UserError as error:
+        bar.error(plain(str(error), links=True))
+        st.stop()
+    bar.empty()
 
 
 def layer_title(layer: str, for_all: str = "All layers, integrated") -> str:

@@ -1,25 +1,7 @@
-import sys
-
 import pandas as pd
 import pytest
 
 import gnnrai
-from gnnrai import cli
-
-
-@pytest.fixture
-def command(monkeypatch, capsys, tmp_path):
-    monkeypatch.chdir(tmp_path)
-
-    def call(line, status=0):
-        monkeypatch.setattr(sys, "argv", ["gnnrai", *line.split()])
-        with pytest.raises(SystemExit) as stop:
-            cli.main()
-        output = "".join(capsys.readouterr())
-        assert stop.value.code == status, output
-        return output
-
-    return call
 
 
 def test_from_files_to_exported_biomarkers(command, simulation, tmp_path):
@@ -47,7 +29,10 @@ def test_from_files_to_exported_biomarkers(command, simulation, tmp_path):
     held_out = tables["predictions"].query("model == 'gnnrai' and gene_set == 'all'").set_index("sample_id")["score"]
     again = pd.read_csv("north.csv", index_col=0)["score"]
     assert (again - held_out[again.index]).abs().max() < 1e-5
-    assert len(list((tmp_path / "out").glob("roc.*"))) == 1
+    assert (tmp_path / "out" / "report.html").exists()
+    assert list(pd.read_csv("out/top_biomarkers.data.csv")["gene"]) == list(
+        tables["biomarkers"].query("gene_set == 'all'")["gene"][:20]
+    )
 
 
 def test_runs_are_saved_renamed_and_deleted(command, run):

@@ -1,4 +1,6 @@
 import hashlib
+import socket
+import threading
 
 import pandas as pd
 import pytest
@@ -64,3 +66,18 @@ def test_priors_have_the_papers_sizes(public_data, monkeypatch):
     theirs = pd.read_csv(public_data / "priors" / "ppi.csv.gz").iloc[:, :2]
     first, second = (set(map(frozenset, edges.to_numpy())) for edges in (ours, theirs))
     assert len(first & second) / len(first | second) > 0.98
+
+
+def test_a_connection_that_breaks_midway_keeps_no_file(served, home):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+
+        def answer():
+            with server.accept()[0] as connection:
+                connection.recv(2**16)
+                connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 300000\r\n\r\n" + CONTENT[:1000])
+
+        threading.Thread(target=answer, daemon=True).start()
+        source = catalogue.Source(url=f"http://127.0.0.1:{server.getsockname()[1]}/file.bin")
+        with pytest.raises(gnnrai.UserError, match="the connection failed"):
+            catalogue.download(served.model_copy(update={"files": (source,)}), print)
+    assert list((home / "downloads" / "uw-brain").iterdir()) == []

@@ -1,3 +1,4 @@
+import gzip
 import io
 import tarfile
 
@@ -110,3 +111,25 @@ def test_the_built_in_cancer_is_whole():
         "cnv": (90, 198),
         "protein": (46, 33),
     }
+
+
+@pytest.mark.parametrize("spoil", [lambda _: b"<html>Sign in</html>", lambda whole: whole[:-8] + bytes(8)])
+def test_a_wrong_download_is_refused_and_not_kept(portal, tmp_path, home, spoil):
+    path = archive(tmp_path / "lgg_tcga.tar.gz")
+    path.write_bytes(spoil(path.read_bytes()))
+    with pytest.raises(gnnrai.UserError, match=r"lgg_tcga\.tar\.gz is not a study's"):
+        gnnrai.fetch("lgg_tcga")
+    assert list(home.rglob("*.tar.gz")) == list(home.glob("cohorts/*")) == []
+
+
+@pytest.mark.parametrize(
+    ("kind", "words"), [(tarfile.GNUTYPE_LONGNAME, "more than its files"), (tarfile.REGTYPE, "limit")]
+)
+def test_an_archive_cannot_exhaust_memory_or_time(tmp_path, kind, words):
+    header = tarfile.TarInfo("data_cna.txt")
+    header.type, header.size = kind, 2**32
+    (tmp_path / "big.tar.gz").write_bytes(
+        gzip.compress(header.tobuf(tarfile.GNU_FORMAT)) + gzip.compress(bytes(2**22)) * 1024
+    )
+    with pytest.raises(gnnrai.UserError, match=words):
+        gnnrai.import_study("big", tmp_path / "big.tar.gz")

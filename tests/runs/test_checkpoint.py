@@ -1,9 +1,12 @@
 import io
 import json
+import pickle
 import zipfile
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import gnnrai
@@ -16,9 +19,9 @@ def packed(run):
     return content
 
 
-def repacked(packed, changes):
+def repacked(packed, changes, compression=zipfile.ZIP_STORED):
     content = io.BytesIO()
-    with zipfile.ZipFile(packed) as old, zipfile.ZipFile(content, "w") as new:
+    with zipfile.ZipFile(packed) as old, zipfile.ZipFile(content, "w", compression) as new:
         for name, data in ({name: old.read(name) for name in old.namelist()} | changes).items():
             if data is not None:
                 new.writestr(name, data)
@@ -38,16 +41,54 @@ def test_a_checkpoint_reproduces_its_predictions_in_another_workspace(run, packe
 )
 def test_a_damaged_checkpoint_is_refused_and_leaves_nothing(packed, home, changes):
     for content in (repacked(packed, changes), io.BytesIO(packed.getvalue()[:-200])):
-        with pytest.raises(gnnrai.UserError, match="damaged"):
+        with pytest.raises(gnnrai.UserError, match=r"'broken' is .*damaged"):
             gnnrai.load_checkpoint(content, "broken")
     assert [path.name for path in (home / "runs").iterdir()] == ["first"]
 
 
 def test_a_newer_format_is_refused(packed):
-    with pytest.raises(gnnrai.UserError, match="newer gnnrai"):
+    with pytest.raises(gnnrai.UserError, match="newer gnnrai wrote 'future'"):
         gnnrai.load_checkpoint(repacked(packed, {"manifest.json": json.dumps({"format": 99})}), "future")
 
 
 def test_stray_members_are_not_unpacked(packed, tmp_path):
     gnnrai.load_checkpoint(repacked(packed, {"../../stray": b"x", "models/stray": b"x"}), "copy")
     assert list(tmp_path.rglob("stray")) == []
+
+
+def test_a_pickle_is_never_run(packed, tmp_path):
+    class Touches:
+        def __reduce__(self):
+            return (tmp_path / "ran").touch, ()
+
+    content = pickle.dumps(Touches())
+    for file in (repacked(packed, {"models/0/0-0-0.safetensors": content}), io.BytesIO(content)):
+        with pytest.raises(gnnrai.UserError, match="damaged"):
+            gnnrai.load_checkpoint(file, "pickled")
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_well_formed_table_of_other_columns_is_refused(packed):
+    other = pd.DataFrame({"x": [1]}).to_parquet()
+    with pytest.raises(gnnrai.UserError, match="damaged"):
+        gnnrai.load_checkpoint(repacked(packed, {"results/all/metrics.parquet": other}), "other")
+
+
+def test_a_small_file_cannot_exhaust_disk_or_memory(run, packed, home):
+    with pytest.raises(gnnrai.UserError, match="more than the limit"):
+        gnnrai.load_checkpoint(repacked(packed, {"folds.parquet": bytes(2**27)}, zipfile.ZIP_DEFLATED), "zeros")
+
+    many = run.manifest.model_dump() | {"format": 2, "folds": 20, "gene_sets": {str(n): {} for n in range(3000)}}
+    many["spec"] |= {"folds": 20, "repeats": 30, "ensemble": 20}
+    with pytest.raises(gnnrai.UserError, match="damaged"):
+        gnnrai.load_checkpoint(repacked(packed, {"manifest.json": json.dumps(many)}), "many")
+
+    # One long word, 5,000 times over: 5 GB from a few kilobytes.
+    words = pa.DictionaryArray.from_arrays(np.zeros(5000, "int32"), ["x" * 2**20])
+    pq.write_table(
+        pa.table({"gene": words}), table := io.BytesIO(), store_schema=False, dictionary_pagesize_limit=2**22
+    )
+    assert table.tell() < 2**17
+    with pytest.raises(gnnrai.UserError, match="far more memory"):
+        gnnrai.load_checkpoint(repacked(packed, {"network.parquet": table.getvalue()}), "words")
+    assert [path.name for path in (home / "runs").iterdir()] == ["first"]

@@ -1,9 +1,6 @@
-import subprocess
-import sys
-import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
-import pandas as pd
-import psutil
 import pytest
 
 import gnnrai
@@ -11,30 +8,7 @@ from gnnrai.runs import queue
 from gnnrai.runs.choices import build_spec
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-
-
-def test_a_killed_process_leaves_no_worker_and_resumes_to_the_same_result(run):
-    second = queue.submit(run.spec, "second")
-    program = "import gnnrai; from gnnrai.runs import queue; queue.finish(gnnrai.load_run('second'))"
-    with subprocess.Popen([sys.executable, "-c", program]) as process:
-        wait_for(second.gene_sets)
-        children = psutil.Process(process.pid).children()
-        assert len(second.biomarkers(second.gene_sets()[0]))
-        process.kill()
-    wait_for(lambda: not any(child.is_running() and child.status() != "zombie" for child in children))
-    assert second.status().state == "interrupted"
-    kept = {path: path.stat().st_mtime_ns for path in second.path.glob("models/0/*")}
-    queue.finish(queue.submit(run.spec, "second"))
-    pd.testing.assert_frame_equal(second.predictions(), run.predictions())
-    assert kept == {path: path.stat().st_mtime_ns for path in kept}
-
-
-def test_cancelling_stops_a_run_and_the_next_one_starts(simulation, quick):
+def test_cancelling_stops_a_run_and_the_next_one_starts(simulation, quick, wait_for):
     endless, dropped, last = (
         queue.submit(build_spec(simulation.cohort, **quick | {"epochs": epochs, "ensemble": 1}), name)
         for name, epochs in (("endless", 9999), ("dropped", 1), ("last", 1))
@@ -51,17 +25,31 @@ def test_cancelling_stops_a_run_and_the_next_one_starts(simulation, quick):
     assert [run.status().state for run in (endless, dropped, last)] == ["cancelled", "cancelled", "finished"]
 
 
-def test_a_dead_worker_fails_the_run_with_a_message(simulation, quick):
-    run = queue.submit(build_spec(simulation.cohort, **quick | {"epochs": 9999}), "doomed")
-    with queue.serving():
-        wait_for(run.live_losses)
-        psutil.Process(int(next(run.path.glob("live/[0-9]*.json")).stem)).kill()
-        wait_for(lambda: not run.status().active)
-    assert run.status().state == "failed"
-    assert "memory" in run.status().message
-
-
 def test_a_name_is_never_reused_for_other_settings(run):
     with pytest.raises(gnnrai.UserError, match="other settings"):
         queue.submit(run.spec.model_copy(update={"seed": 1}), "first")
     assert queue.submit(run.spec, "first").status().state == "finished"
+
+
+def test_a_damaged_or_newer_run_is_named_and_stops_nothing(released, command, tiny):
+    (released("classes").path / "status.json").write_text("{")
+    (released("survival").path / "manifest.json").write_text('{"format": 99}')
+    assert gnnrai.train(tiny[0], "fine", **tiny[1]).status().state == "finished"
+    listed = command("list")
+    assert "'classes' is damaged" in listed
+    assert "newer gnnrai wrote 'survival'" in listed
+    command("delete run classes --yes")
+    assert "classes' is" not in command("list")
+
+
+def test_a_cohort_is_never_deleted_under_a_run_that_is_being_queued(tiny):
+    for attempt in range(8):
+        spec = build_spec(tiny[0], **tiny[1])
+        with ThreadPoolExecutor(2) as pool:
+            calls = [partial(queue.submit_new, spec, "racing"), partial(gnnrai.delete_cohort, "tiny")]
+            errors = [job.exception() for job in [pool.submit(call) for call in calls[:: (-1) ** attempt]]]
+        assert sorted(type(error).__name__ for error in errors) == ["NoneType", "UserError"]
+        for run in gnnrai.list_runs():
+            assert run.cohort().name == "tiny"
+            queue.cancel(run)
+            gnnrai.delete_run(run)

@@ -21,17 +21,21 @@ def browser():
     if not executable:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH.")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=executable)
+        yield playwright.chromium.launch(executable_path=executable, args=["--disable-gpu"])
 
 
 @pytest.fixture
-def serve(tmp_path):
+def port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+@pytest.fixture
+def serve(tmp_path, port):
     """Start a dashboard on this test's workspace, and return its port."""
     with ExitStack() as stack:
 
         def start(command=("streamlit", "run", str(ROOT / "app.py"), "--server.port"), **environment):
-            with socket.create_server(("127.0.0.1", 0)) as probe:
-                port = probe.getsockname()[1]
             environment = os.environ | {"STREAMLIT_SERVER_HEADLESS": "true"} | environment
             server = stack.enter_context(
                 subprocess.Popen([sys.executable, "-m", *command, str(port)], cwd=tmp_path, env=environment)
@@ -54,7 +58,8 @@ class Dashboard:
 
     def open(self, port, path=""):
         self.page.goto(f"http://127.0.0.1:{port}/{path}")
-        self.see("saves it as an image")
+        expect(self.page.get_by_role("combobox", name="Cohort", exact=True)).to_be_visible()
+        self.settle()
 
     def settle(self):
         self.page.wait_for_timeout(300)
@@ -100,9 +105,21 @@ class Dashboard:
 
 
 @pytest.fixture
-def dashboard(browser):
-    context, requested = browser.new_context(viewport={"width": 1366, "height": 1000}), []
-    context.on("request", lambda request: requested.append(request.url))
-    yield Dashboard(context.new_page())
-    context.close()
-    assert [url for url in requested if not url.startswith(("http://127.0.0.1:", "blob:", "data:"))] == []
+def visitor(browser):
+    """Opens a browser of its own at each call. None may ask another host for anything."""
+    contexts, requested = [], []
+
+    def arrive():
+        contexts.append(browser.new_context(viewport={"width": 1366, "height": 1000}, reduced_motion="reduce"))
+        contexts[-1].on("request", lambda request: requested.append(request.url))
+        return Dashboard(contexts[-1].new_page())
+
+    yield arrive
+    for context in contexts:
+        context.close()
+    assert [url for url in requested if not url.startswith(("http://127.0.0.1:", "blob:", "data:", "file:"))] == []
+
+
+@pytest.fixture
+def dashboard(visitor):
+    return visitor()

@@ -2,7 +2,9 @@ from urllib.parse import parse_qs, urlsplit
 
 import networkx as nx
 import pandas as pd
+from PIL import Image
 from playwright.sync_api import expect
+from pypdf import PdfReader
 
 import gnnrai
 from gnnrai.ui.navigation import ICONS
@@ -38,20 +40,30 @@ def test_an_empty_workspace_trains_the_demo_which_can_be_browsed_cancelled_and_d
 
 def test_a_finished_run_is_browsed_from_a_deep_link_and_downloaded(run, dashboard, serve):
     dashboard.open(serve(), "biomarkers?run=first&biodomain=Synapse")
-    dashboard.see("Top genes: Synapse")
+    dashboard.see("values by class")
     expected = run.biomarkers("Synapse")
     assert list(pd.read_csv(dashboard.download("Download CSV"))["gene"]) == list(expected["gene"])
-    assert dashboard.download("Download plot").read_bytes().startswith(b"\x89PNG")
     dashboard.type("Search genes", expected["gene"][9].lower())
     dashboard.see(f"{expected['gene'][9]}: values by class")
     dashboard.type("Search genes", "(nothing")
     dashboard.see("No gene of that name")
+    dashboard.page.get_by_text("Top 20").click()
+    dashboard.see("Top genes: Synapse")
+    dashboard.click("Save figure")
+    dashboard.page.get_by_text("One column").click()
+    dashboard.settle()
+    assert Image.open(dashboard.download("PNG")).width == round(89 / 25.4 * 300)
+    assert expected["gene"][0] in PdfReader(dashboard.download("PDF")).pages[0].extract_text()
+    assert 'width="89mm"' in dashboard.download("SVG").read_text()
+    assert list(pd.read_csv(dashboard.download("Its data"))["gene"]) == list(expected["gene"][:20])
+    dashboard.page.keyboard.press("Escape")
 
     dashboard.pick("Biodomain", "Myelination")
     dashboard.visit("Performance")
     dashboard.see("cannot reliably tell AD from control")
     dashboard.pick("Layer", "protein")
-    dashboard.see("Calibration")
+    dashboard.click("Calibration", "tab")
+    dashboard.see("Predicted chance of AD")
     dashboard.click("Sample columns", "tab")
     dashboard.pick("Sample column", "site")
     dashboard.see("Myelination, by site")
@@ -85,10 +97,16 @@ def test_runs_are_adjusted_retrained_compared_renamed_and_shared(run, dashboard,
     dashboard.page.get_by_text("Samples", exact=True).click()
     dashboard.pick("Drop samples by", "site")
     dashboard.pick("Drop where site is", "west")
+    dashboard.page.get_by_text("Advanced settings").click()
+    dashboard.type("Epochs", "4")
+    dashboard.page.get_by_text("Advanced settings").click()
+    dashboard.settle()
     dashboard.type("Name of the run", "second")
     dashboard.click("Start training")
     dashboard.see("Run 'second' is finished")
-    assert gnnrai.load_run("second").spec == run.spec.model_copy(update={"drop": {"site": ("west",)}})
+    assert gnnrai.load_run("second").spec == run.spec.model_copy(
+        update={"drop": {"site": ("west",)}, "settings": run.spec.settings.model_copy(update={"epochs": 4})}
+    )
     dashboard.click("Compare", "tab")
     dashboard.see("Held-out AUC by run")
 

@@ -1,0 +1,84 @@
+import shlex
+import zipfile
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+import gnnrai
+from gnnrai.cli import runs
+from gnnrai.exports.command import command as command_of
+from gnnrai.exports.report import report_page
+from gnnrai.results.caveats import caveats
+from gnnrai.runs import queue
+from gnnrai.runs.choices import build_spec
+
+
+def test_the_methods_say_what_ran_and_nothing_else(released):
+    classes, survival = (gnnrai.methods(released(name)).text() for name in ("classes", "survival"))
+    for words in (
+        "48 simulated samples",
+        "GNNRAI [1]",
+        "3 epochs",
+        "2-fold",
+        "3 permutations",
+        "support vector",
+        "Janizek",
+    ):
+        assert words in classes
+    for words in ("Multilevel-GNN [1]", "Cox's partial", "log-rank", "not tested for significance", "bbae184"):
+        assert words in survival
+        assert words not in classes
+    assert "Hessians" not in survival
+    assert "were averaged" not in classes
+
+
+def test_caveats_are_this_runs_own(run, released):
+    first, classes = " ".join(caveats(run)), " ".join(caveats(released("classes")))
+    for words in ("age is confounded", "Significance was not tested"):
+        assert words in first
+        assert words not in classes
+    assert "only 3 permutations" in classes
+
+
+def test_the_report_names_no_sample_even_one_that_was_dropped(tiny):
+    cohort, choices = tiny
+    run = gnnrai.train(cohort, "r", drop={"sample_id": cohort.samples.index[:2]}, **choices)
+    page = report_page(run)
+    assert run.biomarkers()["gene"][0] in page
+    assert [name for name in cohort.samples.index if name in page] == []
+
+
+def test_the_bundles_command_reproduces_the_run_in_an_empty_workspace(tiny, command, tmp_path, monkeypatch):
+    monkeypatch.setenv("BROWSER_PATH", str(tmp_path / "no-chrome"))
+    run = gnnrai.train(tiny[0], "it's mine", seed=5, permutations=2, **tiny[1])
+    expected = run.predictions(), run.biomarkers()
+    assert "individual samples" in command('bundle "it\'s mine" all.zip')
+    zipfile.ZipFile("all.zip").extractall(tmp_path)
+    assert list(pd.read_csv("tables/biomarkers.csv").query("gene_set == 'all'")["gene"]) == list(expected[1]["gene"])
+    (line,) = (line for line in (tmp_path / "README.txt").read_text().splitlines() if line.startswith("gnnrai "))
+    command(line.removeprefix("gnnrai "))
+    again = gnnrai.load_run("it's mine again")
+    assert again.path.is_relative_to(tmp_path / "inputs")
+    for table, earlier in zip((again.predictions(), again.biomarkers()), expected, strict=True):
+        pd.testing.assert_frame_equal(table, earlier, check_exact=True)
+
+
+@pytest.mark.parametrize(
+    ("survival", "choices"),
+    [
+        (False, {"covariates": [], "keep": {"age": "-5..200"}, "graph": "shuffled", "edge_weights": False}),
+        (
+            False,
+            {"preset": "paper", "domains": ["set 2"], "adjust_for": ["age"], "search": True, "learning_rate": 1e-5},
+        ),
+        (True, {"horizon": 20.5, "aggregation": "pca", "cox_loss": False, "complete_only": True, "repeats": 2}),
+    ],
+)
+def test_the_command_gives_the_same_spec(survival, choices, command, monkeypatch):
+    made = gnnrai.simulate_genes(60, 24, sets=2, survival=survival, name="-odd $name")
+    cohort = replace(made.cohort, design=made.cohort.design.model_copy(update={"covariates": ("age",)}))
+    run = queue.submit(build_spec(cohort, gene_sets=made.gene_sets, network=made.network, **choices), "-x")
+    monkeypatch.setattr(runs, "_follow", lambda *_: None)
+    command(shlex.join(shlex.split(command_of(run))[1:]))
+    assert gnnrai.load_run("-x again").spec == run.spec

@@ -1,0 +1,46 @@
+import subprocess
+import sys
+
+import pandas as pd
+from playwright.sync_api import expect
+
+import gnnrai
+
+
+def test_ten_visitors_and_the_command_line_share_one_queue(released, serve, visitor, wait_for):
+    port, everyone = serve(), [visitor() for _ in range(10)]
+    for one in everyone:
+        one.page.goto(f"http://127.0.0.1:{port}/train?cohort=classes", wait_until="commit")
+    buttons = [one.page.get_by_role("button", name="Start training") for one in everyone]
+    for button in buttons:
+        expect(button).to_be_enabled(timeout=180_000)
+    with subprocess.Popen([sys.executable, "-m", "gnnrai", "train", "classes", "--name", "typed"]) as typed:
+        for button in buttons:
+            button.dispatch_event("click")
+        for one in everyone:
+            one.page.wait_for_url("**/*run=classes+run*", timeout=180_000)
+        assert len({one.page.url for one in everyone}) == 10
+        for one in everyone[1:]:
+            expect(one.page.get_by_test_id("stAlertContentError")).to_have_count(0, timeout=1)
+            one.page.close()
+        everyone[0].page.goto("about:blank")
+        wait_for(lambda: typed.poll() is not None and not any(run.status().active for run in gnnrai.list_runs()))
+    assert typed.returncode == 0
+    new = [run for run in gnnrai.list_runs() if run.name not in ("classes", "survival")]
+    assert [run.status().state for run in new] == ["finished"] * 11
+    for run in new:
+        pd.testing.assert_frame_equal(run.predictions(), released("typed").predictions(), check_exact=True)
+
+
+def test_what_a_visitor_is_viewing_is_deleted_by_another(released, serve, visitor):
+    port, viewer, other = serve(), visitor(), visitor()
+    viewer.open(port, "biomarkers?run=classes")
+    other.open(port, "data?cohort=classes")
+    other.click("Chosen cohort", "tab")
+    other.click("Delete this cohort")
+    other.click("Delete for good")
+    other.see("are not in this workspace")
+    viewer.type("Search genes", "sim")
+    viewer.see("The measured values cannot be shown")
+    gnnrai.delete_run(released("classes"))
+    viewer.see("Run 'classes' is gone")
