@@ -8,7 +8,9 @@ from pathlib import Path
 
 import pytest
 import torch
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
+from threadpoolctl import threadpool_limits
 
 import gnnrai
 from gnnrai import cli
@@ -17,7 +19,9 @@ SHARED = Path(__file__).parents[2] / "shared"
 
 torch.set_num_threads(1)
 if "PYTEST_XDIST_WORKER" in os.environ:
-    os.environ["LOKY_MAX_CPU_COUNT"] = "1"  # The cores are shared out already.
+    # The cores are shared out already.
+    os.environ.update(LOKY_MAX_CPU_COUNT="1", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    threadpool_limits(1)
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, database=None, suppress_health_check=list(HealthCheck)
 )
@@ -65,8 +69,10 @@ def quick(simulation):
 
 @pytest.fixture(scope="session")
 def trained_home(tmp_path_factory, simulation, quick):
-    folder = tmp_path_factory.mktemp("trained")
-    with pytest.MonkeyPatch.context() as patch:
+    """Trained by the first test process to ask for it. The others find it finished."""
+    folder = tmp_path_factory.getbasetemp()
+    folder = (folder.parent if "PYTEST_XDIST_WORKER" in os.environ else folder) / "trained"
+    with FileLock(folder.with_suffix(".lock")), pytest.MonkeyPatch.context() as patch:
         patch.setenv("GNNRAI_HOME", str(folder))
         gnnrai.train(simulation.cohort, "first", **quick)
     return folder

@@ -11,7 +11,7 @@ from gnnrai.runs.run import Run, statuses
 from gnnrai.runs.status import Status
 from gnnrai.spec import ALL
 from gnnrai.ui import navigation
-from gnnrai.ui.widgets import mark_simulated, plain
+from gnnrai.ui.widgets import mark_simulated, plain, steered_select
 
 _KEYS = ("cohort", "run", "biodomain")
 
@@ -46,12 +46,10 @@ def _select(label: str, key: str, options: Sequence[str], title: Callable[[str],
     """The wish if it is among the options, else the first of them."""
     if not options:
         return None
-    wish, widget = st.session_state["wishes"].get(key), f"chosen {key}"
-    st.session_state[widget] = wish if wish in options else options[0]
-    st.selectbox(
-        label, options, format_func=title, key=widget, on_change=lambda: choose(**{key: st.session_state[widget]})
-    )
-    return st.session_state[widget]
+    wish = st.session_state["wishes"].get(key)
+    value = wish if wish in options else options[0]
+    steered_select(label, options, value, lambda picked: choose(**{key: picked}), format_func=title)
+    return value
 
 
 def sidebar() -> None:
@@ -79,7 +77,7 @@ def sidebar() -> None:
     in_url = {key: value for key, value in zip(_KEYS, (cohort, name, gene_set), strict=True) if value}
     if st.query_params.to_dict() != in_url:
         st.query_params.from_dict(in_url)
-    _watch(shown, name)
+    _watch(shown, name, [states])
 
 
 def _progress(states: dict[Run, Status], chosen: str | None) -> list[tuple[str, str, int]]:
@@ -87,9 +85,14 @@ def _progress(states: dict[Run, Status], chosen: str | None) -> list[tuple[str, 
 
 
 @st.fragment(run_every=1.5)
-def _watch(shown: list[tuple[str, str, int]], chosen: str | None) -> None:
-    """Shows what is training, and refreshes the page when there is something new on it."""
-    if _progress(states := statuses(), chosen) != shown:
+def _watch(shown: list[tuple[str, str, int]], chosen: str | None, at_first: list[dict[Run, Status]]) -> None:
+    """Shows what is training, and refreshes the page when there is something new on it.
+
+    The page's own call never refreshes: that would drop the click which the page has yet to act on.
+    """
+    if at_first:
+        states = at_first.pop()
+    elif _progress(states := statuses(), chosen) != shown:
         st.rerun()
     for run, status in states.items():
         if status.active:

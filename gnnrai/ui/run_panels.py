@@ -72,14 +72,12 @@ def manage_runs(chosen: Run | None) -> None:
         st.info("There are no runs yet.")
         return
     widgets.table(manage.overview(runs), "runs", False)
-    names = [run.name for run in runs]
-    st.session_state["managed"] = chosen.name if chosen else None
-    st.selectbox(
+    named = {run.name: run for run in runs}
+    widgets.steered_select(
         "Run to manage",
-        names,
-        None,
-        key="managed",
-        on_change=lambda: choice.choose_run(runs[names.index(st.session_state["managed"])]),
+        list(named),
+        chosen.name if chosen else None,
+        lambda name: choice.choose_run(named[name]),
         required=True,
     )
     if chosen:

@@ -1,7 +1,7 @@
 """Showing text, tables and figures the same way on every page."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -34,6 +34,21 @@ def plain(text: str, links: bool = False) -> str:
 def mark_simulated(simulated: bool) -> None:
     if simulated:
         st.badge(SIMULATED, icon=":material/science:", color="orange")
+
+
+def steered_select(
+    label: str, options: Sequence[str], value: str | None, on_pick: Callable[[str], None], **extra: Any
+) -> None:
+    """A select box that always shows `value`.
+
+    A value that the visitor did not pick makes it a new widget. Otherwise a timed refresh that was already on its way
+    would bring back the old value, as if they had picked that.
+    """
+    version = st.session_state.get(f"{label} version", 0)
+    version += st.session_state.get(f"{label} {version}", value) != value
+    key = f"{label} {version}"
+    st.session_state.update({f"{label} version": version, key: value})
+    st.selectbox(label, options, key=key, on_change=lambda: on_pick(st.session_state[key]), **extra)
 
 
 def chart(drawing: "Drawing") -> None:

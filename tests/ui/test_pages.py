@@ -165,7 +165,9 @@ def test_a_cancer_is_picked_trained_and_its_curves_are_drawn(run, dashboard, ser
 
 def test_significance_is_one_click_and_interactions_are_explored_and_exported(dashboard, serve, simulation, quick):
     run = gnnrai.train(
-        simulation.cohort, "small", **quick | {"ensemble": 1, "epochs": 5, "layers": ["mrna"], "attribution_steps": 4}
+        simulation.cohort,
+        "small",
+        **quick | {"folds": 2, "ensemble": 1, "epochs": 5, "layers": ["mrna"], "attribution_steps": 4},
     )
     dashboard.open(serve(), "biomarkers")
     dashboard.see("Nothing here has been tested")

@@ -1,35 +1,45 @@
 import subprocess
 import sys
+import time
+from dataclasses import replace
 
 import pandas as pd
 from playwright.sync_api import expect
 
 import gnnrai
+from gnnrai.data import library
+from gnnrai.data.cohort import About
+
+CHOSEN_RUN = "location.search.match(/run=([^&]*)/)?.[1]"
 
 
-def test_ten_visitors_and_the_command_line_share_one_queue(released, serve, visitor, wait_for):
+def test_ten_visitors_and_the_command_line_share_one_queue(tiny, serve, visitor, wait_for):
+    library.store(replace(tiny[0], about=About(simulated=True)))
     port, everyone = serve(), [visitor() for _ in range(10)]
     for one in everyone:
-        one.page.goto(f"http://127.0.0.1:{port}/train?cohort=classes", wait_until="commit")
+        one.page.goto(f"http://127.0.0.1:{port}/train?cohort=tiny", wait_until="commit")
     buttons = [one.page.get_by_role("button", name="Start training") for one in everyone]
     for button in buttons:
         expect(button).to_be_enabled(timeout=180_000)
-    with subprocess.Popen([sys.executable, "-m", "gnnrai", "train", "classes", "--name", "typed"]) as typed:
+    with subprocess.Popen([sys.executable, "-m", "gnnrai", "train", "tiny", "--name", "typed"]) as typed:
         for button in buttons:
             button.dispatch_event("click")
-        for one in everyone:
-            one.page.wait_for_url("**/*run=classes+run*", timeout=180_000)
-        assert len({one.page.url for one in everyone}) == 10
+        own_runs = {"tiny+run", *(f"tiny+run+{number}" for number in range(2, 11))}
+        for _ in range(60):
+            if (shown := {one.page.evaluate(CHOSEN_RUN) for one in everyone}) == own_runs:
+                break
+            time.sleep(1)
+        assert shown == own_runs
         for one in everyone[1:]:
             expect(one.page.get_by_test_id("stAlertContentError")).to_have_count(0, timeout=1)
             one.page.close()
         everyone[0].page.goto("about:blank")
         wait_for(lambda: typed.poll() is not None and not any(run.status().active for run in gnnrai.list_runs()))
     assert typed.returncode == 0
-    new = [run for run in gnnrai.list_runs() if run.name not in ("classes", "survival")]
+    new = gnnrai.list_runs()
     assert [run.status().state for run in new] == ["finished"] * 11
     for run in new:
-        pd.testing.assert_frame_equal(run.predictions(), released("typed").predictions(), check_exact=True)
+        pd.testing.assert_frame_equal(run.predictions(), gnnrai.load_run("typed").predictions(), check_exact=True)
 
 
 def test_what_a_visitor_is_viewing_is_deleted_by_another(released, serve, visitor):
