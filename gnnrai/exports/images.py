@@ -50,8 +50,8 @@ def for_print(figure: "Drawing", width: Width) -> dict[str, Any]:
     more = 21 * (len(lines) - 1)
     layout["title"] |= {"text": "<br>".join(theme.all_plain(lines)), "y": 1, "yanchor": "top", "pad": {"t": 22, "l": 4}}
     layout["margin"]["t"] += more
-    layout |= {"width": pixels, "height": layout["height"] + more, "plot_bgcolor": "white"}
-    layout["font"] = {"family": "Arial, Helvetica, Liberation Sans, sans-serif", "color": theme.INK}
+    layout |= {"width": pixels, "height": layout["height"] + more, "paper_bgcolor": "white"}
+    layout["font"] = {"family": "Arial, Helvetica, Liberation Sans, sans-serif"}
     return drawn
 
 

@@ -51,7 +51,7 @@ def graph_figure(run: Run, graph: nx.Graph, height: int = 560) -> Drawing:
         lines.setdefault((edge["colour"], edge["width"]), []).extend([*ends, (np.nan, np.nan)])
         if edge["label"]:
             x, y = np.mean(ends, axis=0)
-            figure.add_annotation(x=x, y=y, text=edge["label"], showarrow=False, bgcolor="white", font_color=theme.INK)
+            figure.add_annotation(x=x, y=y, text=edge["label"], showarrow=False, bgcolor="white", font_color="black")
     for (colour, width), points in lines.items():
         x, y = np.array(points).T
         figure.add_scatter(

@@ -206,4 +206,5 @@ def losses(run: Run, gene_set: str | None = None) -> Drawing:
     for name, part in curves.items():
         mean = part.groupby("epoch")["loss"].mean()
         figure.add_scatter(x=mean.index, y=mean, mode="lines", name=theme.plain(name))
+    figure.update_yaxes(showticklabels=bool(curves))
     return theme.legend_below(figure.update_xaxes(range=[0, run.spec.settings.epochs]))

@@ -31,7 +31,7 @@ _AXIS = {
 _TEMPLATE = go.layout.Template(
     layout={
         "colorway": PALETTE,
-        "font": {"family": "Source Sans, Helvetica, Arial, sans-serif", "size": FONT_PIXELS},
+        "font": {"family": "Source Sans, Helvetica, Arial, sans-serif", "size": FONT_PIXELS, "color": INK},
         "title": {"x": 0, "xref": "container", "pad": {"l": 4}, "font": {"size": 16}},
         "hovermode": "closest",
         "xaxis": _AXIS,
@@ -100,6 +100,7 @@ def new_figure(
         "title": {"text": plain(title)} | ({"subtitle": {"text": _SIMULATED}} if simulated else {}),
         "height": height,
         "margin": {"l": 10, "r": 20, "t": 80 if simulated else 56, "b": 10},
+        "paper_bgcolor": CLEAR,
         "plot_bgcolor": CLEAR,
         "xaxis": {"title": {"text": plain(x)}},
         "yaxis": {"title": {"text": plain(y)}},

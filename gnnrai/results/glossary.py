@@ -53,7 +53,7 @@ COLUMNS = {
     "mean_share": Term("Mean share", "The share of samples in which it is informative, averaged over the runs", "%.2f"),
     "effect": Term(
         "Plain effect",
-        "Without any model: the classes' difference, or log hazard ratio, per standard deviation",
+        "The classes' difference, or log hazard ratio, per standard deviation, without any model",
         "%.2f",
     ),
     "plain_q": Term("Plain q", "The q of a plain test of this gene alone, unadjusted", "%.2g"),
@@ -80,4 +80,6 @@ COLUMNS = {
 
 def term(column: str) -> Term:
     """A column that is not listed may be named after a user's run, so only plain names are restyled."""
-    return COLUMNS.get(column) or Term(column.replace("_", " ").capitalize() if column.isidentifier() else column)
+    return COLUMNS.get(column) or Term(
+        column.replace("_", " ").capitalize() if column.isidentifier() and column.islower() else column
+    )

@@ -79,6 +79,11 @@ class Workers:
 TRAINERS, _PREDICTORS = Workers(), Workers()
 
 
+def stop_all() -> None:
+    TRAINERS.stop()
+    _PREDICTORS.stop()
+
+
 def _perform_at(home: str, module: str, function: str, *arguments: Any) -> Any:
     os.environ["GNNRAI_HOME"] = home
     return perform(module, function, *arguments)

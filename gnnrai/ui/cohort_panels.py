@@ -36,7 +36,7 @@ def checks(cohort: Cohort, changes_first: bool = False) -> None:
                 "Adjust for it if it is a cause or a technical effect, but not if it is a result of the disease."
             )
         )
-    left, right = st.columns(2, gap="large")
+    left, right = st.columns([2, 3])
     with left:
         st.markdown("**Layers**")
         widgets.table(_cached(summary.layers, cohort), f"{cohort.name} layers", simulated)

@@ -21,7 +21,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from gnnrai import workspace
 from gnnrai.data import genes, simulate
 from gnnrai.errors import UserError
-from gnnrai.runs import devices, queue
+from gnnrai.runs import devices, pool, queue
 from gnnrai.runs.choices import build_spec
 from gnnrai.runs.run import list_runs
 from gnnrai.ui import access, gate
@@ -102,3 +102,4 @@ async def lifespan(_app: object) -> AsyncIterator[None]:
         threading.Timer(1, webbrowser.open, [f"http://127.0.0.1:{st.get_option('server.port')}"]).start()
     with queue.serving():
         yield
+    pool.stop_all()  # The server ends by a signal, which skips the usual clean-up.

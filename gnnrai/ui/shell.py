@@ -6,8 +6,12 @@ from gnnrai.errors import UserError, in_plain_words
 from gnnrai.ui import choice, gate, navigation
 from gnnrai.ui.widgets import plain
 
-# A table's own CSV button would neither defuse formulas nor warn of sample-level data.
-_STYLE = '<style>[data-testid="stElementToolbarButton"]:has([aria-label="Download as CSV"]) {display: none}</style>'
+_STYLE = """<style>
+/* A table's own CSV button would neither defuse formulas nor warn of sample-level data. */
+[data-testid="stElementToolbarButton"]:has([aria-label="Download as CSV"]) {display: none}
+/* A figure's text in plots.theme.INK takes the page's colour, light or dark. */
+[data-testid="stPlotlyChart"] text[style*="fill: rgb(31, 41, 51)"] {fill: currentColor !important}
+</style>"""
 
 
 def show() -> None:

@@ -109,8 +109,9 @@ def visitor(browser):
     """Opens a browser of its own at each call. None may ask another host for anything."""
     contexts, requested = [], []
 
-    def arrive():
-        contexts.append(browser.new_context(viewport={"width": 1366, "height": 1000}, reduced_motion="reduce"))
+    def arrive(**options):
+        laptop = {"width": 1366, "height": 1000}
+        contexts.append(browser.new_context(viewport=laptop, reduced_motion="reduce", **options))
         contexts[-1].on("request", lambda request: requested.append(request.url))
         return Dashboard(contexts[-1].new_page())
 

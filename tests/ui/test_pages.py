@@ -38,7 +38,8 @@ def test_an_empty_workspace_trains_the_demo_which_can_be_browsed_cancelled_and_d
     dashboard.see("To supply it by hand")
 
 
-def test_a_finished_run_is_browsed_from_a_deep_link_and_downloaded(run, dashboard, serve):
+def test_a_finished_run_is_browsed_from_a_deep_link_and_downloaded(run, visitor, serve):
+    dashboard = visitor(color_scheme="dark")
     dashboard.open(serve(), "biomarkers?run=first&biodomain=Synapse")
     dashboard.see("values by class")
     expected = run.biomarkers("Synapse")
@@ -80,6 +81,9 @@ def test_a_finished_run_is_browsed_from_a_deep_link_and_downloaded(run, dashboar
     dashboard.click("Chosen cohort", "tab")
     dashboard.see("age by diagnosis")
     dashboard.see("Simulated data: the genes")
+    title = dashboard.page.locator(".gtitle").first
+    expect(title).to_have_css("fill", "rgb(230, 234, 238)")
+    expect(dashboard.page.locator(".main-svg").first).to_have_css("background-color", "rgba(0, 0, 0, 0)")
 
 
 def test_runs_are_adjusted_retrained_compared_renamed_and_shared(run, dashboard, serve):
