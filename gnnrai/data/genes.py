@@ -55,7 +55,7 @@ def share_known(names: Iterable[str]) -> float:
 def kind_of(ids: Iterable[str]) -> str:
     """The commonest kind of id, in words."""
     kinds = Counter((_look_up(name) or ("", ""))[1] for name in islice(ids, 2000))
-    return _KINDS.get(kinds.most_common(1)[0][0], "names that are not known genes")
+    return _KINDS.get(kinds.most_common(1)[0][0], "ids that are not known genes")
 
 
 def is_gene(name: str) -> bool:

@@ -30,7 +30,7 @@ _BUILT_IN = {
 }
 _LEARNED = {
     CORRELATION: "each feature's strongest correlations in the training fold",
-    INFERRED: "regulation inferred in the training fold by randomised trees, without motif pruning",
+    INFERRED: "regulation inferred in the training fold by randomised trees (without motif pruning)",
 }
 _AGGREGATIONS = {"learned": "learned weights", "pca": "PCA", "mean": "mean pooling", "max": "max pooling"}
 _PEERS = {"elastic-net": "an elastic net", "svm": "a support vector machine", "mlp": "a plain neural network"}

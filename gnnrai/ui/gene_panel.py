@@ -32,23 +32,25 @@ def show(run: Run, gene_set: str, row: pd.Series) -> None:
     st.caption(plain(f"In: {sets}. Pick another row of the table to see another gene."))
     if pages := annotation.public_pages(gene):
         st.markdown("Read about it on " + ", ".join(f"[{site}]({address})" for site, address in pages.items()) + ".")
-    samples, graph = st.tabs(["In each sample", "Neighbours"], key="gene tab", on_change="rerun")
-    with graph if graph.open else samples:
-        (_neighbours if graph.open else _in_each_sample)(run, gene_set, gene, layer)
+    panels = {"Its values": _values, "Its effect on the model": _attributions, "Its neighbours": _neighbours}
+    for tab, panel in zip(st.tabs(list(panels), key="gene tab", on_change="rerun"), panels.values(), strict=True):
+        if tab.open:
+            with tab:
+                panel(run, gene_set, gene, layer)
 
 
-def _in_each_sample(run: Run, gene_set: str, gene: str, layer: str) -> None:
-    left, right = st.columns(2)
-    with left:
-        try:
-            widgets.figure(plots.gene_values(run, gene, layer))
-        except UserError as error:
-            st.info(plain(f"The measured values cannot be shown. {error}"))
-    with right:
-        widgets.figure(widgets.cached(plots.gene_attributions, run, gene, layer, gene_set))
-        if len(run.manifest.design.classes) > 2:
-            rows = run.attributions(gene, layer, gene_set)
-            downloads.csv(rows, f"{gene} attributions", run.manifest.about.simulated, "Download them for every class")
+def _values(run: Run, _: str, gene: str, layer: str) -> None:
+    try:
+        widgets.figure(plots.gene_values(run, gene, layer))
+    except UserError as error:
+        st.info(plain(f"The measured values cannot be shown. {error}"))
+
+
+def _attributions(run: Run, gene_set: str, gene: str, layer: str) -> None:
+    widgets.figure(widgets.cached(plots.gene_attributions, run, gene, layer, gene_set))
+    if len(run.manifest.design.classes) > 2:
+        rows = run.attributions(gene, layer, gene_set)
+        downloads.csv(rows, f"{gene} attributions", run.manifest.about.simulated, "Download them for every class")
 
 
 def _neighbours(run: Run, gene_set: str, gene: str, layer: str) -> None:

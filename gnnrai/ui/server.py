@@ -77,14 +77,13 @@ def _warm_up() -> None:
     """Load what the first visit to each page would wait for."""
     from gnnrai import plots
 
-    for module in ("scipy.stats", "sklearn.metrics", "lifelines", "sklearn.manifold"):
+    for module in ("scipy.stats", "sklearn.metrics", "lifelines", "sklearn.manifold", "networkx"):
         importlib.import_module(module)
     genes.is_gene("APP")
     with suppress(UserError, OSError):
         for run in list_runs()[:1]:
             gene, layer = run.biomarkers().loc[0, ["gene", "layer"]]
-            plots.gene_attributions(run, gene, layer).to_json()
-            plots.gene_values(run, gene, layer)
+            plots.gene_values(run, gene, layer).to_json()
     gc.freeze()  # Full collections would otherwise walk through all of these libraries.
     devices.gpu_name()
 

@@ -130,7 +130,8 @@ def test_runs_are_adjusted_retrained_compared_renamed_and_shared(run, dashboard,
     gnnrai.delete_cohort("sim")
     dashboard.visit("Biomarkers")
     dashboard.see("The measured values cannot be shown")
-    expect(dashboard.page.get_by_text("attribution in each held-out sample")).to_be_visible()
+    dashboard.click("Its effect on the model", "tab")
+    dashboard.see("attribution in each held-out sample")
 
 
 def test_a_cancer_is_picked_trained_and_its_curves_are_drawn(run, dashboard, serve):
@@ -162,6 +163,7 @@ def test_a_cancer_is_picked_trained_and_its_curves_are_drawn(run, dashboard, ser
     dashboard.visit("Biomarkers")
     dashboard.page.get_by_text("Pathways", exact=True).click()
     dashboard.see(f"Genes of {gnnrai.load_run('tcga-acc run').pathways()['pathway'][0]}")
+    dashboard.click("Its effect on the model", "tab")
     dashboard.see("mask in each held-out sample")
     dashboard.visit("Interactions")
     expect(dashboard.page.frame_locator("iframe").locator("canvas")).to_be_visible()
