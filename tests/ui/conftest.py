@@ -12,7 +12,7 @@ from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect, sync_playwright
 
 ROOT = Path(__file__).parents[2]
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=180_000)
 
 
 @pytest.fixture(scope="package")
@@ -67,8 +67,8 @@ class Dashboard:
         expect(self.page.get_by_test_id("stException")).to_have_count(0, timeout=1)
         expect(self.page.get_by_text("Something unexpected")).to_have_count(0, timeout=1)
 
-    def see(self, text, **options):
-        expect(self.page.get_by_text(text).locator("visible=true").first).to_be_visible(**options)
+    def see(self, text):
+        expect(self.page.get_by_text(text).locator("visible=true").first).to_be_visible()
         self.settle()
 
     def visit(self, title):

@@ -178,7 +178,7 @@ def test_significance_is_one_click_and_interactions_are_explored_and_exported(da
     dashboard.open(serve(), "biomarkers")
     dashboard.see("Nothing here has been tested")
     dashboard.click("Test significance (about")
-    dashboard.see("Based on 20 permutations", timeout=240_000)
+    dashboard.see("Based on 20 permutations")
     table = pd.read_csv(dashboard.download("Download CSV"))
     assert table["gene"][table["q_value"] <= 0.05].isin(simulation.planted["gene"]).sum() >= 9
     dashboard.visit("Interactions")

@@ -1,12 +1,14 @@
 import subprocess
 import sys
 import time
+from contextlib import ExitStack
 from dataclasses import replace
 
 import pandas as pd
 from playwright.sync_api import expect
 
 import gnnrai
+from gnnrai import workspace
 from gnnrai.data import library
 from gnnrai.data.cohort import About
 
@@ -20,20 +22,23 @@ def test_ten_visitors_and_the_command_line_share_one_queue(tiny, serve, visitor,
         one.page.goto(f"http://127.0.0.1:{port}/train?cohort=tiny", wait_until="commit")
     buttons = [one.page.get_by_role("button", name="Start training") for one in everyone]
     for button in buttons:
-        expect(button).to_be_enabled(timeout=180_000)
-    with subprocess.Popen([sys.executable, "-m", "gnnrai", "train", "tiny", "--name", "typed"]) as typed:
-        for button in buttons:
-            button.dispatch_event("click")
-        own_runs = {"tiny+run", *(f"tiny+run+{number}" for number in range(2, 11))}
-        for _ in range(60):
-            if (shown := {one.page.evaluate(CHOSEN_RUN) for one in everyone}) == own_runs:
-                break
-            time.sleep(1)
-        assert shown == own_runs
-        for one in everyone[1:]:
-            expect(one.page.get_by_test_id("stAlertContentError")).to_have_count(0, timeout=1)
-            one.page.close()
-        everyone[0].page.goto("about:blank")
+        expect(button).to_be_enabled()
+    # Training is held back until they have left, since ten browsers that draw its losses would take every core.
+    with ExitStack() as stack:
+        with workspace.lock("queue"):
+            typed = subprocess.Popen([sys.executable, "-m", "gnnrai", "train", "tiny", "--name", "typed"])
+            stack.callback(typed.kill)
+            for button in buttons:
+                button.dispatch_event("click")
+            own_runs = {"tiny+run", *(f"tiny+run+{number}" for number in range(2, 11))}
+            for _ in range(120):
+                if (shown := {one.page.evaluate(CHOSEN_RUN) for one in everyone}) == own_runs:
+                    break
+                time.sleep(1)
+            assert shown == own_runs
+            for one in everyone:
+                expect(one.page.get_by_test_id("stAlertContentError")).to_have_count(0, timeout=1)
+                one.page.close()
         wait_for(lambda: typed.poll() is not None and not any(run.status().active for run in gnnrai.list_runs()))
     assert typed.returncode == 0
     new = gnnrai.list_runs()
