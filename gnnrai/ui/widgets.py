@@ -41,14 +41,19 @@ def steered_select(
 ) -> None:
     """A select box that always shows `value`.
 
-    A value that the visitor did not pick makes it a new widget. Otherwise a timed refresh that was already on its way
-    would bring back the old value, as if they had picked that.
+    A value that the visitor did not pick makes it a new widget, and the old one is no longer heard. Otherwise a timed
+    refresh that was already on its way would bring back the old value, as if they had picked that.
     """
-    version = st.session_state.get(f"{label} version", 0)
-    version += st.session_state.get(f"{label} {version}", value) != value
-    key = f"{label} {version}"
-    st.session_state.update({f"{label} version": version, key: value})
-    st.selectbox(label, options, key=key, on_change=lambda: on_pick(st.session_state[key]), **extra)
+    box = st.session_state.setdefault(f"{label} box", {"version": 0, "value": value})
+    box.update(version=(version := box["version"] + (box["value"] != value)), value=value)
+
+    def picked() -> None:
+        if box["version"] == version:
+            box["value"] = st.session_state[f"{label} {version}"]
+            on_pick(box["value"])
+
+    index = None if value is None else options.index(value)
+    st.selectbox(label, options, index, key=f"{label} {version}", on_change=picked, **extra)
 
 
 def chart(drawing: "Drawing") -> None:
