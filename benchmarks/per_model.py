@@ -18,7 +18,7 @@ import psutil
 import torch
 from captum.attr import IntegratedGradients
 
-from gnnrai.data.tasks.classes import ClassOutcome
+from gnnrai.data.tasks.class_outcome import ClassOutcome
 from gnnrai.jobs.pool import new_pool
 from gnnrai.models.gnnrai.method import Gnnrai, GnnraiSettings
 from gnnrai.models.losses import objective_of

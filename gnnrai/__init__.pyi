@@ -33,9 +33,9 @@ from .jobs.manage import delete_prior as delete_prior
 from .jobs.manage import delete_run as delete_run
 from .jobs.manage import rename_prior as rename_prior
 from .jobs.manage import rename_run as rename_run
-from .sources.importing import LayerFile as LayerFile
 from .sources.importing import import_cohort as import_cohort
 from .sources.importing import import_study as import_study
+from .sources.layer_file import LayerFile as LayerFile
 from .sources.library import fetch as fetch
 from .sources.library import load_cohort as load_cohort
 from .sources.library import load_prior as load_prior

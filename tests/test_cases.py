@@ -19,8 +19,8 @@ from gnnrai.readers.matrix import read_matrix
 from gnnrai.readers.network import read_network
 from gnnrai.readers.sheet import read_sheet
 from gnnrai.sources import guesses
-from gnnrai.sources.layers import one_column_per_gene
 from gnnrai.sources.ledger import Ledger
+from gnnrai.sources.symbols import one_column_per_gene
 
 CASES = sorted(path.parent for path in Path(__file__).parent.glob("cases/*/expected.json"))
 SETS = {"sample_ids", "features", "ids", "samples_in_all_layers", "normal_samples"}

@@ -20,9 +20,11 @@ from gnnrai.readers.matrix_columns import Side
 from gnnrai.readers.network import read_network
 from gnnrai.readers.sheet import read_sheet
 from gnnrai.sources import catalogue, guesses, library
-from gnnrai.sources.importing import LayerFile, import_cohort, import_study
-from gnnrai.sources.layers import guess_scale, one_column_per_gene
+from gnnrai.sources.importing import import_cohort, import_study
+from gnnrai.sources.layer_file import LayerFile
+from gnnrai.sources.layers import guess_scale
 from gnnrai.sources.ledger import Ledger
+from gnnrai.sources.symbols import one_column_per_gene
 
 commands = typer.Typer()
 

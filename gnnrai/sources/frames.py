@@ -17,8 +17,9 @@ from gnnrai.readers.matrix import Matrix
 from gnnrai.readers.sheet import sheet_of_rows
 from gnnrai.readers.source import Source
 from gnnrai.sources import guesses
-from gnnrai.sources.importing import LayerFile, assemble
+from gnnrai.sources.importing import assemble
 from gnnrai.sources.joining import sample_columns
+from gnnrai.sources.layer_file import LayerFile
 from gnnrai.spelling import matches
 
 InMemory = Any

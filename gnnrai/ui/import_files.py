@@ -12,8 +12,9 @@ from gnnrai.readers.matrix import Matrix, Side
 from gnnrai.readers.sheet import Sheet, read_sheet
 from gnnrai.readers.source import Source
 from gnnrai.sources import guesses
-from gnnrai.sources.importing import LayerFile
-from gnnrai.sources.layers import Ids, Scale, guess_ids, guess_scale
+from gnnrai.sources.layer_file import LayerFile
+from gnnrai.sources.layers import Scale, guess_scale
+from gnnrai.sources.symbols import Ids, guess_ids
 from gnnrai.ui import uploads, widgets
 from gnnrai.ui.fields import Form
 from gnnrai.ui.uploads import Upload

@@ -9,7 +9,7 @@ from sklearn import metrics as reference
 
 from gnnrai import Design
 from gnnrai.analysis import metrics
-from gnnrai.data.tasks.classes import ClassOutcome
+from gnnrai.data.tasks.class_outcome import ClassOutcome
 from gnnrai.stats.metrics import concordance
 
 DESIGN = Design(label="label", classes=("a", "b"))

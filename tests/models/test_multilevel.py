@@ -8,7 +8,7 @@ from sklearn.decomposition import PCA
 from sklearn.feature_selection import mutual_info_classif
 
 from gnnrai.data.layer_kinds import LAYER_KINDS
-from gnnrai.data.tasks.classes import ClassOutcome
+from gnnrai.data.tasks.class_outcome import ClassOutcome
 from gnnrai.data.tasks.survival import at_horizon
 from gnnrai.jobs import queue
 from gnnrai.jobs.choices import build_spec

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import gnnrai
-from gnnrai.data.tasks.classes import ClassOutcome
-from gnnrai.data.tasks.number import NumberOutcome
-from gnnrai.data.tasks.survival import SurvivalOutcome
+from gnnrai.data.tasks.class_outcome import ClassOutcome
+from gnnrai.data.tasks.number_outcome import NumberOutcome
+from gnnrai.data.tasks.survival_outcome import SurvivalOutcome
 from gnnrai.models.gnnrai.additive import additive_basis, draw_outcome, fit_additive, score_statistics
 from gnnrai.models.permutation import gene_statistics, permuted
 

@@ -3,7 +3,7 @@ import pytest
 import torch
 from scipy.stats import pearsonr
 
-from gnnrai.data.tasks.classes import ClassOutcome
+from gnnrai.data.tasks.class_outcome import ClassOutcome
 from gnnrai.models.gnnrai.method import Gnnrai
 from gnnrai.models.losses import objective_of
 from gnnrai.models.networks.loop import TrainingSet, train_stack

@@ -5,7 +5,7 @@ import torch
 from lifelines import CoxPHFitter
 from torch_geometric.nn import GraphConv
 
-from gnnrai.data.tasks.survival import SurvivalOutcome
+from gnnrai.data.tasks.survival_outcome import SurvivalOutcome
 from gnnrai.models.losses import numpy_loss
 from gnnrai.nn.objective import CoxLoss
 from gnnrai.nn.pathway_aggregation import PathwayAggregation

@@ -1,10 +1,9 @@
 """Two or more unordered classes. Each has a logit, and their softmax gives the probabilities."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import combinations
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -13,89 +12,16 @@ import scipy
 from gnnrai.data.columns import as_text
 from gnnrai.data.tasks.choice import OutcomeChoice
 from gnnrai.data.tasks.class_columns import MAX_CLASSES, classes_of, matched_classes
+from gnnrai.data.tasks.class_outcome import ClassOutcome
 from gnnrai.data.tasks.outcome import Outcome
 from gnnrai.data.tasks.task import CalibrationPoint, Metric, Task, Words
 from gnnrai.errors import UserError, listed, some
-from gnnrai.stats import associations, metrics, ridge
+from gnnrai.stats import associations, metrics
 
 if TYPE_CHECKING:
     from gnnrai.data.design import Design
 
 _NUMERAL = re.compile(r"-?[\d.]+")
-
-
-@dataclass(frozen=True, eq=False)
-class ClassOutcome(Outcome):
-    """`groups` is each sample's class. Of two classes, the first is the reference. Of more, none is."""
-
-    classes: int = 2
-
-    loss = "gnnrai.nn.objective:CrossEntropy"
-    is_categorical = True
-
-    @property
-    def contrasted(self) -> list[int]:
-        return [1] if self.classes == 2 else list(range(self.classes))
-
-    @property
-    def contrasts(self) -> np.ndarray:
-        """A class's logit minus the mean of the others'."""
-        own = np.eye(self.classes)
-        return (own - (1 - own) / (self.classes - 1))[:, self.contrasted]
-
-    def _sizes(self) -> np.ndarray:
-        return np.bincount(self.groups[self.is_known()], minlength=self.classes)
-
-    def loss_terms(self) -> dict[str, np.ndarray]:
-        """Every class weighs the same."""
-        sizes = self._sizes()
-        class_weights = sizes.sum() / (self.classes * sizes.clip(1))
-        return {"weights": (class_weights[self.groups] * self.is_known()).astype("float32")}
-
-    def targets(self) -> np.ndarray:
-        return np.eye(self.classes)[self.groups]
-
-    def responses(self) -> np.ndarray:
-        return (self.groups[:, None] == self.contrasted).astype(float)
-
-    @property
-    def freedom(self) -> int:
-        return max(1, int(np.count_nonzero(self._sizes())) - 1)
-
-    def strata(self, folds: int) -> np.ndarray:
-        return self.groups
-
-    def scarcest(self) -> int:
-        return int(self._sizes().min())
-
-    def is_known(self) -> np.ndarray:
-        return self.groups >= 0
-
-    def is_baseline(self) -> np.ndarray:
-        return self.groups == 0 if self.classes == 2 else self.is_known()
-
-    def one_by_one(self) -> Sequence[Outcome]:
-        return [ClassOutcome((self.groups == code).astype(int)) for code in self.contrasted]
-
-    def ridge_path(self, features: np.ndarray, strengths: np.ndarray, loss: ridge.Loss) -> Iterator[ridge.Linear]:
-        return ridge.logistic_path(features, self.groups, strengths, balanced=True)
-
-    def associations(self, values: pd.DataFrame, donors: np.ndarray) -> associations.Associations:
-        """A donor's samples of one class are averaged first."""
-        means = values.groupby([donors, self.groups]).mean()
-        return associations.with_classes(means, means.index.get_level_values(1).to_numpy(), self.contrasted)
-
-    def regression(self, features: np.ndarray, loss: ridge.Loss) -> np.ndarray:
-        """The classes keep their true shares, so that outcomes can be drawn from the result."""
-        model = next(ridge.logistic_path(features, self.groups, np.ones(1), balanced=False))
-        return model.logits(features)[:, 1]
-
-    def score_terms(self, fitted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        chance = scipy.special.expit(fitted)
-        return self.groups - chance, chance * (1 - chance)
-
-    def drawn(self, fitted: np.ndarray, uniforms: np.ndarray) -> Self:
-        return replace(self, groups=(uniforms[0] < scipy.special.expit(fitted)).astype(int))
 
 
 def _donors_per_group(outcome: Outcome, donors: np.ndarray) -> np.ndarray:

@@ -1,9 +1,7 @@
 """A number, such as a test score, a stage or a concentration. A model's one logit is its prediction."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -11,80 +9,20 @@ import scipy
 
 from gnnrai.data.columns import as_numbers, as_text, is_number
 from gnnrai.data.tasks.choice import OutcomeChoice
-from gnnrai.data.tasks.outcome import Outcome, Units
+from gnnrai.data.tasks.number_outcome import NumberOutcome
+from gnnrai.data.tasks.outcome import Outcome
 from gnnrai.data.tasks.task import CalibrationPoint, Metric, Task, Words
 from gnnrai.errors import UserError, some
-from gnnrai.stats import associations, metrics, ridge
+from gnnrai.stats import metrics
 
 if TYPE_CHECKING:
     from gnnrai.data.design import Design
 
 _FEWEST_VALUES = 3
-_MOST_STRATA = 4
 _DONORS_PER_FOLD = 2
 _CODE = re.compile(r"-?([789])\1*|-?9+[5-8]|-[1-9]")
 """What sheets write for "not known": 9, 88, 96, 999, -4, -99 and their like."""
 _FAR_STEPS = 3
-
-
-@dataclass(frozen=True, eq=False)
-class NumberOutcome(Outcome):
-    """No two samples count as alike, so `groups` is -1 throughout."""
-
-    values: np.ndarray
-
-    loss = "gnnrai.nn.objective:SquaredError"
-
-    @property
-    def contrasts(self) -> np.ndarray:
-        return np.ones((1, 1))
-
-    def is_predicted_by(self, logits: np.ndarray) -> np.ndarray:
-        """Those that standardised logits put on the right side of the mean."""
-        return (logits[:, 0] > 0) == (self.values > self.values.mean())
-
-    def loss_terms(self) -> dict[str, np.ndarray]:
-        return {"values": self.values.astype("float32")}
-
-    def targets(self) -> np.ndarray:
-        return self.values[:, None]
-
-    def responses(self) -> np.ndarray:
-        return self.values[:, None]
-
-    def strata(self, folds: int) -> np.ndarray:
-        """Equal shares of the samples, from the lowest values to the highest."""
-        count = np.clip(len(self.values) // folds, 1, _MOST_STRATA)
-        ranks = scipy.stats.rankdata(self.values, "ordinal").astype(int) - 1
-        return ranks * count // len(ranks)
-
-    def scarcest(self) -> int:
-        """The samples that differ from the commonest value."""
-        _, sizes = np.unique(self.values, return_counts=True)
-        return len(self.values) - sizes.max(initial=0)
-
-    def units(self) -> Units:
-        return Units(self.values.mean(), self.values.std() or 1)
-
-    def in_units(self, units: Units) -> Self:
-        return replace(self, values=(self.values - units.centre) / units.scale)
-
-    def ridge_path(self, features: np.ndarray, strengths: np.ndarray, loss: ridge.Loss) -> Iterator[ridge.Linear]:
-        return ridge.least_squares_path(features, self.values, strengths)
-
-    def associations(self, values: pd.DataFrame, donors: np.ndarray) -> associations.Associations:
-        return associations.with_number(values, self.values, donors)
-
-    def _noise_variance(self, fitted: np.ndarray) -> float:
-        return max(float(np.mean((self.values - fitted) ** 2)), 1e-12)
-
-    def score_terms(self, fitted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        variance = self._noise_variance(fitted)
-        return (self.values - fitted) / variance, np.full(len(fitted), 1 / variance)
-
-    def drawn(self, fitted: np.ndarray, uniforms: np.ndarray) -> Self:
-        """The noise is drawn from the real residuals, so that it keeps their skew."""
-        return replace(self, values=fitted + np.quantile(self.values - fitted, uniforms[0]))
 
 
 def _correlation(scores: np.ndarray, outcome: NumberOutcome, weights: np.ndarray) -> np.ndarray:

@@ -5,22 +5,21 @@ the default, which learns from every patient by Cox's loss.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Self
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from gnnrai.data.columns import is_number, set_aside
 from gnnrai.data.tasks.choice import OutcomeChoice
-from gnnrai.data.tasks.classes import AUC, ClassOutcome
-from gnnrai.data.tasks.outcome import Outcome
+from gnnrai.data.tasks.classes import AUC
 from gnnrai.data.tasks.survival_columns import EVENT, TIME, read_survival
+from gnnrai.data.tasks.survival_outcome import SurvivalOutcome
 from gnnrai.data.tasks.task import CalibrationPoint, Metric, Task, Words
 from gnnrai.errors import UserError, some
 from gnnrai.late_imports import IMPORTING
-from gnnrai.stats import associations, metrics, ridge
-from gnnrai.stats.log_rank import martingale_residuals
+from gnnrai.stats import metrics
 
 if TYPE_CHECKING:
     from gnnrai.data.design import Design
@@ -34,64 +33,6 @@ _SMALLEST_GROUP = 5
 _SMALLEST_SHARE = 0.15
 _FEWEST_EVENTS = 3
 _TCGA_NORMAL = r"TCGA.\w\w.\w{4}.1\d"
-
-
-@dataclass(frozen=True, eq=False)
-class SurvivalOutcome(Outcome):
-    """`groups` is 0 for a long survivor, 1 for a short one, and -1 for someone censored before the horizon."""
-
-    times: np.ndarray
-    events: np.ndarray
-
-    loss = "gnnrai.nn.objective:CoxLoss"
-    is_relative = True
-
-    @property
-    def contrasts(self) -> np.ndarray:
-        return np.array([[-1.0], [1.0]])
-
-    def loss_terms(self) -> dict[str, np.ndarray]:
-        return {"times": self.times, "events": self.events}
-
-    def targets(self) -> np.ndarray:
-        """Deviance residuals: sign(m) sqrt(-2 (m + event log(event - m))), for the martingale residual m."""
-        martingale = martingale_residuals(self.times, self.events)
-        expected = (self.events - martingale).clip(1e-12)
-        deviance = -2 * (martingale + self.events * np.log(expected))
-        return np.outer(np.sign(martingale) * np.sqrt(deviance.clip(0)), [-0.5, 0.5])
-
-    def responses(self) -> np.ndarray:
-        return martingale_residuals(self.times, self.events)[:, None]
-
-    def strata(self, folds: int) -> np.ndarray:
-        """The groups, with the long survivors split by whether they had the event later."""
-        return np.where(self.groups == 0, 2 * self.events, self.groups)
-
-    def scarcest(self) -> int:
-        return self.as_classes().scarcest()
-
-    def as_classes(self) -> Outcome:
-        return ClassOutcome(self.groups)
-
-    def ridge_path(self, features: np.ndarray, strengths: np.ndarray, loss: ridge.Loss) -> Iterator[ridge.Linear]:
-        return ridge.hazard_path(features, loss, strengths)
-
-    def associations(self, values: pd.DataFrame, donors: np.ndarray) -> associations.Associations:
-        """A donor's samples are averaged first."""
-        keys = [donors, self.groups]
-        first_rows = pd.Series(np.arange(len(donors))).groupby(keys).first().to_numpy()
-        return associations.with_survival(values.groupby(keys).mean(), self.times[first_rows], self.events[first_rows])
-
-    def score_terms(self, fitted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        residuals = martingale_residuals(self.times, self.events, fitted)
-        return residuals, self.events - residuals
-
-    def drawn(self, fitted: np.ndarray, uniforms: np.ndarray) -> Self:
-        """Only the order of times matters to Cox's loss, so a constant baseline hazard serves."""
-        event_times = -np.log(uniforms[0]) / np.exp(fitted - fitted.mean())
-        share = self.events.mean()
-        censoring_times = -np.log(uniforms[1]) * share / max(1 - share, 1e-9)
-        return replace(self, times=np.minimum(event_times, censoring_times), events=event_times <= censoring_times)
 
 
 def _concordance(scores: np.ndarray, outcome: SurvivalOutcome, weights: np.ndarray) -> np.ndarray:
