@@ -5,11 +5,13 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cache
 from itertools import islice
+from typing import Literal
 
 import pandas as pd
 
 from gnnrai.paths import APP_ROOT
 
+Species = Literal["human", "mouse", "rat"]
 _VERSION_OR_ISOFORM = re.compile(r"(?<=^ENSG\d{11})\.\d+(_PAR_Y)?$|(?<=^[OPQA-NR-Z]\d[A-Z\d]{3}\d)-\d+$")
 _BETWEEN_IDS = re.compile(r"[;|,]|///?")
 _PREFIX = re.compile(r"^(SP|TR|0)\|")

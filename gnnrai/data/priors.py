@@ -35,6 +35,7 @@ class GeneSets:
         sets: Each set's gene symbols, by its name.
         defaults: The sets that are trained when the user picks none. Empty means all.
         scores: Genes' published risk scores, if the sets came with any.
+        notes: How their file was read.
 
     Example:
         >>> GeneSets("mine", {"Amyloid": ["APP", "PSEN1", "BACE1"]})
@@ -44,6 +45,7 @@ class GeneSets:
     sets: dict[str, list[str]]
     defaults: tuple[str, ...] = ()
     scores: dict[str, float] = field(default_factory=dict, repr=False)
+    notes: tuple[str, ...] = field(default=(), compare=False, repr=False)
 
     def table(self) -> pd.DataFrame:
         """A row for each set and gene."""

@@ -21,7 +21,7 @@ _OPENING_LINES = 20
 _BASE_NAME_LENGTH = 28
 
 
-def read_gene_sets(place: str | Path | Source) -> GeneSets:
+def read_gene_sets(place: str | Path | Source, species: genes.Species | None = None) -> GeneSets:
     source = Source.of(place)
     lines = unwrap(source).lines
     opening = list(islice(lines, _OPENING_LINES))

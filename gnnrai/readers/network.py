@@ -25,7 +25,9 @@ _GRAPHML_LABELS = ("symbol", "display name", "name", "label", "shared name")
 _GRAPHML_ID = ""
 
 
-def read_network(place: str | Path | Source, names: str | Path | Source | None = None) -> Network:
+def read_network(
+    place: str | Path | Source, names: str | Path | Source | None = None, species: genes.Species | None = None
+) -> Network:
     """`names` is an annotation file for the nodes. STRING's protein.info file is found if it lies beside the links."""
     source = Source.of(place)
     edges = _read_edges(source)

@@ -16,7 +16,12 @@ Ids = Literal["genes", "entrez", "other"]
 
 
 def one_column_per_gene(
-    name: str, values: pd.DataFrame, ledger: Ledger, ids: Ids | None = None, kind: str | None = None
+    name: str,
+    values: pd.DataFrame,
+    ledger: Ledger,
+    ids: Ids | None = None,
+    kind: str | None = None,
+    species: genes.Species | None = None,
 ) -> pd.DataFrame:
     """Under current symbols, with repeated genes merged."""
     names = _symbols(name, values.columns, ids or guess_ids(name, values.columns, kind), ledger)
