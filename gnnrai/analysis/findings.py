@@ -4,8 +4,10 @@ import re
 
 import pandas as pd
 
+from gnnrai.analysis.metrics import evaluate
 from gnnrai.analysis.run import Run
 from gnnrai.errors import some
+from gnnrai.models.folds import held_out_values
 from gnnrai.models.spec import RunSpec
 from gnnrai.models.table import CLINICAL, MODEL_TITLES, RIDGE
 from gnnrai.names import ALL, CORRELATION, INFERRED, NO_GENE_SETS
@@ -78,7 +80,29 @@ def verdict(run: Run, gene_set: str = ALL, layer: str = ALL) -> str:
         if name in figures:
             when = task.words.when if task.metrics[name].of_groups else ""
             sentences.append(f"It has {task.metrics[name].phrase}{when} of {interval(figures[name])}.")
+    if run.spec.hold_out:
+        sentences.append(_held_out_verdict(run, run.spec.hold_out, gene_set, layer))
     return " ".join([*sentences, *_comparisons(run, figures)])
+
+
+def _held_out_verdict(run: Run, column: str, gene_set: str, layer: str) -> str:
+    """The pooled figure also compares samples of different sites, which different models scored."""
+    metric = run.task.main_metric
+    predictions = run.predictions(gene_set, layer)
+    own = predictions[predictions["model"] == run.spec.model]
+    names = held_out_values(run.samples[column])
+    values = {}
+    for fold, rows in own.groupby("fold"):
+        table = evaluate(rows, run.samples, run.manifest.design).set_index("metric")
+        if metric in table.index:
+            values[names[fold]] = table.at[metric, "value"]
+    if not values:
+        return f"No {column} has outcomes varied enough for a score of its own."
+    each = some((f"{name} {number(value)}" for name, value in values.items()), 6)
+    mean = f"{run.task.metrics[metric].phrase} of {number(sum(values.values()) / len(values))}"
+    sentence = f"Within a {column} that it never saw, it has on average {mean} ({each})."
+    unscored = [name for name in names if name not in values]
+    return f"{sentence} The outcomes in {some(unscored)} are too alike for a score." if unscored else sentence
 
 
 def _comparisons(run: Run, figures: dict[str, pd.Series]) -> list[str]:
@@ -102,8 +126,7 @@ def has_signal(run: Run, gene_set: str = ALL) -> bool:
     """Whether the genes can matter: the model beats chance and, if it was given covariates, those alone too."""
     figures = headline(run, gene_set)
     gain = figures.get(f"{run.task.comparison_metric}_minus_{CLINICAL}")
-    baseline_is_covariates = set(run.spec.covariates) == set(run.manifest.design.clinical)
-    adds_to_covariates = gain is None or not baseline_is_covariates or gain["ci_low"] > 0
+    adds_to_covariates = gain is None or not run.spec.covariates or gain["ci_low"] > 0
     return beats_chance(run, figures) and bool(adds_to_covariates)
 
 
@@ -179,6 +202,7 @@ def search(table: pd.DataFrame, words: str, column: str = "gene") -> pd.DataFram
 def unadjusted_confounders(run: Run) -> pd.DataFrame:
     table = run.confounders()
     table = table.loc[table["confounded"].astype(bool) & ~table["adjusted"].astype(bool)]
+    table = table.loc[table["column"] != run.spec.hold_out]
     return table if run.task.covariates_confound else table.loc[~table["column"].isin(run.spec.covariates)]
 
 
@@ -227,6 +251,8 @@ def description(run: Run) -> str:
         parts.append("settings searched inside each training fold")
     if manifest.design.split:
         parts.append("scored on the test rows")
+    elif spec.hold_out:
+        parts.append(f"each {spec.hold_out} held out in turn")
     else:
         repeats = f", repeated {spec.repeats} times" if spec.repeats > 1 else ""
         parts.append(f"{manifest.folds}-fold cross-validation{repeats}")

@@ -56,6 +56,7 @@ def train(
     covariates: Sequence[str] | None = None,
     adjust_for: Sequence[str] | None = None,
     horizon: float | None = None,
+    hold_out: str | None = None,
     folds: int | None = None,
     repeats: int | None = None,
     ensemble: int | None = None,
@@ -103,6 +104,7 @@ def train(
         covariates: Sample columns to feed to the model. By default, the cohort's own.
         adjust_for: Sample columns to regress out of every feature. By default, the cohort's own.
         horizon: For survival, the month at which long survivors are told from short ones.
+        hold_out: A site, batch or study column. Each of its values is left out in turn, in place of random folds.
         folds: The number of folds. By default 3, or 5 for Multilevel-GNN.
         repeats: How many cross-validations, with different folds, are averaged.
         ensemble: How many seeds are averaged in each fold.
@@ -130,7 +132,8 @@ def train(
             raise UserError("Name the outcome: a label column, a value column, or both a time and an event column.")
         roles = Design.checked(group=group, batch=batch, split=split)
         named = [column for column in (*(covariates or ()), *(adjust_for or ())) if column != NO_COLUMNS]
-        data = frames.cohort_from(_IN_MEMORY, cohort, samples, roles, outcome, [*named, *(keep or ()), *(drop or ())])
+        named += [*(keep or ()), *(drop or ()), *filter(None, [hold_out])]
+        data = frames.cohort_from(_IN_MEMORY, cohort, samples, roles, outcome, named)
         cohort = library.store_beside(data)
         outcome = None
     elif samples is not None or group or batch or split:
@@ -157,6 +160,7 @@ def train(
         covariates=covariates,
         adjust_for=adjust_for,
         horizon=horizon,
+        hold_out=hold_out,
         folds=folds,
         repeats=repeats,
         ensemble=ensemble,

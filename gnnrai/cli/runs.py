@@ -72,6 +72,7 @@ def train(
         list[str] | None, Option(help="Regress this column out. none: not even the cohort's own.")
     ] = None,
     horizon: Annotated[float | None, Option(metavar="MONTHS", help="Parts long from short survivors.")] = None,
+    hold_out: Annotated[str | None, Option(metavar="COL", help="Each fold is one site, batch or study.")] = None,
     folds: int | None = None,
     repeats: int | None = None,
     seed: int | None = None,
@@ -112,6 +113,7 @@ def train(
         covariates=covariate,
         adjust_for=adjust_for,
         settings={key: values[-1] for key, values in pairs(setting, "--set").items()},
+        hold_out=hold_out,
         folds=folds,
         repeats=repeats,
         seed=seed,

@@ -40,7 +40,8 @@ def _options(run: Run) -> Iterator[tuple[str, object]]:
     yield from (("adjust_for", name) for name in spec.adjust_for or turned_down)
     if spec.horizon:
         yield "horizon", spec.horizon
-    for name in ("folds", "repeats", "ensemble", "seed"):
+    yield ("hold_out", spec.hold_out) if spec.hold_out else ("folds", spec.folds)
+    for name in ("repeats", "ensemble", "seed"):
         yield name, getattr(spec, name)
     if spec.graph != "given":
         yield "graph", spec.graph

@@ -129,6 +129,8 @@ def _validation(run: Run, methods: Methods) -> Iterator[str]:
     words = run.task.words
     if design.split:
         scheme = f"on {(run.folds[0] == 0).sum():,} test samples that were fixed beforehand"
+    elif run.spec.hold_out:
+        scheme = f"by leaving out each of the {run.manifest.folds} values of {run.spec.hold_out} in turn"
     else:
         scheme = f"by stratified {run.manifest.folds}-fold cross-validation"
         if design.group:

@@ -19,6 +19,7 @@ from gnnrai.analysis.damage import require_sound
 from gnnrai.analysis.run import Run
 from gnnrai.errors import DamagedError, UserError
 from gnnrai.jobs.pool import confined
+from gnnrai.models.folds import MAX_FOLDS
 from gnnrai.names import ALL, SAMPLE_ID
 from gnnrai.pipeline.features import MAX_GENE_SETS
 from gnnrai.store import migrations, workspace
@@ -175,7 +176,7 @@ def _unpack_run(archive: zipfile.ZipFile, draft: Path, title: str, limit: int) -
     extract(draft / workspace.MANIFEST)
     manifest = Manifest(**migrations.run_manifest(draft, title))
     run = _Arriving(draft)
-    if manifest.folds > manifest.spec.folds or len(manifest.gene_sets) > MAX_GENE_SETS:
+    if manifest.folds > MAX_FOLDS or len(manifest.gene_sets) > MAX_GENE_SETS:
         raise ValueError("impossible sizes")
     fits_per_set = len(run.fits(run.trained_sets[0], manifest.spec.model))
     if not 0 < fits_per_set * len(run.trained_sets) <= len(members):

@@ -21,7 +21,7 @@ from gnnrai.names import CORRELATION, LEARNED_NETWORKS, NO_GENE_SETS, SAMPLE_ID
 from gnnrai.readers.gene_sets import read_gene_sets
 from gnnrai.readers.network import read_network
 from gnnrai.readers.source import Source
-from gnnrai.sources import library
+from gnnrai.sources import catalogue, library
 from gnnrai.spelling import spelled
 from gnnrai.store import items, references
 
@@ -41,6 +41,7 @@ def build_spec(
     drop_outliers: bool = False,
     covariates: Sequence[str] | None = None,
     adjust_for: Sequence[str] | None = None,
+    hold_out: str | None = None,
     model: str | None = None,
     preset: Preset = "default",
     settings: Mapping[str, Any] | None = None,
@@ -58,11 +59,15 @@ def build_spec(
     given = {name: value for name, value in options.items() if value is not None}
     fields = {name: value for name, value in given.items() if name in RunSpec.model_fields}
     changes = {**(settings or {}), **{name: value for name, value in given.items() if name not in fields}}
+    if hold_out and "folds" in fields:
+        raise UserError(f"Each value of '{hold_out}' is a fold, so give no number of folds.")
 
     drop_rules = _rules(drop)
     far = selection.outliers(data) if drop_outliers else []
     if far:
         drop_rules[SAMPLE_ID] = list(dict.fromkeys([*drop_rules.get(SAMPLE_ID, []), *far]))
+    fed = _columns(data, covariates, design.covariates)
+    usual_adjustment = design.adjust_for or [name for name in _advised_adjustment(data, design) if name not in fed]
     return RunSpec.checked(
         cohort=data.name,
         outcome=outcome,
@@ -73,8 +78,9 @@ def build_spec(
         layers=spelled(layers, list(data.layers), "layer") or list(data.layers),
         keep=_rules(keep),
         drop=drop_rules,
-        covariates=_columns(data, covariates, design.covariates),
-        adjust_for=_columns(data, adjust_for, design.adjust_for),
+        covariates=fed,
+        adjust_for=_columns(data, adjust_for, usual_adjustment),
+        hold_out=find_columns(data.samples, [hold_out])[0] if hold_out else None,
         settings=method.settings(data.about, preset, changes),
         **method.repetitions(preset) | {"horizon": design.horizon} | fields,
     )
@@ -117,6 +123,12 @@ def _usual_gene_sets(cohort: Cohort, design: Design, method: MainMethod) -> str:
 def _usual_network(cohort: Cohort, method: MainMethod) -> str:
     usual = method.usual_network
     return cohort.about.network or (usual if _is_at_hand(usual) else method.learned_networks[0])
+
+
+def _advised_adjustment(cohort: Cohort, design: Design) -> Sequence[str]:
+    """The catalogue's choice is no part of a cohort's design, whose checksum is how earlier runs find it."""
+    entry = catalogue.entries().get(cohort.name)
+    return [name for name in entry.adjust_for if name in design.check] if entry else []
 
 
 def _rules(rules: Mapping[str, Any] | None) -> dict[str, list[str]]:

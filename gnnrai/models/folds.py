@@ -5,19 +5,28 @@ import warnings
 import numpy as np
 import pandas as pd
 
+from gnnrai.data.columns import as_text
 from gnnrai.data.design import Design
 from gnnrai.data.tasks.outcome import Outcome
 from gnnrai.errors import UserError, some
 from gnnrai.late_imports import IMPORTING
 
 ALWAYS_TRAINING = -1
+MAX_FOLDS = 20
 
 
-def assign_folds(samples: pd.DataFrame, design: Design, folds: int, repeats: int, seed: int) -> np.ndarray:
-    """[repeat, sample]: the fold in which each sample is held out. A train/test column gives a single fold."""
+def assign_folds(
+    samples: pd.DataFrame, design: Design, folds: int, repeats: int, seed: int, hold_out: str | None = None
+) -> np.ndarray:
+    """[repeat, sample]: the fold in which each sample is held out.
+
+    A train/test column gives a single fold, and a `hold_out` column one fold for each of its values.
+    """
     task = design.task
     donors = design.donors(samples)
-    if design.split:
+    if hold_out:
+        assignment = np.tile(_fold_of_each_value(samples[hold_out], design, donors), (repeats, 1))
+    elif design.split:
         is_test = (samples[design.split] == "test").to_numpy()
         leaking = samples.index[is_test & np.isin(donors, donors[~is_test])]
         if len(leaking):
@@ -32,6 +41,32 @@ def assign_folds(samples: pd.DataFrame, design: Design, folds: int, repeats: int
     for repeat in assignment:
         for fold in range(repeat.max() + 1):
             task.require_variety(samples[repeat != fold])
+    return assignment
+
+
+def held_out_values(column: pd.Series) -> list[str]:
+    """The site, batch or study that each fold holds out, in the folds' order."""
+    return sorted(as_text(column).dropna().unique())
+
+
+def _fold_of_each_value(column: pd.Series, design: Design, donors: np.ndarray) -> np.ndarray:
+    name = column.name
+    if design.split:
+        raise UserError(
+            f"'{design.split}' already fixes the test samples. To hold out each {name}, keep only its train rows."
+        )
+    if column.isna().any():
+        raise UserError(f"'{name}' is empty for {some(column.index[column.isna()])}. Fill it in, or drop them.")
+    values = held_out_values(column)
+    if not 2 <= len(values) <= MAX_FOLDS:
+        raise UserError(f"To be held out, '{name}' needs 2 to {MAX_FOLDS} different values. It has {len(values):,}.")
+    assignment = pd.Index(values).get_indexer(as_text(column))
+    is_spread = pd.Series(assignment).groupby(donors).transform("nunique").to_numpy() > 1
+    if is_spread.any():
+        raise UserError(
+            f"Some donors have samples in more than one {name}, so a model would be scored on donors that it has "
+            f"seen: {some(column.index[is_spread])}. Keep one {name} of each donor."
+        )
     return assignment
 
 

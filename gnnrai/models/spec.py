@@ -7,6 +7,7 @@ from pydantic import Field, SerializeAsAny, model_validator
 from gnnrai.data.tasks.choice import OutcomeChoice
 from gnnrai.errors import some
 from gnnrai.frozen import Frozen
+from gnnrai.models.folds import MAX_FOLDS
 from gnnrai.models.method import MainMethod
 from gnnrai.models.settings import Preset, Settings
 from gnnrai.models.table import MAIN_METHODS
@@ -37,7 +38,9 @@ class RunSpec(Frozen):
     covariates: tuple[str, ...] = ()
     adjust_for: tuple[str, ...] = ()
     horizon: float | None = Field(default=None, gt=0)
-    folds: int = Field(default=3, ge=2, le=20)
+    hold_out: str | None = None
+    """A column, such as the site, each of whose values is a fold. `folds` is then unused."""
+    folds: int = Field(default=3, ge=2, le=MAX_FOLDS)
     repeats: int = Field(default=1, ge=1, le=30)
     ensemble: int = Field(default=3, ge=1, le=20)
     seed: int = Field(default=0, ge=0, lt=2**32)

@@ -42,7 +42,7 @@ def write_plan(spec: RunSpec, folder: Path) -> None:
     samples, design = design.task.narrowed(samples, spec.horizon)
     _require_usable_columns(spec, samples, design, cohort.design)
     design = _run_design(spec, design, samples, notes)
-    folds = assign_folds(samples, design, spec.folds, spec.repeats, spec.seed)
+    folds = assign_folds(samples, design, spec.folds, spec.repeats, spec.seed, spec.hold_out)
     features = trainable_features(features, cohort, samples, folds, notes)
 
     network = None if spec.network in LEARNED_NETWORKS else library.load(Network, spec.network)
@@ -90,7 +90,14 @@ def _chosen_samples(
 
 
 def _require_usable_columns(spec: RunSpec, samples: pd.DataFrame, design: Design, imported: Design) -> None:
+    if spec.hold_out in design.outcome_names:
+        raise UserError(f"'{spec.hold_out}' is the outcome, so it cannot be held out.")
     for name in (*spec.covariates, *spec.adjust_for):
+        if name == spec.hold_out:
+            raise UserError(
+                f"No model sees the {name} that it is scored on, so it cannot be adjusted for or be a covariate too. "
+                "Take it out of those (--adjust-for, --covariate)."
+            )
         if name in design.outcome_names:
             raise UserError(f"'{name}' is the outcome, so it cannot be a covariate or be adjusted for.")
         if name in spec.covariates and name in imported.outcome_names:
@@ -114,6 +121,7 @@ def _run_design(spec: RunSpec, design: Design, samples: pd.DataFrame, notes: lis
         notes.append(f"The chosen samples are all '{samples[split].iloc[0]}' rows, so they are cross-validated.")
         split = None
     changes = {"covariates": spec.covariates, "adjust_for": spec.adjust_for, "check": design.clinical, "split": split}
+    changes["batch"] = design.batch or spec.hold_out
     return Design.checked(**design.model_dump() | changes)
 
 

@@ -44,6 +44,8 @@ class Entry(Frozen):
     terms: str
     citation: str
     files: tuple[Source, ...]
+    adjust_for: tuple[str, ...] = ()
+    """The columns that a run on this cohort regresses out, unless it is told otherwise."""
     horizon: float | None = None
     paper_settings: dict[str, float] = {}
 

@@ -15,6 +15,7 @@ from gnnrai.data.tasks.choice import OutcomeChoice
 from gnnrai.jobs import devices, queue
 from gnnrai.jobs.choices import proposed_spec
 from gnnrai.jobs.manage import free_name
+from gnnrai.models.folds import MAX_FOLDS
 from gnnrai.models.spec import RunSpec
 from gnnrai.models.table import MAIN_METHODS
 from gnnrai.names import CORRELATION, INFERRED, NO_GENE_SETS
@@ -32,6 +33,7 @@ _PRIOR_TITLES = {
     INFERRED: "Inferred from the training samples (no motif pruning)",
 }
 _AS_IMPORTED = ""
+_RANDOM_FOLDS = ""
 
 
 def start_from(run: Run) -> None:
@@ -80,6 +82,7 @@ def show(cohort: Cohort) -> None:
     start = usual if model == usual.model else proposed_spec(cohort.name, model, outcome)
     values |= _priors(form.part(model), start)
     values |= _columns(form, cohort, design, usual)
+    values |= _hold_out(form, cohort, design, usual)
     values |= train_samples.ask(form.part("samples"), cohort, sheet, design, usual)
     settings, job = train_settings.ask(form, cohort, start)
     _start_button(form, cohort, start, values | settings, job)
@@ -170,6 +173,19 @@ def _columns(form: Form, cohort: Cohort, design: Design, start: RunSpec) -> dict
         explanation = "Give these columns to the model beside the genes. Never choose one that defines the outcome."
         covariates = form.several("Covariates", inputs, start.covariates, help=explanation, placeholder="None")
     return {"layers": layers, "adjust_for": adjust_for, "covariates": covariates}
+
+
+def _hold_out(form: Form, cohort: Cohort, design: Design, start: RunSpec) -> dict[str, Any]:
+    taken = (*design.outcome_names, *cohort.design.outcome_names, design.group, design.split)
+    counts = cohort.samples.nunique()
+    columns = [name for name in counts.index[counts.between(2, MAX_FOLDS)] if name not in taken]
+    explanation = "Leaving out one site, batch or study at a time shows whether a model works somewhere new."
+    titles = {_RANDOM_FOLDS: f"The test rows of {design.split}" if design.split else "Random folds of the samples"}
+    titles |= {name: f"Each {name} in turn" for name in columns}
+    column = form.select(
+        "Hold out", titles, start.hold_out or _RANDOM_FOLDS, format_func=titles.get, help=explanation, width=320
+    )
+    return {"hold_out": column or None}
 
 
 def _start_button(form: Form, cohort: Cohort, start: RunSpec, values: dict[str, Any], job: Job) -> None:

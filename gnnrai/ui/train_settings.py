@@ -17,7 +17,7 @@ from gnnrai.ui.fields import Form
 
 _GRID_COLUMNS = 4
 _CROSS_VALIDATION = {
-    "folds": ("Folds", "Each sample is held out once. Unused when the cohort has a train/test column."),
+    "folds": ("Folds", "Each sample is held out once. Unused when a column decides what is held out."),
     "repeats": ("Repeats", "Cross-validations with different folds, averaged."),
     "ensemble": ("Seeds per fold", "Networks with different starting points, averaged."),
     "seed": ("Random seed", "The same seed gives the same run."),

@@ -36,3 +36,24 @@ def test_a_class_with_too_few_donors_is_named():
     samples = pd.DataFrame({"donor": list("uuuvwxyz"), "label": list("aaaabbbb")})
     with pytest.raises(UserError, match="'a' has 2 donors"):
         assign_folds(samples, DESIGN, 3, 1, 0)
+
+
+SITES = pd.DataFrame({"donor": list("stuvwxyz"), "label": list("abababab"), "site": list("nnssnnee")})
+
+
+def test_each_held_out_site_is_one_fold():
+    assert assign_folds(SITES, DESIGN, 5, 1, 0, "site").tolist() == [[1, 1, 2, 2, 1, 1, 0, 0]]
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"donor": list("stuvwxys")}, "more than one site"),
+        ({"site": [*"nnssnne", None]}, "is empty for 7"),
+        ({"site": "n"}, "It has 1"),
+        ({"site": list("nsnsnsns")}, "missing from the training"),
+    ],
+)
+def test_a_column_that_cannot_be_held_out_is_refused(changes, words):
+    with pytest.raises(UserError, match=words):
+        assign_folds(SITES.assign(**changes), DESIGN, 3, 1, 0, "site")
