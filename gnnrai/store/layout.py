@@ -27,6 +27,7 @@ SET_ARRAYS = ("logits", "attributions", "embeddings")
 PEER_TABLES = ("predictions", "metrics")
 MAX_INTERACTING_SETS = 40
 MAX_PERMUTATIONS = 2000
+MAX_VALIDATIONS = 50
 REGULATORS = ""
 """In the table of features, the gene set of the transcription factors that may be sources of edges."""
 _CACHED_BYTES = 2**23
@@ -191,6 +192,9 @@ class RunFolder:
     def permutation_file(self, number: int) -> Path:
         return self.root / "permutations" / f"{number}.safetensors"
 
+    def validation_file(self, number: int) -> Path:
+        return self.root / "validations" / f"{number}.parquet"
+
     def significance(self, permutations: int) -> Path:
         """A folder that appears, whole, with the q-values from this many permutations."""
         return self.root / "significance" / str(permutations)
@@ -263,7 +267,8 @@ class RunFolder:
     def optional_files(self, permutations: int) -> list[list[Path]]:
         """Groups of files that a run has whole or not at all. A permutation's only spares a larger test its work."""
         peers = [[self.peer_results(peer) / f"{name}.parquet" for name in PEER_TABLES] for peer in PEERS]
-        return [*peers, *([self.permutation_file(number)] for number in range(permutations + 1))]
+        validations = [[self.validation_file(number)] for number in range(MAX_VALIDATIONS)]
+        return [*peers, *validations, *([self.permutation_file(number)] for number in range(permutations + 1))]
 
     def key(self, gene_set: str) -> str:
         return ALL if gene_set == ALL else str(list(self.manifest.gene_sets).index(gene_set))
