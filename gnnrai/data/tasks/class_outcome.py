@@ -10,6 +10,8 @@ import scipy
 
 from gnnrai.data.tasks.outcome import Outcome
 from gnnrai.stats import associations, ridge
+from gnnrai.stats.feature_tests import FeatureTests, TestDesign
+from gnnrai.stats.moderated import moderated_tests
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +69,10 @@ class ClassOutcome(Outcome):
 
     def ridge_path(self, features: np.ndarray, strengths: np.ndarray, loss: ridge.Loss) -> Iterator[ridge.Linear]:
         return ridge.logistic_path(features, self.groups, strengths, balanced=True)
+
+    def tests(self, values: np.ndarray, design: TestDesign) -> FeatureTests:
+        """An effect is the difference between a class's mean and the mean of the other classes' means."""
+        return moderated_tests(values, self.targets()[:, 1:], self.contrasts[1:], design)
 
     def associations(self, values: pd.DataFrame, donors: np.ndarray) -> associations.Associations:
         """A donor's samples of one class are averaged first."""

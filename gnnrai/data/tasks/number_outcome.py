@@ -10,6 +10,8 @@ import scipy
 
 from gnnrai.data.tasks.outcome import Outcome, Units
 from gnnrai.stats import associations, ridge
+from gnnrai.stats.feature_tests import FeatureTests, TestDesign
+from gnnrai.stats.moderated import moderated_tests
 
 _MOST_STRATA = 4
 
@@ -58,6 +60,10 @@ class NumberOutcome(Outcome):
 
     def ridge_path(self, features: np.ndarray, strengths: np.ndarray, loss: ridge.Loss) -> Iterator[ridge.Linear]:
         return ridge.least_squares_path(features, self.values, strengths)
+
+    def tests(self, values: np.ndarray, design: TestDesign) -> FeatureTests:
+        """An effect is the feature's change for each unit of the number."""
+        return moderated_tests(values, self.targets(), self.contrasts, design)
 
     def associations(self, values: pd.DataFrame, donors: np.ndarray) -> associations.Associations:
         return associations.with_number(values, self.values, donors)

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from gnnrai.stats.associations import Associations
+from gnnrai.stats.feature_tests import FeatureTests, TestDesign
 from gnnrai.stats.ridge import Linear, Loss
 
 
@@ -109,6 +110,10 @@ class Outcome(ABC):
     @abstractmethod
     def ridge_path(self, features: np.ndarray, strengths: np.ndarray, loss: Loss) -> Iterator[Linear]:
         """The baseline regression at each inverse penalty. `loss` is this outcome's own."""
+
+    @abstractmethod
+    def tests(self, values: np.ndarray, design: TestDesign) -> FeatureTests:
+        """Each feature's effect and test, from values [sample, feature] with NaN for a gap."""
 
     @abstractmethod
     def associations(self, values: pd.DataFrame, donors: np.ndarray) -> Associations:

@@ -10,6 +10,8 @@ import pandas as pd
 from gnnrai.data.tasks.class_outcome import ClassOutcome
 from gnnrai.data.tasks.outcome import Outcome
 from gnnrai.stats import associations, ridge
+from gnnrai.stats.cox import cox_tests
+from gnnrai.stats.feature_tests import FeatureTests, TestDesign
 from gnnrai.stats.log_rank import martingale_residuals
 
 
@@ -52,6 +54,9 @@ class SurvivalOutcome(Outcome):
 
     def ridge_path(self, features: np.ndarray, strengths: np.ndarray, loss: ridge.Loss) -> Iterator[ridge.Linear]:
         return ridge.hazard_path(features, loss, strengths)
+
+    def tests(self, values: np.ndarray, design: TestDesign) -> FeatureTests:
+        return cox_tests(values, self.times, self.events, design)
 
     def associations(self, values: pd.DataFrame, donors: np.ndarray) -> associations.Associations:
         """A donor's samples are averaged first."""

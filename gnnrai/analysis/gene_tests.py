@@ -1,0 +1,64 @@
+"""Each feature's own test against the outcome, in any cohort: moderated, adjusted, and aware of donors."""
+
+import numpy as np
+import pandas as pd
+
+from gnnrai.data.cohort import Cohort
+from gnnrai.data.columns import as_text
+from gnnrai.data.design import Design
+from gnnrai.data.tasks.task import Task
+from gnnrai.models.preprocessing import encode_columns
+from gnnrai.stats.feature_tests import FeatureTests, TestDesign
+
+
+def held_fixed(design: Design) -> list[str]:
+    """The sample columns that every test allows for: those adjusted for, the covariates, and the batch."""
+    names = dict.fromkeys([*design.adjust_for, *design.covariates, design.batch])
+    return [name for name in names if name]
+
+
+def design_of_tests(samples: pd.DataFrame, design: Design) -> TestDesign:
+    """A gap in a column counts as its mean, as it does in a model. Samples without a batch form one more."""
+    columns = [name for name in held_fixed(design) if name != design.batch]
+    batches = pd.factorize(as_text(samples[design.batch]))[0] if design.batch else np.zeros(len(samples), int)
+    return TestDesign(encode_columns(columns, samples), batches, design.donors(samples))
+
+
+def tested_values(cohort: Cohort, layer: str, samples: pd.DataFrame) -> pd.DataFrame:
+    """[sample, feature]: the layer as it is tested, for those of the samples that have it."""
+    values = cohort.layers[layer]
+    return values.loc[samples.index[samples.index.isin(values.index)]]
+
+
+def feature_tests(values: pd.DataFrame, samples: pd.DataFrame, design: Design) -> FeatureTests:
+    """Test each column of `values`, in the samples that have a row there and a known outcome."""
+    sheet = samples[samples.index.isin(values.index) & design.task.is_known(samples)]
+    if not sheet.index.equals(values.index):
+        values = values.loc[sheet.index]
+    return design.task.outcome(sheet).tests(values.to_numpy(), design_of_tests(sheet, design))
+
+
+def effects_table(
+    tests: FeatureTests, features: pd.Index, task: Task, contrasts: np.ndarray | None = None
+) -> pd.DataFrame:
+    """A row for each feature, about one of its `contrasts` [feature]: by default, the one with the largest z."""
+    if contrasts is None:
+        contrasts = np.nan_to_num(np.abs(tests.z)).argmax(0)
+    chosen = (contrasts, np.arange(len(features)))
+    effects = tests.effects[chosen]
+    margins = tests.margins()[chosen]
+    is_tested = ~np.isnan(effects)
+    directions = np.array(task.words.directions, object)[contrasts, (effects > 0).astype(int)]
+    columns = {
+        "gene": features,
+        "class": np.where(is_tested, np.array(task.words.targets, object)[contrasts], None),
+        "direction": np.where(is_tested, directions, None),
+        "effect": effects,
+        "effect_low": effects - margins,
+        "effect_high": effects + margins,
+        "standard_error": tests.errors[chosen],
+        "z": tests.z[chosen],
+        "plain_p": tests.p_values,
+    }
+    table = pd.DataFrame(columns)
+    return table if len(task.words.targets) > 1 else table.drop(columns="class")
