@@ -33,6 +33,7 @@ class Design(Frozen):
         covariates, adjust_for, check: Columns that are fed to the model, that are regressed out of every feature, and
             that no model sees. All are checked for confounding, and make up the clinical baseline.
         read_from: The columns of the user's file from which the outcome was read.
+        hold_out: In a run, the column each of whose values is a fold.
 
     Example:
         >>> Design(label="diagnosis", classes=("control", "AD"), check=("age",))
@@ -50,6 +51,7 @@ class Design(Frozen):
     adjust_for: tuple[str, ...] = ()
     check: tuple[str, ...] = ()
     read_from: tuple[str, ...] = ()
+    hold_out: str | None = None
 
     @model_validator(mode="after")
     def _describes_one_outcome(self) -> Self:
