@@ -14,6 +14,8 @@ from gnnrai.data.tasks.choice import OutcomeChoice
 from gnnrai.data.tasks.class_columns import MAX_CLASSES, classes_of, matched_classes
 from gnnrai.data.tasks.class_outcome import ClassOutcome
 from gnnrai.data.tasks.outcome import Outcome
+from gnnrai.data.tasks.readings import ClassReading
+from gnnrai.data.tasks.regressions import LogisticRegression
 from gnnrai.data.tasks.task import CalibrationPoint, Metric, Task, Words
 from gnnrai.errors import UserError, listed, some
 from gnnrai.stats import associations, metrics
@@ -95,6 +97,8 @@ class Classes(Task):
     column_title = "Outcome column"
     options = ("control", "case")
     reads_names = True
+    regression = LogisticRegression
+    reading = ClassReading
 
     def __init__(self, design: "Design") -> None:
         super().__init__(design)

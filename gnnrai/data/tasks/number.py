@@ -11,6 +11,8 @@ from gnnrai.data.columns import as_numbers, as_text, is_number
 from gnnrai.data.tasks.choice import OutcomeChoice
 from gnnrai.data.tasks.number_outcome import NumberOutcome
 from gnnrai.data.tasks.outcome import Outcome
+from gnnrai.data.tasks.readings import NumberReading
+from gnnrai.data.tasks.regressions import LinearRegression
 from gnnrai.data.tasks.task import CalibrationPoint, Metric, Task, Words
 from gnnrai.errors import UserError, some
 from gnnrai.stats import metrics
@@ -118,6 +120,8 @@ class Number(Task):
     column_title = "Column of numbers"
     home_figure = "predicted_observed"
     calibration_range = None
+    regression = LinearRegression
+    reading = NumberReading
 
     @classmethod
     def could_read(cls, column: pd.Series) -> bool:

@@ -14,6 +14,8 @@ import pandas as pd
 from gnnrai.data.columns import is_number, set_aside
 from gnnrai.data.tasks.choice import OutcomeChoice
 from gnnrai.data.tasks.classes import AUC
+from gnnrai.data.tasks.readings import SurvivalReading
+from gnnrai.data.tasks.regressions import CoxRegression
 from gnnrai.data.tasks.survival_columns import EVENT, TIME, read_survival
 from gnnrai.data.tasks.survival_outcome import SurvivalOutcome
 from gnnrai.data.tasks.task import CalibrationPoint, Metric, Task, Words
@@ -93,6 +95,8 @@ class Survival(Task):
     # A prognostic covariate is no confounder: the genes are weighed beside it.
     covariates_confound = False
     home_figure = "kaplan_meier"
+    regression = CoxRegression
+    reading = SurvivalReading
 
     def __init__(self, design: "Design") -> None:
         super().__init__(design)

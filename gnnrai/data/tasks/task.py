@@ -12,6 +12,8 @@ import scipy
 from gnnrai.data.columns import is_number
 from gnnrai.data.tasks.choice import OutcomeChoice
 from gnnrai.data.tasks.outcome import Outcome
+from gnnrai.data.tasks.readings import Reading
+from gnnrai.data.tasks.regressions import Regression
 from gnnrai.errors import UserError, some
 
 if TYPE_CHECKING:
@@ -97,6 +99,10 @@ class Task(ABC):
     """Whether a covariate that goes with the outcome deserves a warning."""
     home_figure: ClassVar[str] = "top_biomarkers"
     calibration_range: ClassVar[tuple[float, float] | None] = (0, 1)
+    regression: ClassVar[type[Regression]]
+    """The textbook model in which a score is weighed beside clinical columns."""
+    reading: ClassVar[type[Reading]]
+    """What a score says of one person."""
 
     def __init__(self, design: "Design") -> None:
         self.design = design
