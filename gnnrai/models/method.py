@@ -110,6 +110,8 @@ class MainMethod(Method, ABC):
     """Whether it gains from training several fits in one pass."""
     ranks_within_layers: ClassVar[bool] = False
     """Whether its paper reads genes by their z-score within a layer."""
+    is_locked: ClassVar[bool] = False
+    """Whether it is made in one go from a finished run, with one formula for new samples. Nothing can be added."""
 
     def settings(self, about: About, preset: Preset, changes: Mapping[str, Any]) -> Settings:
         if preset not in self.presets:

@@ -4,7 +4,9 @@ from gnnrai.models.gnnrai.method import Gnnrai
 from gnnrai.models.linear.method import GraphGuidedLinear
 from gnnrai.models.method import Baseline, MainMethod, Method, Peer
 from gnnrai.models.multilevel.method import Multilevel
+from gnnrai.models.panel.method import Panel
 
+PANEL = "panel"
 RIDGE = "ridge"
 CLINICAL = "clinical"
 
@@ -12,6 +14,7 @@ METHODS: dict[str, Method] = {
     "gnnrai": Gnnrai(),
     "multilevel": Multilevel(),
     "linear": GraphGuidedLinear(),
+    PANEL: Panel(),
     RIDGE: Baseline("Ridge regression", "gnnrai.models.baselines:RidgeLearner"),
     CLINICAL: Baseline("Clinical columns", "gnnrai.models.baselines:ClinicalLearner"),
     "elastic-net": Peer("Elastic net", "gnnrai.models.peers.elastic_net:elastic_net", "an elastic net"),
@@ -21,6 +24,13 @@ METHODS: dict[str, Method] = {
     "pathcnn": Peer("PathCNN", "gnnrai.models.peers.path_cnn:path_cnn", paper="pathcnn"),
 }
 
-MAIN_METHODS = {name: method for name, method in METHODS.items() if isinstance(method, MainMethod)}
+LOCKED_METHODS = {
+    name: method for name, method in METHODS.items() if isinstance(method, MainMethod) and method.is_locked
+}
+"""Those that are made from a finished run."""
+MAIN_METHODS = {
+    name: method for name, method in METHODS.items() if isinstance(method, MainMethod) and not method.is_locked
+}
+"""Those that are trained on a cohort."""
 PEERS = tuple(name for name, method in METHODS.items() if isinstance(method, Peer))
 MODEL_TITLES = {name: method.title for name, method in METHODS.items()}

@@ -1,0 +1,1 @@
+"""A few markers in one locked formula."""
