@@ -36,7 +36,7 @@ def evaluate(predictions: pd.DataFrame, samples: pd.DataFrame, design: Design) -
     task = design.task
     outcome = task.outcome(samples)
     donors = design.donors(samples)
-    weights = _resampling_weights(donors)
+    weights = resampling_weights(donors)
 
     estimates = {}
     for model, rows in predictions.groupby("model", sort=False):
@@ -63,7 +63,7 @@ def evaluate(predictions: pd.DataFrame, samples: pd.DataFrame, design: Design) -
     return pd.DataFrame(table, columns=COLUMNS)
 
 
-def _resampling_weights(donors: np.ndarray) -> np.ndarray:
+def resampling_weights(donors: np.ndarray) -> np.ndarray:
     """[1 + resample, sample]: all samples once, and then how often each sample's donor is drawn."""
     count = donors.max() + 1
     draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), _RESAMPLES)
