@@ -104,7 +104,8 @@ class ClassReading(Reading):
             if len(self.targets) > 1:
                 raise UserError(f"Name the class of each prevalence, as in {self.classes[0]}=0.2.")
             prevalence = {self.targets[0]: prevalence}
-        given = pd.Series(prevalence.values(), spelled(list(prevalence), self.classes, "class"), float)
+        names = [spelled([name], self.classes, "class")[0] for name in prevalence]
+        given = pd.Series(list(prevalence.values()), names, float)
         others = shares.drop(given.index).clip(lower=1e-9)
         rest = 1 - given.sum()
         adds_up = rest > 0 if len(others) else abs(rest) < 0.011

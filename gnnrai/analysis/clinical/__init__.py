@@ -1,0 +1,1 @@
+"""Whether a score adds to what a doctor already knows."""
