@@ -11,6 +11,7 @@ import pandas as pd
 from gnnrai.data.columns import require_columns
 from gnnrai.data.design import Design
 from gnnrai.data.layer_kinds import kind_of_layer
+from gnnrai.data.scales import ScaleVerdict
 from gnnrai.data.tasks.choice import OutcomeChoice
 from gnnrai.errors import UserError, some
 from gnnrai.frozen import Frozen
@@ -26,6 +27,8 @@ class About(Frozen):
     caveat: str = ""
     notes: tuple[str, ...] = ()
     """What was dropped, merged or transformed on the way in."""
+    scales: dict[str, ScaleVerdict] = {}
+    """By layer, the scale on which its file held the values. A layer that came from no file has none."""
     simulated: bool = False
     gene_sets: str | None = None
     network: str | None = None
@@ -45,7 +48,7 @@ class Cohort:
         design: What the sheet's columns mean.
         about: Its description, its notes and its default priors.
         ledger: Each sample and feature that its import dropped, merged or renamed.
-        kinds: The kind of each layer whose name does not tell it, such as {"rnaseq": "mrna"}.
+        kinds: The kind of each layer that is not named after its kind, such as {"rnaseq": "mrna"}.
 
     Example:
         >>> Cohort("mine", {"protein": values}, sheet, Design(label="diagnosis", classes=("control", "AD")))

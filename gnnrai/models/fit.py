@@ -1,6 +1,6 @@
 """A fit, the unit of work: one method on one gene set and one fold."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -11,6 +11,7 @@ from gnnrai.data.design import Design
 from gnnrai.data.layer_kinds import LAYER_KINDS, LayerKind, kind_of_layer
 from gnnrai.data.tasks.outcome import Outcome, Units
 from gnnrai.errors import UserError
+from gnnrai.models.normalisation import Normalisation, background
 from gnnrai.models.preprocessing import Inputs, Preprocessor
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ class FitInput:
     """`layers` holds the fit's features. A layer that is not in `networks` gets a graph learned from the data.
 
     `pathways` has a row per pathway (by its number), layer and feature. `training` marks the samples to learn from.
+    `backgrounds` holds the features that stand for each whole layer. Without it, the fit's own features are all there are.
     """
 
     layers: dict[str, pd.DataFrame]
@@ -33,6 +35,7 @@ class FitInput:
     spec: "RunSpec"
     seed: int
     kinds: dict[str, str] = field(default_factory=dict)
+    backgrounds: dict[str, pd.DataFrame] = field(default_factory=dict)
 
     @cached_property
     def units(self) -> Units:
@@ -59,9 +62,31 @@ class FitInput:
     def kind_of(self, layer: str) -> LayerKind:
         return LAYER_KINDS[kind_of_layer(layer, self.kinds.get(layer))]
 
-    def preprocess(self, standardise: bool) -> tuple[Preprocessor, Inputs]:
+    @cached_property
+    def measured(self) -> dict[str, pd.DataFrame]:
+        """The fit's features and the backgrounds, which together are what a preprocessor reads."""
+        layers = {}
+        for name, values in self.layers.items():
+            others = self.backgrounds.get(name, values)
+            layers[name] = pd.concat([values, others.loc[values.index, ~others.columns.isin(values.columns)]], axis=1)
+        return layers
+
+    def preprocess(self, standardise: bool, references: int | None = None) -> tuple[Preprocessor, Inputs]:
+        """`references` limits how many features measure a sample's loading. With 0, none is removed."""
         training = self.samples[self.training]
-        preprocessor = Preprocessor.fit(self.layers, training, self.spec.adjust_for, self.spec.covariates, standardise)
+        backgrounds = {name: self._normalisation(name, training.index, references) for name in self.layers}
+        spec = self.spec
+        preprocessor = Preprocessor.fit(
+            self.layers, training, spec.adjust_for, spec.covariates, standardise, backgrounds
+        )
         if not preprocessor.layers:
-            raise UserError("None of its genes varies and is measured in half of the training samples. Leave it out.")
-        return preprocessor, preprocessor.apply(self.layers, self.samples)
+            raise UserError("None of its genes varies and is measured in enough of the training samples. Leave it out.")
+        has_references = any(scale.loading.features for scale in preprocessor.layers.values())
+        return preprocessor, preprocessor.apply(self.measured if has_references else self.layers, self.samples)
+
+    def _normalisation(self, layer: str, ids: pd.Index, references: int | None) -> tuple[pd.DataFrame, Normalisation]:
+        whole = self.backgrounds[layer] if layer in self.backgrounds else background(self.layers[layer])
+        normalisation = Normalisation.fit(whole[whole.index.isin(ids)], self.kind_of(layer), references != 0)
+        if references:
+            normalisation = replace(normalisation, loading=normalisation.loading.first(references))
+        return whole, normalisation

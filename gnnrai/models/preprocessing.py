@@ -1,26 +1,23 @@
-"""Centring, covariate regression, scaling and imputation, all learned from training samples alone."""
+"""Normalisation, imputation, covariate regression and scaling, all learned from training samples alone."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
 
 import numpy as np
 import pandas as pd
 
 from gnnrai.arrays import under
 from gnnrai.data.columns import as_text, is_number, require_columns
-from gnnrai.data.priors import locate
 from gnnrai.frozen import Frozen
+from gnnrai.models.layer_scale import LayerScale, is_usable
+from gnnrai.models.loading import Loading
+from gnnrai.models.normalisation import Normalisation
 from gnnrai.models.results import StoredModel
 
-MIN_OBSERVED = 0.5
-"""A feature is used if it varies, and is measured in at least this share of the layer's training samples."""
+__all__ = ["ColumnCode", "Inputs", "LayerScale", "Preprocessor", "encode", "encode_columns", "is_usable"]
+
 _MAX_Z = 8
 """A gene that barely varies in training must not let one new value outweigh all others."""
-
-
-def is_usable(training: pd.DataFrame) -> pd.Series:
-    return (training.notna().mean() >= MIN_OBSERVED) & (training.max() > training.min())
 
 
 class ColumnCode(Frozen):
@@ -60,61 +57,6 @@ def encode_columns(names: Sequence[str], samples: pd.DataFrame) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class LayerScale:
-    """(values - [1, adjusters] @ coefficients) / scale, for each kept feature."""
-
-    features: list[str]
-    coefficients: np.ndarray
-    scale: np.ndarray
-
-    @classmethod
-    def fit(cls, layer: pd.DataFrame, adjusters: np.ndarray, standardise: bool) -> "LayerScale":
-        layer = layer.loc[:, is_usable(layer)]
-        values = layer.to_numpy(float)
-        design = _with_intercept(adjusters)
-        coefficients = _regress(values, design) if adjusters.shape[1] else np.nanmedian(values, axis=0)[None]
-        spread = np.nanstd(values - design @ coefficients, axis=0)
-        varies = spread > 1e-6 * np.nanstd(values, axis=0)
-        scale = spread if standardise else np.ones_like(spread)
-        return cls(list(layer.columns), coefficients, scale).only(varies)
-
-    def only(self, chosen: np.ndarray) -> "LayerScale":
-        return LayerScale(list(compress(self.features, chosen)), self.coefficients[:, chosen], self.scale[chosen])
-
-    def scaled(self, layer: pd.DataFrame, adjusters: np.ndarray) -> np.ndarray:
-        """[sample, feature], with NaN where a value is missing."""
-        return (self.values_of(layer) - _with_intercept(adjusters) @ self.coefficients) / self.scale
-
-    def values_of(self, layer: pd.DataFrame) -> np.ndarray:
-        place = locate(self.features, layer.columns)
-        return np.where(place >= 0, layer.to_numpy()[:, place], np.nan)
-
-    def refitted(self, layer: pd.DataFrame, adjusters: np.ndarray, standardise: bool) -> "LayerScale":
-        """The same features on another cohort's own scale. Those that are unusable there become 0."""
-        usable = LayerScale.fit(pd.DataFrame(self.values_of(layer), columns=self.features), adjusters, standardise)
-        place = pd.Index(self.features).get_indexer(usable.features)
-        coefficients = np.zeros_like(self.coefficients)
-        coefficients[:, place] = usable.coefficients
-        scale = np.full_like(self.scale, np.inf)
-        scale[place] = usable.scale
-        return LayerScale(self.features, coefficients, scale)
-
-
-def _with_intercept(adjusters: np.ndarray) -> np.ndarray:
-    return np.column_stack([np.ones(len(adjusters)), adjusters])
-
-
-def _regress(values: np.ndarray, design: np.ndarray) -> np.ndarray:
-    """Least squares for each column of `values`, over the rows where it is observed."""
-    observed = ~np.isnan(values)
-    coefficients = np.linalg.lstsq(design, np.nan_to_num(values), rcond=1e-9)[0]
-    for column in np.flatnonzero(~observed.all(0)):
-        rows = observed[:, column]
-        coefficients[:, column] = np.linalg.lstsq(design[rows], values[rows, column], rcond=1e-9)[0]
-    return coefficients
-
-
-@dataclass(frozen=True)
 class Inputs:
     """values: one [sample, feature] per layer, zero where absent. present: [sample, layer].
 
@@ -133,7 +75,7 @@ class Inputs:
 
 @dataclass(frozen=True)
 class Preprocessor:
-    """Turns layers and a sample sheet into a model's inputs. Missing values become 0."""
+    """Turns layers and a sample sheet into a model's inputs. A gap at random becomes 0, the typical value."""
 
     layers: dict[str, LayerScale]
     adjusters: list[ColumnCode]
@@ -148,14 +90,21 @@ class Preprocessor:
         adjust_for: Sequence[str],
         covariates: Sequence[str],
         standardise: bool,
+        backgrounds: Mapping[str, tuple[pd.DataFrame, Normalisation]] | None = None,
     ) -> "Preprocessor":
-        """Learn from the samples of the `training` sheet. A layer that has no usable feature there is left out."""
+        """Learn from the samples of the `training` sheet. A layer that has no usable feature there is left out.
+
+        `backgrounds` gives the features that stand for each whole layer, and what the training samples' values of them
+        showed. Without it, no loading is removed and every gap is at random.
+        """
         adjusters = [ColumnCode.fit(training[name]) for name in adjust_for]
         scales = {}
         for name, layer in layers.items():
-            sheet = training[training.index.isin(layer.index)]
-            if len(sheet) > 1:
-                scales[name] = LayerScale.fit(layer.loc[sheet.index], encode(adjusters, sheet), standardise)
+            ids = training.index[training.index.isin(layer.index)]
+            if len(ids) > 1:
+                whole, normalisation = backgrounds[name] if backgrounds else (layer, Normalisation())
+                columns = encode(adjusters, training.loc[ids])
+                scales[name] = LayerScale.fit(layer.loc[ids], whole.loc[ids], normalisation, columns, standardise)
         usable = {name: scale for name, scale in scales.items() if scale.features}
         return cls(usable, adjusters, [ColumnCode.fit(training[name]) for name in covariates], standardise)
 
@@ -198,7 +147,11 @@ class Preprocessor:
     def stored(self) -> StoredModel:
         arrays = under("coefficients", {name: scale.coefficients for name, scale in self.layers.items()})
         arrays |= under("scale", {name: scale.scale for name, scale in self.layers.items()})
+        arrays |= under("fill", {name: scale.fill for name, scale in self.layers.items()})
+        loadings = {name: scale.loading for name, scale in self.layers.items() if scale.loading.features}
+        arrays |= under("levels", {name: loading.levels for name, loading in loadings.items()})
         labels = {
+            "references": {name: loading.features for name, loading in loadings.items()},
             "features": {name: scale.features for name, scale in self.layers.items()},
             "adjusters": [code.model_dump() for code in self.adjusters],
             "covariates": [code.model_dump() for code in self.covariates],
@@ -208,10 +161,16 @@ class Preprocessor:
 
     @classmethod
     def restore(cls, model: StoredModel) -> "Preprocessor":
-        layers = {
-            name: LayerScale(features, model.arrays[f"coefficients/{name}"], model.arrays[f"scale/{name}"])
-            for name, features in model.labels["features"].items()
-        }
+        layers = {name: _restored_scale(model, name) for name in model.labels["features"]}
         adjusters = [ColumnCode(**code) for code in model.labels["adjusters"]]
         covariates = [ColumnCode(**code) for code in model.labels["covariates"]]
         return cls(layers, adjusters, covariates, model.labels["standardised"])
+
+
+def _restored_scale(model: StoredModel, layer: str) -> LayerScale:
+    """A model that stores no fills and no references has none."""
+    scale = model.arrays[f"scale/{layer}"]
+    fill = model.arrays.get(f"fill/{layer}", np.full(len(scale), np.nan))
+    references = model.labels.get("references", {}).get(layer)
+    loading = Loading(references, model.arrays[f"levels/{layer}"]) if references else Loading()
+    return LayerScale(model.labels["features"][layer], model.arrays[f"coefficients/{layer}"], scale, fill, loading)

@@ -16,6 +16,7 @@ from gnnrai.data.cohort import Cohort
 from gnnrai.errors import UserError
 from gnnrai.models.fit import FitInput
 from gnnrai.models.learner import OnEpoch
+from gnnrai.models.normalisation import background
 from gnnrai.models.results import FitResult
 from gnnrai.models.table import METHODS
 from gnnrai.names import LEARNED_NETWORKS
@@ -28,6 +29,7 @@ def fit_inputs(run: Run, cohort: Cohort, fits: Sequence[Fit]) -> list[FitInput]:
     """For fits of one gene set."""
     manifest = run.manifest
     layers = {layer: cohort.layers[layer][genes] for layer, genes in run.features(fits[0].gene_set).items()}
+    backgrounds = {layer: background(cohort.layers[layer]) for layer in layers}
     edges = run.table("network")
     networks = {
         layer: edges[edges["layer"] == layer]
@@ -48,6 +50,7 @@ def fit_inputs(run: Run, cohort: Cohort, fits: Sequence[Fit]) -> list[FitInput]:
             spec=run.spec,
             seed=_seed(run, fit),
             kinds=manifest.kinds,
+            backgrounds=backgrounds,
         )
         for fit in fits
     ]

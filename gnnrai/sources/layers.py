@@ -1,31 +1,19 @@
 """Turning a matrix as it was read into a layer: symbols, one column per gene, and the log scale."""
 
-from typing import Literal
-
 import numpy as np
 import pandas as pd
 
-from gnnrai.data.layer_kinds import LAYER_KINDS, LayerKind, kind_of_layer
-from gnnrai.errors import UserError, some
+from gnnrai.data.genes import Species
+from gnnrai.data.layer_kinds import LAYER_KINDS, kind_of_layer
+from gnnrai.data.scales import Scale, ScaleVerdict, Zeros
+from gnnrai.errors import some
 from gnnrai.sources.ledger import Ledger
+from gnnrai.sources.scale_verdicts import judge
 from gnnrai.sources.symbols import Ids, one_column_per_gene
 
-Scale = Literal["logged", "unlogged", "counts"]
-"""Values to use as they are, to take log2 of, or to divide by their library's size first."""
-_LARGEST_LOG = 50
-"""No instrument spans more than 50 doublings, so larger values have not been logged."""
-_SMALLEST_LIBRARY = 10
-_SAMPLED_CELLS = 10**6
+__all__ = ["Scale", "guess_scale", "tidy_layer", "transformed"]
+
 _BLOCK_CELLS = 2**22
-_SCALE_NOTES = {
-    "logged": "values are used on the scale given, with no logarithm taken.",
-    "unlogged": "values were not logged, so log2(value + 1) was taken.",
-    "counts": "raw counts were divided by each sample's library size, as log2(counts per million + 1).",
-}
-
-
-def _kind(name: str, kind: str | None) -> LayerKind:
-    return LAYER_KINDS[kind_of_layer(name, kind)]
 
 
 def tidy_layer(
@@ -35,14 +23,18 @@ def tidy_layer(
     scale: Scale | None = None,
     ids: Ids | None = None,
     kind: str | None = None,
+    zeros: Zeros | None = None,
+    species: Species | None = None,
 ) -> pd.DataFrame:
-    """`scale`, `ids` and `kind` override what the values, the features and the name suggest."""
-    usual = guess_scale(name, values, kind)
-    if usual == "logged" and scale not in (None, usual) and (values.to_numpy() < 0).any():
-        raise UserError(f"Layer '{name}' has negative values, so it is already logged or centred. Do not log it.")
-    array, notes = _logged(values.to_numpy(), scale or usual, _kind(name, kind))
+    """`scale`, `zeros`, `ids` and `species` overrule what the values and the features suggest."""
+    verdict = judge(values.to_numpy(), LAYER_KINDS[kind_of_layer(name, kind)], scale, zeros)
+    array, notes = transformed(values.to_numpy(), verdict)
+    if not kind and name not in LAYER_KINDS:
+        notes.append(f"what it measures was not stated, so its kind is 'other'. To state it, use --kind {name}=KIND.")
+    ledger.scales[name] = verdict
     ledger.notes += [f"{name}: {note}" for note in notes]
-    layer = one_column_per_gene(name, pd.DataFrame(array, values.index, values.columns, copy=False), ledger, ids, kind)
+    logged = pd.DataFrame(array, values.index, values.columns, copy=False)
+    layer = one_column_per_gene(name, logged, ledger, ids, kind, species=species)
     is_empty = np.isnan(layer.to_numpy()).all(1)
     if not is_empty.any():
         return layer
@@ -52,42 +44,38 @@ def tidy_layer(
 
 
 def guess_scale(name: str, values: pd.DataFrame, kind: str | None = None) -> Scale:
-    """Counts and intensities are hardly ever negative, and too large for logarithms. Counts are whole numbers."""
-    layer_kind = _kind(name, kind)
-    sampled = values.to_numpy()[:, :: max(1, values.size // _SAMPLED_CELLS)]
-    observed = sampled[np.isfinite(sampled) & (sampled != 0)]
-    if not layer_kind.may_need_log or not observed.size:
-        return "logged"
-    if (observed < 0).mean() >= 0.01 or (observed > _LARGEST_LOG).mean() <= 0.005:
-        return "logged"
-    are_whole = observed.min() > 0 and (observed % 1 == 0).mean() > 0.5
-    return "counts" if are_whole and layer_kind.may_be_counts and values.shape[1] >= _SMALLEST_LIBRARY else "unlogged"
+    return judge(values.to_numpy(), LAYER_KINDS[kind_of_layer(name, kind)]).scale
 
 
-def _logged(values: np.ndarray, scale: Scale, kind: LayerKind) -> tuple[np.ndarray, list[str]]:
-    """Each sample is scaled by its own values alone, so that no sample changes another."""
+def transformed(values: np.ndarray, verdict: ScaleVerdict) -> tuple[np.ndarray, list[str]]:
+    """The values on the log scale, and notes on that. No sample's values change another's."""
+    takes_log = verdict.scale != "logged"
     result = np.empty(values.shape, "float32")
     infinite = 0
     undetected = 0
+    negative = 0
     rows_per_block = max(16, _BLOCK_CELLS // max(1, values.shape[1]))
     for start in range(0, len(values), rows_per_block):
         rows = slice(start, start + rows_per_block)
-        block = values[rows].astype("float32" if scale == "logged" else float, order="C")
+        block = values[rows].astype(float if takes_log else "float32", order="C")
         is_infinite = np.isinf(block)
         infinite += is_infinite.sum()
         block[is_infinite] = np.nan
-        if scale != "logged":
-            is_undetected = block <= 0 if kind.zero_is_undetected else block < 0
-            undetected += is_undetected.sum()
-            block[is_undetected] = np.nan
-            if scale == "counts":
-                millions = np.nansum(block, 1, float, keepdims=True) / 1e6
-                block /= np.where(millions, millions, np.nan)
-            block = np.log2(block + 1)
-        result[rows] = block
-    notes = [_SCALE_NOTES[scale]]
+        if takes_log:
+            negative += (block < 0).sum()
+            block = block.clip(0)
+        if verdict.zeros == "undetected":
+            undetected += (block == 0).sum()
+            block[block == 0] = np.nan
+        if verdict.scale == "counts":
+            millions = np.nansum(block, 1, float, keepdims=True) / 1e6
+            block /= np.where(millions, millions, np.nan)
+        result[rows] = np.log2(block + 1) if takes_log else block
+    notes = [f"the values were {verdict.transform}, since {verdict.reason}."]
     if infinite:
         notes.append(f"{infinite:,} infinite values count as missing.")
+    if negative:
+        notes.append(f"{negative:,} negative values ({negative / values.size:.1%} of all) were raised to zero first.")
     if undetected:
-        notes.append(f"{undetected:,} values of zero or less count as not detected.")
+        notes.append(f"{undetected:,} zeros count as not detected.")
     return result, notes

@@ -6,6 +6,8 @@ from typing import Literal
 
 import pandas as pd
 
+from gnnrai.data.scales import ScaleVerdict
+
 COLUMNS = ["layer", "kind", "id", "fate", "became"]
 
 
@@ -14,6 +16,7 @@ class Ledger:
     """`notes` sum up in sentences. `table` lists each sample and feature that did not pass unchanged."""
 
     notes: list[str] = field(default_factory=list)
+    scales: dict[str, ScaleVerdict] = field(default_factory=dict)
     _parts: list[pd.DataFrame] = field(default_factory=list)
 
     def record(

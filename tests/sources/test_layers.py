@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gnnrai.data import genes, selection
-from gnnrai.errors import UserError
 from gnnrai.sources import layers
 from gnnrai.sources.ledger import Ledger
 
@@ -75,8 +74,10 @@ def test_counts_do_not_depend_on_sequencing_depth_or_on_other_samples(seed, dept
 
 
 @pytest.mark.parametrize("scale", ["unlogged", "counts"])
-def test_a_logged_layer_with_one_negative_value_is_never_logged_again(scale):
+def test_any_correction_is_followed_and_its_cost_is_noted(scale):
     logged = pd.DataFrame(np.random.default_rng(0).uniform(1, 12, (50, 40))).rename(columns="f{}".format)
     logged.iloc[-1, -1] = -0.1
-    with pytest.raises(UserError, match="already logged"):
-        layers.tidy_layer("mrna", logged, Ledger(), scale)
+    ledger = Ledger()
+    assert layers.tidy_layer("mrna", logged, ledger, scale).iloc[-1, -1] == 0
+    assert "although hardly any is above 50" in ledger.notes[0]
+    assert "1 negative values" in ledger.notes[1]

@@ -1,0 +1,65 @@
+"""What a whole layer says about its samples' loading and its gaps. Nothing here sees an outcome."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from gnnrai.data.layer_kinds import LayerKind
+from gnnrai.models.gaps import ALL_RANDOM, fills, random_gap_share
+from gnnrai.models.loading import Loading
+
+LEAST_FEATURES = 300
+"""A smaller layer is usually a chosen panel, whose features may rightly all rise with the outcome."""
+_BACKGROUND_FEATURES = 2000
+_LEAST_LOG_LEVEL = 3
+_BLOCK_FEATURES = 5000
+
+
+def background(layer: pd.DataFrame) -> pd.DataFrame:
+    """The features that stand for the whole layer. Only their names choose them, so no sample and no gene set does."""
+    order = np.argsort(pd.util.hash_array(layer.columns.to_numpy(object), categorize=False), kind="stable")
+    return layer.iloc[:, order[:_BACKGROUND_FEATURES]]
+
+
+def holds_log_amounts(values: pd.DataFrame, kind: LayerKind) -> bool:
+    """Shares and values squeezed between 0 and 1 are not. Of an unknown kind, nor are ratios and scores around 0."""
+    if kind.is_amount is False:
+        return False
+    array = values.to_numpy()
+    measured = array[~np.isnan(array)]
+    if not measured.size or (measured.min() >= 0 and measured.max() <= 1):
+        return False
+    return kind.is_amount or bool(np.median(measured) > _LEAST_LOG_LEVEL)
+
+
+@dataclass(frozen=True)
+class Normalisation:
+    """By default it changes nothing."""
+
+    loading: Loading = field(default_factory=Loading)
+    random_gap_share: float = ALL_RANDOM
+
+    @classmethod
+    def fit(cls, training: pd.DataFrame, kind: LayerKind, loading: bool = True, gaps: bool = True) -> "Normalisation":
+        """From the training samples of a layer's `background`. `loading` and `gaps` switch each step on."""
+        if not holds_log_amounts(training, kind):
+            return cls()
+        is_whole = training.shape[1] >= LEAST_FEATURES
+        return cls(
+            Loading.fit(training) if loading and is_whole else Loading(),
+            random_gap_share(training) if gaps else ALL_RANDOM,
+        )
+
+
+def normalised(values: pd.DataFrame, kind: LayerKind, loading: bool = True, gaps: bool = True) -> pd.DataFrame:
+    """A whole layer without its samples' loading, and with low values for what was not detected. Other gaps stay.
+
+    It is learned from all of these samples, so it is for tests and figures, and never for a model that is scored.
+    """
+    normalisation = Normalisation.fit(background(values), kind, loading, gaps)
+    result = values.to_numpy("float32") - normalisation.loading.offsets(values).astype("float32")[:, None]
+    for start in range(0, result.shape[1], _BLOCK_FEATURES):
+        block = result[:, start : start + _BLOCK_FEATURES]
+        np.copyto(block, fills(block.astype(float), normalisation.random_gap_share), where=np.isnan(block))
+    return pd.DataFrame(result, values.index, values.columns, copy=False)
