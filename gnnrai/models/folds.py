@@ -30,7 +30,7 @@ def assign_folds(
         is_test = (samples[design.split] == "test").to_numpy()
         leaking = samples.index[is_test & np.isin(donors, donors[~is_test])]
         if len(leaking):
-            raise UserError(f"These test samples have a donor who is also in the training rows: {some(leaking)}.")
+            raise UserError(f"These test samples have a donor or a replicate in the training rows: {some(leaking)}.")
         task.require_variety(samples[is_test])
         assignment = np.tile(np.where(is_test, 0, ALWAYS_TRAINING), (repeats, 1))
     else:

@@ -1,13 +1,14 @@
 """From a spec to a run's folder, ready to train."""
 
 import time
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from gnnrai.data import selection
+from gnnrai.data import outcome_copies, replicates, selection
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.columns import is_number, require_columns
 from gnnrai.data.design import Design
@@ -37,11 +38,14 @@ def write_plan(spec: RunSpec, folder: Path) -> None:
             "sheet is the outcome, choose that."
         )
     outcome_columns = {*design.outcome_names, *cohort.design.outcome_names}
+    checksum = cohort.checksum
+    cohort, copies = _without_outcome_copies(spec, cohort, sheet, design, notes)
     features = measured_features(spec, cohort, outcome_columns, notes)
     samples = _chosen_samples(spec, cohort, sheet, design, features)
     samples, design = design.task.narrowed(samples, spec.horizon)
     _require_usable_columns(spec, samples, design, cohort.design)
     design = _run_design(spec, design, samples, notes)
+    samples, design = _with_replicates_together(cohort, samples, design, notes)
     folds = assign_folds(samples, design, spec.folds, spec.repeats, spec.seed, spec.hold_out)
     features = trainable_features(features, cohort, samples, folds, notes)
 
@@ -51,10 +55,11 @@ def write_plan(spec: RunSpec, folder: Path) -> None:
         spec=spec,
         design=design,
         about=cohort.about,
-        cohort_checksum=cohort.checksum,
+        cohort_checksum=checksum,
         gene_sets=_sizes(features),
         layers=tuple(_layers(spec, features)),
         kinds=cohort.kinds,
+        outcome_copies=copies,
         networks=graphs.sources,
         folds=folds.max() + 1,
         stored_models=(spec.model, RIDGE),
@@ -74,6 +79,28 @@ def write_plan(spec: RunSpec, folder: Path) -> None:
     _edge_table(graphs.edges).to_parquet(run.table_file("network"), index=False)
     hashes = fingerprints(cohort.layers, run.features(ALL))
     hashes[hashes[SAMPLE_ID].isin(samples.index)].to_parquet(run.table_file("fingerprints"), index=False)
+
+
+def _without_outcome_copies(
+    spec: RunSpec, cohort: Cohort, sheet: pd.DataFrame, design: Design, notes: list[str]
+) -> tuple[Cohort, dict[str, list[str]]]:
+    samples = selection.choose(sheet, spec.keep, spec.drop)
+    layers = {name: cohort.layers[name] for name in spec.layers}
+    copies = outcome_copies.find(layers, samples[design.task.is_known(samples)], design)
+    if not copies:
+        return cohort, copies
+    notes.append(outcome_copies.describe(copies))
+    remaining = {name: cohort.layers[name].drop(columns=features) for name, features in copies.items()}
+    return replace(cohort, layers=cohort.layers | remaining), copies
+
+
+def _with_replicates_together(
+    cohort: Cohort, samples: pd.DataFrame, design: Design, notes: list[str]
+) -> tuple[pd.DataFrame, Design]:
+    groups = replicates.near_identical(cohort, samples, design)
+    if groups:
+        notes.append(replicates.describe(samples, design, groups, named=False))
+    return replicates.as_one_donor(samples, design, groups)
 
 
 def _layers(spec: RunSpec, features: pd.DataFrame) -> list[str]:

@@ -43,6 +43,8 @@ class Manifest(Frozen):
     layers: tuple[str, ...]
     kinds: dict[str, str]
     """As in `Cohort`."""
+    outcome_copies: dict[str, list[str]] = {}
+    """By layer, the cohort's features that give the outcome away. Nothing may use them."""
     networks: dict[str, str]
     """Where each layer's edges come from."""
     folds: int
