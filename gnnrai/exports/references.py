@@ -4,8 +4,8 @@ from gnnrai.sources import catalogue
 from gnnrai.sources.built_in import REACTOME
 
 PAPERS = {
-    "gnnrai": "Effective integration of multi-omics with prior knowledge to identify biomarkers via explainable graph "
-    "neural networks. npj Systems Biology and Applications, 2025. doi:10.1038/s41540-025-00519-9",
+    "gnnrai": "Effective integration of multi-omics with prior knowledge to identify biomarkers "
+    "via explainable graph neural networks. npj Systems Biology and Applications, 2025. doi:10.1038/s41540-025-00519-9",
     "multilevel": "Yan H, et al. Prior knowledge-guided multilevel graph neural network for tumor risk prediction and "
     "interpretation via multi-omics data integration. Briefings in Bioinformatics, 2024. doi:10.1093/bib/bbae184",
     "gradients": "Sundararajan M, Taly A, Yan Q. Axiomatic attribution for deep networks. ICML, 2017: 3319-3328",
@@ -18,6 +18,8 @@ PAPERS = {
     "classification and biomarker identification. Nature Communications, 2021. doi:10.1038/s41467-021-23774-w",
     "pathcnn": "Oh JH, et al. PathCNN: interpretable convolutional neural networks for survival prediction and pathway "
     "analysis applied to glioblastoma. Bioinformatics, 2021; 37(Supplement 1): i443-i450",
+    "tripod": "Collins GS, et al. TRIPOD+AI statement: updated guidance for reporting clinical prediction models that "
+    "use regression or machine learning methods. BMJ, 2024; 385: e078378. doi:10.1136/bmj-2023-078378",
 }
 _BUILT_IN = {
     REACTOME: "Reactome, January 2025. https://reactome.org",
@@ -28,4 +30,4 @@ _BUILT_IN = {
 def of_data(name: str) -> str | None:
     """A cohort's or prior's reference, if it is public."""
     entry = catalogue.entries().get(name)
-    return f"{entry.citation}. Obtained from {entry.source}" if entry else _BUILT_IN.get(name)
+    return f"{entry.reference or entry.citation}. Obtained from {entry.source}" if entry else _BUILT_IN.get(name)

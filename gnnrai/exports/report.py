@@ -1,22 +1,24 @@
 """A finished run as one HTML file that needs no network. It names no sample."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from gnnrai import atomic
-from gnnrai.analysis import annotation, findings, glossary
+from gnnrai.analysis import findings, glossary, participants
 from gnnrai.analysis.caveats import caveats
 from gnnrai.analysis.run import Run
 from gnnrai.csv_text import is_sample_level
+from gnnrai.exports import references, tripod
 from gnnrai.exports.command import command
 from gnnrai.exports.images import PLOTLY_CONFIG
 from gnnrai.exports.methods import methods
+from gnnrai.exports.sections import Section, Table, table, table_as_given
 from gnnrai.models.table import MODEL_TITLES
 from gnnrai.names import ALL
 
@@ -27,19 +29,9 @@ if TYPE_CHECKING:
 
 _ROWS = 25
 _PAIRS = 10
-_SECTIONS = {
-    "top_biomarkers": "genes",
-    "gene_network": "genes",
-    "interactions": "pairs",
-    "interaction_heat_map": "pairs",
-}
+_GENE_FIGURES = ("top_biomarkers", "volcano", "gene_network")
+_PAIR_FIGURES = ("interactions", "interaction_heat_map")
 _WIDE = ("gene_network", "interactions", "interaction_heat_map", "kaplan_meier")
-
-
-class _Table(NamedTuple):
-    header: list[str]
-    rows: list[list[str]]
-    notes: list[str]
 
 
 def save_report(run: Run, path: str | Path) -> None:
@@ -59,6 +51,8 @@ def report_page(run: Run, figures: Mapping[str, "Drawing"] | None = None) -> str
     from plotly.offline import get_plotlyjs
 
     run.finished(ALL)
+    sections = [section for section in _sections(run, _anonymous_figures(run, figures)) if section]
+    titles = [tripod.FINDINGS, tripod.CAVEATS, *(section.title for section in sections), tripod.METHODS]
     sentences = findings.findings(run)
     if run.peers():
         sentences.append(findings.peer_verdict(run))
@@ -69,15 +63,21 @@ def report_page(run: Run, figures: Mapping[str, "Drawing"] | None = None) -> str
         description=findings.description(run),
         findings=sentences,
         caveats=caveats(run),
-        figures=_sections(run, figures),
-        tables=_tables(run),
+        sections=sections,
+        wide=_WIDE,
+        drawn=_as_html,
         methods=methods(run),
         command=None if names_samples else command(run),
+        checklist=table_as_given("", tripod.checklist(titles), [references.PAPERS["tripod"]]),
         plotly=get_plotlyjs(),
     )
 
 
-def _sections(run: Run, figures: Mapping[str, "Drawing"] | None) -> dict[str, list[dict[str, Any]]]:
+def _as_html(name: str, figure: "Drawing") -> str:
+    return str(figure.to_html(full_html=False, include_plotlyjs=False, config=PLOTLY_CONFIG, div_id=name))
+
+
+def _anonymous_figures(run: Run, figures: Mapping[str, "Drawing"] | None) -> dict[str, "Drawing"]:
     from gnnrai import plots
     from gnnrai.plots.by_name import usual
 
@@ -86,13 +86,60 @@ def _sections(run: Run, figures: Mapping[str, "Drawing"] | None) -> dict[str, li
         figures["predicted_observed"] = plots.predicted_observed(run, named=False)
     if len(run.separate_sets) < 2:
         figures.pop("metric_by_set", None)
-    sections: dict[str, list[dict[str, Any]]] = {"performance": [], "genes": [], "pairs": []}
-    for name, figure in figures.items():
-        if not is_sample_level(figure.table):
-            html = figure.to_html(full_html=False, include_plotlyjs=False, config=PLOTLY_CONFIG, div_id=name)
-            drawn = {"html": html, "caption": figure.caption, "wide": name in _WIDE}
-            sections[_SECTIONS.get(name, "performance")].append(drawn)
-    return sections
+    return {name: figure for name, figure in figures.items() if not is_sample_level(figure.table)}
+
+
+def _sections(run: Run, figures: dict[str, "Drawing"]) -> Iterator[Section]:
+    """The figures that no other section takes are of performance."""
+
+    def taken(names: Sequence[str]) -> dict[str, "Drawing"]:
+        return {name: figures.pop(name) for name in names if name in figures}
+
+    of_genes = taken(_GENE_FIGURES)
+    of_pairs = taken(_PAIR_FIGURES)
+    yield Section(tripod.DATA, tables=_data_tables(run))
+    yield Section(tripod.PERFORMANCE, tables=_performance_tables(run), figures=figures)
+    yield Section("Biomarkers", tables=_gene_tables(run), figures=of_genes)
+    yield Section("Interactions", tables=_pair_tables(run), figures=of_pairs)
+
+
+def _data_tables(run: Run) -> list[Table]:
+    return [
+        table_as_given("The samples", participants.cohort_table(run)),
+        table_as_given("From the cohort to the analysis", participants.sample_flow(run)),
+        table_as_given("From the measurements to the model", participants.feature_flow(run)),
+        table_as_given("Missing data", participants.missing_values(run)),
+        table_as_given("Changes on the way in", participants.import_changes(run)),
+    ]
+
+
+def _performance_tables(run: Run) -> list[Table]:
+    terms = glossary.run_terms(run)
+    notes = [*(metric.meaning for metric in run.task.metrics.values()), glossary.INTERVAL, glossary.RIDGE]
+    return [
+        table("Beside the baselines, in held-out samples", _baselines(run), terms, notes),
+        table("Sample columns on their own", run.confounders(), terms),
+    ]
+
+
+def _gene_tables(run: Run) -> list[Table]:
+    tested = ["q_value"] if run.permutations() else []
+    terms = glossary.run_terms(run)
+    genes = run.biomarkers()
+    if run.marked_classes:
+        genes = genes.groupby("class").head(max(1, _ROWS // len(run.marked_classes))).sort_values(["class", "rank"])
+    columns = ["rank", "gene", "layer", "score", *tested, "direction", "stability", "effect", "plain_q"]
+    tables = [table("Top genes", genes[columns].head(_ROWS), terms, [run.method.words.gene_score])]
+    if len(run.manifest.gene_sets) > 1:
+        pathways = run.pathways()[["rank", "pathway", "layer", "genes", "score", "z_score"]]
+        tables.append(table("Top gene sets", pathways.head(_ROWS), terms, [glossary.PATHWAY_SCORE]))
+    return tables
+
+
+def _pair_tables(run: Run) -> list[Table]:
+    tested = ["q_value"] if run.permutations() else []
+    pairs = run.interactions()[["rank", "set_a", "set_b", "score", "times_in_top_tenth", *tested]]
+    return [table("Top pairs", pairs.head(_PAIRS), glossary.run_terms(run), [glossary.INTERACTION_SCORE])]
 
 
 @cache
@@ -103,27 +150,6 @@ def _template() -> "jinja2.Template":
     return jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined).from_string(source)
 
 
-def _tables(run: Run) -> dict[str, _Table | None]:
-    tested = ["q_value"] if run.permutations() else []
-    terms = glossary.run_terms(run)
-    genes = run.biomarkers()
-    if run.marked_classes:
-        genes = genes.groupby("class").head(max(1, _ROWS // len(run.marked_classes))).sort_values(["class", "rank"])
-    gene_columns = ["rank", "gene", "layer", "score", *tested, "direction", "stability", "effect", "plain_q"]
-    pathways = run.pathways()[["rank", "pathway", "layer", "genes", "score", "z_score"]]
-    enriched = findings.significant(annotation.enrichment(run)).drop(columns="genes") if tested else pd.DataFrame()
-    pairs = run.interactions()[["rank", "set_a", "set_b", "score", "times_in_top_tenth", *tested]].head(_PAIRS)
-    meanings = [metric.meaning for metric in run.task.metrics.values()]
-    return {
-        "baselines": _table(_baselines(run), terms, [*meanings, glossary.INTERVAL, glossary.RIDGE]),
-        "confounders": _table(run.confounders(), terms),
-        "genes": _table(genes[gene_columns], terms, [run.method.words.gene_score]),
-        "pathways": _table(pathways, terms, [glossary.PATHWAY_SCORE]) if len(run.manifest.gene_sets) > 1 else None,
-        "enrichment": _table(enriched, terms),
-        "pairs": _table(pairs, terms, [glossary.INTERACTION_SCORE]),
-    }
-
-
 def _baselines(run: Run) -> pd.DataFrame:
     """Models by metrics, each with its interval."""
     titles = {name: metric.title for name, metric in run.task.metrics.items()}
@@ -131,26 +157,5 @@ def _baselines(run: Run) -> pd.DataFrame:
     rows = rows[rows["metric"].isin(titles)]
     numbers = rows[["value", "ci_low", "ci_high"]].map(findings.number)
     cells = rows.assign(text=numbers["value"] + " (" + numbers["ci_low"] + " to " + numbers["ci_high"] + ")")
-    table = cells.pivot(index="model", columns="metric", values="text").reindex(rows["model"].unique(), columns=titles)
-    return table.rename(index=MODEL_TITLES, columns=titles).reset_index()
-
-
-def _table(rows: pd.DataFrame, known: Mapping[str, glossary.Term], notes: Sequence[str] = ()) -> _Table | None:
-    """The first rows as text, with what each column means."""
-    if rows.empty:
-        return None
-    terms = {column: glossary.term(column, known) for column in rows}
-    cells = []
-    for row in rows.head(_ROWS).itertuples(index=False):
-        cells.append([_cell(value, term.form) for value, term in zip(row, terms.values(), strict=True)])
-    titles = {term.meaning: term.title for column, term in terms.items() if term.meaning and column != "score"}
-    meanings = [meaning if ": " in meaning else f"{title}: {meaning.rstrip('.')}." for meaning, title in titles.items()]
-    return _Table([term.title for term in terms.values()], cells, [*notes, *meanings])
-
-
-def _cell(value: Any, form: str | None) -> str:
-    if pd.isna(value):
-        return ""
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    return str((form or "%s") % value)
+    wide = cells.pivot(index="model", columns="metric", values="text").reindex(rows["model"].unique(), columns=titles)
+    return wide.rename(index=MODEL_TITLES, columns=titles).reset_index()

@@ -13,6 +13,7 @@ from gnnrai.data.cohort import Cohort
 from gnnrai.data.columns import is_number, require_columns
 from gnnrai.data.design import Design
 from gnnrai.data.fingerprints import fingerprints
+from gnnrai.data.flow import Flow, LayerFlow, Step
 from gnnrai.data.priors import Network
 from gnnrai.errors import UserError, some
 from gnnrai.models.folds import assign_folds
@@ -38,10 +39,10 @@ def write_plan(spec: RunSpec, folder: Path) -> None:
             "sheet is the outcome, choose that."
         )
     outcome_columns = {*design.outcome_names, *cohort.design.outcome_names}
-    checksum = cohort.checksum
+    imported = cohort
     cohort, copies = _without_outcome_copies(spec, cohort, sheet, design, notes)
     features = measured_features(spec, cohort, outcome_columns, notes)
-    samples = _chosen_samples(spec, cohort, sheet, design, features)
+    samples, steps = _chosen_samples(spec, cohort, sheet, design, features)
     samples, design = design.task.narrowed(samples, spec.horizon)
     _require_usable_columns(spec, samples, design, cohort.design)
     design = _run_design(spec, design, samples, notes)
@@ -55,7 +56,7 @@ def write_plan(spec: RunSpec, folder: Path) -> None:
         spec=spec,
         design=design,
         about=cohort.about,
-        cohort_checksum=checksum,
+        cohort_checksum=imported.checksum,
         gene_sets=_sizes(features),
         layers=tuple(_layers(spec, features)),
         kinds=cohort.kinds,
@@ -63,6 +64,7 @@ def write_plan(spec: RunSpec, folder: Path) -> None:
         networks=graphs.sources,
         folds=folds.max() + 1,
         stored_models=(spec.model, RIDGE),
+        flow=Flow(samples=steps, layers={name: LayerFlow.of(imported, name, samples.index) for name in spec.layers}),
         notes=tuple(notes),
         versions={name: version(name) for name in _LIBRARIES},
         created=time.time(),
@@ -109,11 +111,19 @@ def _layers(spec: RunSpec, features: pd.DataFrame) -> list[str]:
 
 def _chosen_samples(
     spec: RunSpec, cohort: Cohort, sheet: pd.DataFrame, design: Design, features: pd.DataFrame
-) -> pd.DataFrame:
+) -> tuple[pd.DataFrame, tuple[Step, ...]]:
+    """And how many remained after each step of the choice."""
     has_layer = cohort.has_layers()[_layers(spec, features)]
     is_measured = has_layer.all(axis=1) if spec.complete_only else has_layer.any(axis=1)
-    samples = selection.choose(sheet[is_measured], spec.keep, spec.drop)
-    return samples[design.task.is_known(samples)]
+    chosen = selection.choose(sheet[is_measured], spec.keep, spec.drop)
+    known = chosen[design.task.is_known(chosen)]
+    counts = {
+        "In the cohort": len(sheet),
+        "Measured in every layer" if spec.complete_only else "Measured in a layer that is used": is_measured.sum(),
+        "Chosen for this run": len(chosen),
+        "With a known outcome": len(known),
+    }
+    return known, tuple(Step(what=what, count=count) for what, count in counts.items())
 
 
 def _require_usable_columns(spec: RunSpec, samples: pd.DataFrame, design: Design, imported: Design) -> None:

@@ -43,6 +43,8 @@ class Entry(Frozen):
     source: str
     terms: str
     citation: str
+    reference: str = ""
+    """The citation in full, for a report."""
     files: tuple[Source, ...]
     adjust_for: tuple[str, ...] = ()
     """The columns that a run on this cohort regresses out, unless it is told otherwise."""
@@ -76,6 +78,8 @@ def study(study_id: str) -> Entry:
         "source": f"https://www.cbioportal.org/study/summary?id={study_id}",
         "terms": "Open Database License unless the study says otherwise; TCGA data have their own terms.",
         "citation": "cBioPortal, and the study's authors",
+        "reference": "Cerami E, et al. The cBio cancer genomics portal: an open platform for exploring "
+        "multidimensional cancer genomics data. Cancer Discovery, 2012; 2(5): 401-404. Cite the study's authors too",
         "files": [{"url": f"{server.rstrip('/')}/{study_id}.tar.gz"}],
     }
     fields |= _listed().get(study_id, {})

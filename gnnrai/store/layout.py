@@ -12,6 +12,7 @@ import pandas as pd
 from gnnrai.arrays import Arrays, of_kind, under
 from gnnrai.data.cohort import About
 from gnnrai.data.design import Design
+from gnnrai.data.flow import Flow
 from gnnrai.data.tasks.task import Task
 from gnnrai.frozen import Frozen
 from gnnrai.models.method import MainMethod
@@ -50,6 +51,8 @@ class Manifest(Frozen):
     folds: int
     stored_models: tuple[str, ...]
     """The methods that can predict new samples: the run's own, then any that stand beside it."""
+    flow: Flow | None = None
+    """None where the release that trained the run did not record it."""
     notes: tuple[str, ...]
     versions: dict[str, str]
     created: float
