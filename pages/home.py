@@ -21,7 +21,8 @@ def headline(run: Run, gene_set: str) -> None:
     figures = findings.headline(run, gene_set)
     task = run.task
     main = task.metrics[task.main_metric]
-    cards = {task.main_metric: (f"Held-out {main.title}", main.meaning)}
+    main_title = f"{main.title}, not held out" if run.manifest.not_held_out else f"Held-out {main.title}"
+    cards = {task.main_metric: (main_title, main.meaning)}
     for model, (title, about) in BASELINES.items():
         cards[f"{model} {task.main_metric}"] = (title, f"{about} {main.meaning}")
     for name, metric in task.metrics.items():
@@ -55,7 +56,8 @@ def show_findings(run: Run, gene_set: str) -> None:
             st.write(plain(sentence))
         if warning := findings.confounding_warning(run):
             st.warning(plain(warning), icon=":material/warning:")
-            offer_adjusted_run(run)
+            if not run.method.is_locked:
+                offer_adjusted_run(run)
         st.caption(plain(" ".join([findings.description(run), run.manifest.about.caveat, *run.manifest.notes])))
     with right:
         widgets.named_figure(run, run.task.home_figure, gene_set=gene_set, top=15)

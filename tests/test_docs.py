@@ -12,7 +12,7 @@ import gnnrai
 from gnnrai import cli
 from gnnrai.data.layer_kinds import LAYER_KINDS
 from gnnrai.jobs import queue
-from gnnrai.models.table import MAIN_METHODS, METHODS
+from gnnrai.models.table import LOCKED_METHODS, MAIN_METHODS, METHODS
 from gnnrai.nn.convolutions import CONVOLUTIONS
 from gnnrai.plots.by_name import OF_COHORTS, OF_RUNS
 from gnnrai.sources.examples import example_files
@@ -119,7 +119,7 @@ def test_the_references_name_every_command_option_figure_and_function():
 
 def test_the_references_name_every_method_convolution_and_kind_of_layer():
     assert unnamed("exports", MAIN_METHODS) == []
-    assert unnamed("comparisons", METHODS.keys() - MAIN_METHODS.keys()) == []
+    assert unnamed("comparisons", METHODS.keys() - MAIN_METHODS.keys() - LOCKED_METHODS.keys()) == []
     assert unnamed("methods", CONVOLUTIONS) == []
     assert unnamed("importing", LAYER_KINDS) == []
 

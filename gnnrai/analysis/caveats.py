@@ -20,6 +20,7 @@ def _possible(run: Run) -> Iterator[str | None]:
     manifest = run.manifest
     if manifest.about.simulated:
         yield findings.SIMULATED
+    yield manifest.not_held_out
     if not findings.has_signal(run):
         yield findings.NO_SIGNAL
     yield findings.confounding_warning(run)

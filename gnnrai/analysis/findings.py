@@ -72,6 +72,8 @@ def verdict(run: Run, gene_set: str = ALL, layer: str = ALL) -> str:
         return "Too few held-out samples were scored to judge this model."
     model = run.method.words.noun
     score = f"{task.metrics[task.main_metric].phrase} of {interval(figures[task.main_metric])}"
+    if run.manifest.not_held_out:
+        return f"{run.manifest.not_held_out} In these samples, the {model} has {score}."
     if beats_chance(run, figures):
         sentences = [f"In samples that it never trained on, the {model} {task.words.achievement} with {score}."]
     else:
@@ -86,7 +88,6 @@ def verdict(run: Run, gene_set: str = ALL, layer: str = ALL) -> str:
 
 
 def _held_out_verdict(run: Run, column: str, gene_set: str, layer: str) -> str:
-    """The pooled figure also compares samples of different sites, which different models scored."""
     metric = run.task.main_metric
     predictions = run.predictions(gene_set, layer)
     own = predictions[predictions["model"] == run.spec.model]
@@ -99,8 +100,7 @@ def _held_out_verdict(run: Run, column: str, gene_set: str, layer: str) -> str:
     if not values:
         return f"No {column} has outcomes varied enough for a score of its own."
     each = some((f"{name} {number(value)}" for name, value in values.items()), 6)
-    mean = f"{run.task.metrics[metric].phrase} of {number(sum(values.values()) / len(values))}"
-    sentence = f"Within a {column} that it never saw, it has on average {mean} ({each})."
+    sentence = f"With each {column} held out in turn, the {run.task.metrics[metric].title} is: {each}."
     unscored = [name for name in names if name not in values]
     return f"{sentence} The outcomes in {some(unscored)} are too alike for a score." if unscored else sentence
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from gnnrai.arrays import mean_present
 from gnnrai.data.design import Design
 from gnnrai.data.tasks.task import Metric, Task
 from gnnrai.names import SAMPLE_ID
@@ -29,6 +30,9 @@ def evaluate(predictions: pd.DataFrame, samples: pd.DataFrame, design: Design) -
     Intervals come from resampling donors. All models share the resamples, so the first model's gain over each other,
     such as `auc_minus_ridge`, is paired. A bootstrap is too narrow near a perfect score, so an interval is widened to
     cover the metric's own formula too.
+
+    Where sites are held out, a metric of ranks is the mean over the sites. Pooled, it would compare the scores of
+    different models in different sites, and so mostly measure how far each site is shifted.
     """
     samples = samples[samples.index.isin(predictions[SAMPLE_ID])]
     if samples.empty:
@@ -72,15 +76,18 @@ def resampling_weights(donors: np.ndarray) -> np.ndarray:
 
 def _estimate(metric: Metric, rows: pd.DataFrame, samples: pd.DataFrame, task: Task, weights: np.ndarray) -> _Estimate:
     outcome = task.outcome(samples)
-    by_repeat = []
-    for _, repeat in rows.groupby("repeat"):
-        places = samples.index.get_indexer(repeat[SAMPLE_ID])
+    site = task.design.hold_out
+    is_within_sites = site in samples and metric.of_ranks
+    sites = rows[SAMPLE_ID].map(samples[site]).to_numpy() if is_within_sites else np.zeros(len(rows))
+    by_part = []
+    for _, part in rows.groupby(["repeat", sites]):
+        places = samples.index.get_indexer(part[SAMPLE_ID])
         with np.errstate(invalid="ignore", divide="ignore"):  # A resample, or a group of samples, can lack a class.
-            by_repeat.append(metric.compute(task.scores(repeat), outcome.take(places), weights[:, places]))
+            by_part.append(metric.compute(task.scores(part), outcome.take(places), weights[:, places]))
     counted = samples.index.isin(rows[SAMPLE_ID])
     if metric.of_groups:
         counted &= outcome.groups >= 0
-    return _Estimate(np.mean(by_repeat, axis=0), counted)
+    return _Estimate(mean_present(by_part), counted)
 
 
 def evaluate_pairs(predictions: pd.DataFrame, samples: pd.DataFrame, design: Design) -> pd.DataFrame:

@@ -45,6 +45,7 @@ def train(
     convolution: str | None = None,
     gene_sets: str | Path | GeneSets | None = None,
     domains: Sequence[str] = (),
+    prespecified: bool = False,
     network: str | Path | Network | None = None,
     edge_weights: bool = True,
     graph: GraphUse = "given",
@@ -93,6 +94,7 @@ def train(
         convolution: The graph layer: "tuned", or PyTorch Geometric's "gcn", "sage", "gat", "gin" or "chebyshev".
         gene_sets: A stored collection's name, a file, a `GeneSets`, or "none" for one graph of each layer.
         domains: The gene sets to train. By default, the collection's usual ones.
+        prespecified: Whether the gene sets were chosen without these samples, even if they match their top genes.
         network: A stored network's name, a file, a `Network`, "correlation" or "inferred".
         edge_weights: Whether the network's weights count.
         graph: "given", or as a control, "shuffled" or "none".
@@ -149,6 +151,7 @@ def train(
         convolution=convolution,
         gene_sets=gene_sets,
         domains=domains,
+        prespecified=prespecified,
         network=network,
         edge_weights=edge_weights,
         graph=graph,

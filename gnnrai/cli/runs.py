@@ -57,6 +57,9 @@ def train(
     preset: Annotated[Preset, Option(help="paper: the model as published.")] = "default",
     gene_sets: Annotated[str | None, Option(metavar="NAME|FILE|none", help="none: one graph of each layer.")] = None,
     domain: Annotated[list[str] | None, Option(metavar="SET", help="Train only these gene sets.")] = None,
+    prespecified: Annotated[
+        bool, Option("--prespecified", help="The gene sets were chosen without these samples.")
+    ] = False,
     network: Annotated[
         str | None, Option(metavar="NAME|FILE|correlation|inferred", help="The source of edges.")
     ] = None,
@@ -101,6 +104,7 @@ def train(
         preset=preset,
         gene_sets=gene_sets,
         domains=domain or (),
+        prespecified=prespecified,
         network=network,
         edge_weights=edge_weights,
         graph=graph,

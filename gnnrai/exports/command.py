@@ -17,6 +17,7 @@ def command(run: Run, home: str | None = None) -> str:
     for option, value in _options(run):
         words += [f"--{option.replace('_', '-')}", str(value)]
     flags = {"--no-edge-weights": not spec.edge_weights, "--complete-only": spec.complete_only, "--search": spec.search}
+    flags["--prespecified"] = spec.prespecified
     words += [flag for flag, is_given in flags.items() if is_given]
     words = [*words, "--", spec.cohort] if spec.cohort.startswith("-") else [spec.cohort, *words]
     workspace = ["--workspace", home] if home else []

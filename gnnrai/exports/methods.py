@@ -138,7 +138,7 @@ def _validation(run: Run, methods: Methods) -> Iterator[str]:
     if run.spec.repeats > 1:
         scheme += f", repeated {run.spec.repeats} times"
     yield f"Performance ({words.measures}) was measured {scheme}."
-    yield "Everything learned from the data was learned on the training samples alone."
+    yield run.manifest.not_held_out or "Everything that a prediction learned was learned on training samples alone."
     rivals = [words.ridge]
     if design.clinical:
         rivals.append(f"a model of {', '.join(design.clinical)} alone")

@@ -51,8 +51,14 @@ def _queued(job: Job) -> Record:
     return Record(state="queued", queued_at=time.time(), queued_by=presence.Process.this(), **dict(job.job()))
 
 
+def _require_trainable(spec: RunSpec) -> None:
+    if spec.method.is_locked:
+        raise UserError("A panel is made in one go. Add this to the run that it came from.")
+
+
 def submit(spec: RunSpec, name: str, job: Job = _USUAL) -> Run:
     """Queue a new run. If one of this name and spec exists, only what it still lacks is queued."""
+    _require_trainable(spec)
     queued = _queued(job)
     with planning_lock():
         run = Run(workspace.location("runs", name))
@@ -78,6 +84,8 @@ def resume(run: Run, job: Job | None = None) -> None:
     Without a `job`, the one that stopped goes on, whether that was the run's training or an extra job.
     """
     job = job or run.status().job(workers=None)
+    if job.additions:
+        _require_trainable(run.spec)
     queued = _queued(job)
     with planning_lock():
         require_sound(run)

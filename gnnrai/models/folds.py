@@ -15,17 +15,15 @@ ALWAYS_TRAINING = -1
 MAX_FOLDS = 20
 
 
-def assign_folds(
-    samples: pd.DataFrame, design: Design, folds: int, repeats: int, seed: int, hold_out: str | None = None
-) -> np.ndarray:
+def assign_folds(samples: pd.DataFrame, design: Design, folds: int, repeats: int, seed: int) -> np.ndarray:
     """[repeat, sample]: the fold in which each sample is held out.
 
     A train/test column gives a single fold, and a `hold_out` column one fold for each of its values.
     """
     task = design.task
     donors = design.donors(samples)
-    if hold_out:
-        assignment = np.tile(_fold_of_each_value(samples[hold_out], design, donors), (repeats, 1))
+    if design.hold_out:
+        assignment = np.tile(_fold_of_each_value(samples[design.hold_out], design, donors), (repeats, 1))
     elif design.split:
         is_test = (samples[design.split] == "test").to_numpy()
         leaking = samples.index[is_test & np.isin(donors, donors[~is_test])]

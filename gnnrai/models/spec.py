@@ -10,7 +10,7 @@ from gnnrai.frozen import Frozen
 from gnnrai.models.folds import MAX_FOLDS
 from gnnrai.models.method import MainMethod
 from gnnrai.models.settings import Preset, Settings
-from gnnrai.models.table import MAIN_METHODS
+from gnnrai.models.table import LOCKED_METHODS, MAIN_METHODS
 from gnnrai.names import CORRELATION, LEARNED_NETWORKS, NO_GENE_SETS
 
 GraphUse = Literal["given", "shuffled", "none"]
@@ -45,14 +45,17 @@ class RunSpec(Frozen):
     ensemble: int = Field(default=3, ge=1, le=20)
     seed: int = Field(default=0, ge=0, lt=2**32)
     search: bool = False
+    prespecified: bool = False
+    """Whether the user vouches that the gene sets were chosen without these samples."""
     settings: SerializeAsAny[Settings]
 
     @model_validator(mode="before")
     @classmethod
     def _settings_are_the_methods_own(cls, values: dict[str, Any]) -> dict[str, Any]:
-        if values.get("model") not in MAIN_METHODS:
+        methods = MAIN_METHODS | LOCKED_METHODS
+        if values.get("model") not in methods:
             raise ValueError(f"the models are {some(MAIN_METHODS)}")
-        usual = MAIN_METHODS[values["model"]].presets["default"]
+        usual = methods[values["model"]].presets["default"]
         return values | {"settings": usual.model_validate(values.get("settings", usual))}
 
     @model_validator(mode="after")
@@ -65,7 +68,7 @@ class RunSpec(Frozen):
 
     @property
     def method(self) -> MainMethod:
-        return MAIN_METHODS[self.model]
+        return (MAIN_METHODS | LOCKED_METHODS)[self.model]
 
     def settings_as(self, kind: type[SomeSettings]) -> SomeSettings:
         """For a method to read its own settings."""

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from gnnrai.analysis import reuse
 from gnnrai.data import outcome_copies, replicates, selection
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.columns import is_number, require_columns
@@ -19,12 +20,13 @@ from gnnrai.errors import UserError, some
 from gnnrai.models.folds import assign_folds
 from gnnrai.models.spec import RunSpec
 from gnnrai.models.table import RIDGE
-from gnnrai.names import ALL, LEARNED_NETWORKS, SAMPLE_ID
+from gnnrai.names import ALL, LEARNED_NETWORKS, NO_GENE_SETS, SAMPLE_ID
 from gnnrai.pipeline.features import measured_features, trainable_features
 from gnnrai.sources import library
 from gnnrai.store import workspace
 from gnnrai.store.layout import REGULATORS, Manifest, RunFolder
 
+_MOST_HAND_PICKED_SETS = 10
 _LIBRARIES = ("gnnrai", "torch", "torch-geometric", "captum", "scikit-learn", "numpy", "pandas")
 
 
@@ -47,7 +49,7 @@ def write_plan(spec: RunSpec, folder: Path) -> None:
     _require_usable_columns(spec, samples, design, cohort.design)
     design = _run_design(spec, design, samples, notes)
     samples, design = _with_replicates_together(cohort, samples, design, notes)
-    folds = assign_folds(samples, design, spec.folds, spec.repeats, spec.seed, spec.hold_out)
+    folds = assign_folds(samples, design, spec.folds, spec.repeats, spec.seed)
     features = trainable_features(features, cohort, samples, folds, notes)
 
     network = None if spec.network in LEARNED_NETWORKS else library.load(Network, spec.network)
@@ -64,6 +66,7 @@ def write_plan(spec: RunSpec, folder: Path) -> None:
         networks=graphs.sources,
         folds=folds.max() + 1,
         stored_models=(spec.model, RIDGE),
+        not_held_out=_reuse_of_samples(spec, features, imported, samples, design),
         flow=Flow(samples=steps, layers={name: LayerFlow.of(imported, name, samples.index) for name in spec.layers}),
         notes=tuple(notes),
         versions={name: version(name) for name in _LIBRARIES},
@@ -103,6 +106,17 @@ def _with_replicates_together(
     if groups:
         notes.append(replicates.describe(samples, design, groups, named=False))
     return replicates.as_one_donor(samples, design, groups)
+
+
+def _reuse_of_samples(
+    spec: RunSpec, features: pd.DataFrame, cohort: Cohort, samples: pd.DataFrame, design: Design
+) -> str:
+    """Only a user's own few lists are suspect. In a whole collection of pathways, some lead the ranking by merit."""
+    is_users_own = spec.gene_sets != NO_GENE_SETS and not library.is_provided(spec.gene_sets)
+    if spec.prespecified or not is_users_own or features["gene_set"].nunique() > _MOST_HAND_PICKED_SETS:
+        return ""
+    lists = features.groupby("gene_set")["feature"].agg(list).to_dict()
+    return reuse.chosen_on_these_samples(lists, cohort, samples, design)
 
 
 def _layers(spec: RunSpec, features: pd.DataFrame) -> list[str]:
@@ -158,7 +172,7 @@ def _run_design(spec: RunSpec, design: Design, samples: pd.DataFrame, notes: lis
         notes.append(f"The chosen samples are all '{samples[split].iloc[0]}' rows, so they are cross-validated.")
         split = None
     changes = {"covariates": spec.covariates, "adjust_for": spec.adjust_for, "check": design.clinical, "split": split}
-    changes["batch"] = design.batch or spec.hold_out
+    changes |= {"hold_out": spec.hold_out, "batch": design.batch or spec.hold_out}
     return Design.checked(**design.model_dump() | changes)
 
 

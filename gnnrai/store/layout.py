@@ -26,6 +26,7 @@ PLAN_TABLES = ("samples", "folds", "features", "network", "fingerprints")
 SET_TABLES = ("predictions", "metrics", "biomarkers", "edges", "training")
 SET_ARRAYS = ("logits", "attributions", "embeddings")
 PEER_TABLES = ("predictions", "metrics")
+PANEL_TABLES = ("panel_markers", "panel_sizes", "panel_stand_ins")
 MAX_INTERACTING_SETS = 40
 MAX_PERMUTATIONS = 2000
 MAX_VALIDATIONS = 50
@@ -51,6 +52,8 @@ class Manifest(Frozen):
     folds: int
     stored_models: tuple[str, ...]
     """The methods that can predict new samples: the run's own, then any that stand beside it."""
+    not_held_out: str = ""
+    """If its genes were chosen on its own samples, a sentence that says so."""
     flow: Flow | None = None
     """None where the release that trained the run did not record it."""
     notes: tuple[str, ...]
@@ -209,7 +212,9 @@ class RunFolder:
         return max((int(folder.name) for folder in (self.root / "significance").glob("[0-9]*")), default=0)
 
     def models(self, gene_set: str) -> list[str]:
-        """The run's own method, then its baselines."""
+        """The run's own method, then the baselines that it fits. A panel takes its baselines from its source."""
+        if self.method.is_locked:
+            return [self.spec.model]
         if gene_set == ALL and self.manifest.design.clinical:
             return [self.spec.model, RIDGE, CLINICAL]
         return [self.spec.model, RIDGE]
@@ -221,9 +226,19 @@ class RunFolder:
         places = product(range(self.spec.repeats), range(self.manifest.folds), range(members))
         return [Fit(model, gene_set, *place) for place in places]
 
+    def locked_fit(self) -> Fit | None:
+        """A panel's formula for new samples. It holds nothing out, except for fixed test rows."""
+        if not self.method.is_locked:
+            return None
+        fold = 0 if self.manifest.design.split else self.manifest.folds
+        return Fit(self.spec.model, ALL, 0, fold, 0)
+
     def stored_fits(self) -> list[Fit]:
         """Those whose models are kept. Of a baseline, that is only the model over all gene sets."""
         own = [fit for gene_set in self.trained_sets for fit in self.fits(gene_set, self.spec.model)]
+        locked = self.locked_fit()
+        if locked and locked not in own:
+            own.append(locked)
         return own + [fit for model in self.manifest.stored_models[1:] for fit in self.fits(ALL, model)]
 
     def results(self, gene_set: str) -> Path:
@@ -265,6 +280,8 @@ class RunFolder:
             files += [self.table_file(name, gene_set) for name in SET_TABLES]
             files += [self.arrays_file(name, gene_set) for name in SET_ARRAYS]
         files += map(self.model_file, self.stored_fits())
+        if self.method.is_locked:
+            files += map(self.table_file, PANEL_TABLES)
         if permutations:
             files += [self.significance(permutations) / f"{name}.parquet" for name in ("genes", "interactions")]
         return files

@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from gnnrai.analysis.run import Run
+from gnnrai.data import too_good
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.columns import as_text
 from gnnrai.data.design import Design
@@ -52,6 +53,10 @@ def show(cohort: Cohort) -> None:
         return
     if not cohort.design.label:
         st.info(plain(f"'{cohort.name}' was imported without an outcome. To train on it, choose one of its columns."))
+
+    with st.container():
+        for sentence in widgets.remember(too_good.warnings, cohort.checksum, cohort):
+            st.warning(plain(sentence))
 
     first_row = st.container(horizontal=True)
     earlier = template.outcome if template else None
@@ -131,7 +136,11 @@ def _priors(form: Form, start: RunSpec) -> dict[str, Any]:
     domains: list[str] = []
     with widgets.errors_in_place():
         domains = _domains(form.part("sets of", gene_sets), gene_sets, start)
-    return {"gene_sets": gene_sets, "network": network, "domains": domains}
+    is_prespecified = False
+    if gene_sets in library.imported(GeneSets):
+        explanation = "A list that matches these samples' top genes is otherwise taken to have been chosen on them."
+        is_prespecified = form.checkbox("These sets were chosen on other samples", start.prespecified, help=explanation)
+    return {"gene_sets": gene_sets, "network": network, "domains": domains, "prespecified": is_prespecified}
 
 
 def _prior(form: Form, label: str, options: list[str], guess: str, explanation: str) -> str:

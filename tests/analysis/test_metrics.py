@@ -69,3 +69,17 @@ def test_concordance_matches_lifelines_with_ties_and_weights(seed):
     events = rng.random(30) < 0.6
     ours = concordance(risk, times, events, weights[None])[0]
     assert ours == pytest.approx(concordance_index(*(part.repeat(weights) for part in (times, -risk, events))))
+
+
+def test_with_sites_held_out_the_auc_is_the_mean_within_sites():
+    rng = np.random.default_rng(0)
+    samples = pd.DataFrame({"label": np.resize(["a", "b"], 90), "site": np.repeat(["north", "south", "west"], 30)})
+    samples.loc[60:, "label"] = "a"
+    is_case = samples["label"] == "b"
+    score = is_case + rng.normal(size=90) + np.repeat([0, 5, 10], 30)
+    rows = pd.DataFrame({"sample_id": samples.index, "model": "m", "repeat": 0, "score": score})
+    table = metrics.evaluate(rows, samples, Design(label="label", classes=("a", "b"), hold_out="site")).set_index(
+        "metric"
+    )
+    by_site = [reference.roc_auc_score(is_case[start : start + 30], score[start : start + 30]) for start in (0, 30)]
+    assert table.at["auc", "value"] == pytest.approx(np.mean(by_site))

@@ -38,11 +38,12 @@ def test_a_class_with_too_few_donors_is_named():
         assign_folds(samples, DESIGN, 3, 1, 0)
 
 
+BY_SITE = DESIGN.model_copy(update={"hold_out": "site"})
 SITES = pd.DataFrame({"donor": list("stuvwxyz"), "label": list("abababab"), "site": list("nnssnnee")})
 
 
 def test_each_held_out_site_is_one_fold():
-    assert assign_folds(SITES, DESIGN, 5, 1, 0, "site").tolist() == [[1, 1, 2, 2, 1, 1, 0, 0]]
+    assert assign_folds(SITES, BY_SITE, 5, 1, 0).tolist() == [[1, 1, 2, 2, 1, 1, 0, 0]]
 
 
 @pytest.mark.parametrize(
@@ -56,4 +57,4 @@ def test_each_held_out_site_is_one_fold():
 )
 def test_a_column_that_cannot_be_held_out_is_refused(changes, words):
     with pytest.raises(UserError, match=words):
-        assign_folds(SITES.assign(**changes), DESIGN, 3, 1, 0, "site")
+        assign_folds(SITES.assign(**changes), BY_SITE, 3, 1, 0)
