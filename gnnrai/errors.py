@@ -25,6 +25,11 @@ def listed(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
+def as_typed(value: str) -> str:
+    """An option's value, with the quotes that it needs in a shell."""
+    return value if re.fullmatch(r"[\w=.:+-]+", value) else f'"{value}"'
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 from pydantic import model_validator
 
+from gnnrai.data.column_types import settled
 from gnnrai.data.columns import aside_name, find_columns
+from gnnrai.data.corrections import Corrections
 from gnnrai.data.tasks import TASKS
 from gnnrai.data.tasks.choice import OutcomeChoice
 from gnnrai.data.tasks.task import Task
@@ -34,6 +36,8 @@ class Design(Frozen):
             that no model sees. All are checked for confounding, and make up the clinical baseline.
         read_from: The columns of the user's file from which the outcome was read.
         hold_out: In a run, the column each of whose values is a fold.
+        lacks_control: Whether there are more than two classes, and none of them is known to be the reference.
+        corrections: What the user said of the columns' types, and of the values that mean "missing".
 
     Example:
         >>> Design(label="diagnosis", classes=("control", "AD"), check=("age",))
@@ -52,6 +56,8 @@ class Design(Frozen):
     check: tuple[str, ...] = ()
     read_from: tuple[str, ...] = ()
     hold_out: str | None = None
+    lacks_control: bool = False
+    corrections: Corrections = Corrections()
 
     @model_validator(mode="after")
     def _describes_one_outcome(self) -> Self:
@@ -94,6 +100,8 @@ class Design(Frozen):
     def identity(self) -> str:
         """What a cohort's checksum knows of its design."""
         roles = {role: getattr(self, role) for role in (*_SINGLE_ROLES, *_LIST_ROLES)}
+        if self.corrections != Corrections():
+            roles["corrections"] = self.corrections.model_dump()
         return json.dumps(self.task.identity | roles, separators=(",", ":"), ensure_ascii=False)
 
     def donors(self, samples: pd.DataFrame) -> np.ndarray:
@@ -105,7 +113,7 @@ class Design(Frozen):
         spelling = dict(zip(self.roles, find_columns(sheet, self.roles), strict=True))
         single = {role: spelling.get(getattr(self, role)) for role in _SINGLE_ROLES}
         lists = {role: tuple(spelling[name] for name in getattr(self, role)) for role in _LIST_ROLES}
-        return self.model_copy(update=single | lists)
+        return self.model_copy(update=single | lists | {"corrections": self.corrections.spelled_as(sheet)})
 
     def is_read_from(self, choice: OutcomeChoice) -> bool:
         """Whether the choice names this very outcome, whose own columns a sheet may no longer have."""
@@ -122,13 +130,19 @@ class Design(Frozen):
         The outcome's columns lose any role that would let a model or a baseline see them.
         """
         choice = spelled_choice(choice, sheet)
-        sheet, outcome = TASKS[choice.kind].read(sheet, choice, notes)
+        task = TASKS[choice.kind]
+        sheet = settled(sheet, choice.columns, self.corrections | task.corrections(sheet, choice), notes)
+        sheet, outcome = task.read(sheet, choice, notes)
         roles = {role: getattr(self, role) for role in _SINGLE_ROLES}
         if self.batch in choice.columns:
             roles["batch"] = None
         for role in _LIST_ROLES:
             roles[role] = [name for name in getattr(self, role) if name not in choice.columns]
-        return sheet, Design.checked(**roles | outcome | {"kind": choice.kind, "read_from": choice.columns})
+        design = Design.checked(
+            **roles | outcome | {"kind": choice.kind, "read_from": choice.columns, "corrections": self.corrections}
+        )
+        design.task.require_no_doubt()
+        return sheet, design
 
 
 def spelled_choice(choice: OutcomeChoice, sheet: pd.DataFrame) -> OutcomeChoice:

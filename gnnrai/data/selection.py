@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gnnrai.data.cohort import Cohort
-from gnnrai.data.columns import as_text, find_columns, is_number
+from gnnrai.data.columns import as_numbers, as_text, find_columns, is_number
 from gnnrai.data.design import Design
 from gnnrai.errors import UserError, some
 from gnnrai.names import SAMPLE_ID
@@ -37,6 +37,8 @@ def choose(samples: pd.DataFrame, keep: Rules, drop: Rules) -> pd.DataFrame:
 
 def _matches(column: pd.Series, value: str) -> pd.Series:
     text = as_text(column)
+    if ".." in value and as_numbers(column).count() == column.count():
+        column = as_numbers(column)  # Stages are categories, and still have an order.
     if is_number(column):
         found = column.between(*_ends(column, value))
         if ".." in value:

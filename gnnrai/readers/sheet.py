@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from gnnrai.data import genes
+from gnnrai.data.columns import as_text
 from gnnrai.errors import UserError, some
 from gnnrai.readers import annotated, limits
 from gnnrai.readers.numbers import MISSING, to_numbers
@@ -19,6 +20,7 @@ from gnnrai.readers.wrappers import unwrap
 
 _WIDEST = 1000
 _ENDS = 50
+_ROWS_THAT_SHOW_TEXT = 20
 _ANSWERS = ("None", "none", "NONE", "-")
 """Real answers in a text column, such as a treatment."""
 _MASKED_AGE = r"^(?:(90)\+|>=?\s?(89|90))$"
@@ -35,9 +37,17 @@ class Sheet:
 
     @property
     def id_columns(self) -> list[str]:
-        """Those that could name the samples: the first, and those whose values mostly differ."""
-        first = self.cells.columns[:1]
-        return [name for name, cells in self.cells.items() if name in first or cells.nunique() > cells.count() / 2]
+        """Those that could name the samples: the first, and those whose values mostly differ between samples.
+
+        Where a sample has several rows, no column's values may mostly differ between rows.
+        """
+        values = self.cells.nunique()
+        is_varied = values > self.cells.count() / 2
+        is_text = self.cells.head(_ROWS_THAT_SHOW_TEXT).apply(pd.to_numeric, errors="coerce").isna().all()
+        most_names = max(values.iloc[0], values[is_text].max() if is_text.any() else 0)
+        could_name = is_varied | (is_text & (values > most_names / 2))
+        could_name.iloc[0] = True
+        return list(self.cells.columns[could_name])
 
     @property
     def possible_ids(self) -> set[str]:
@@ -54,19 +64,19 @@ class Sheet:
 
     def _typed(self, column: pd.Series, as_name: bool) -> pd.Series:
         filled = column.notna() & ~column.isin(MISSING)
-        if not as_name and filled.any():
-            numbers = self._as_numbers(column.where(filled))
-            if numbers is not None:
-                return numbers
-        return _in_commonest_case(column.where(filled | column.isin(_ANSWERS)))
-
-    def _as_numbers(self, column: pd.Series) -> pd.Series | None:
-        """None for a column that holds a word, or a number with a leading zero."""
-        if column.dropna().str.match(r"0\d").any():
-            return None
-        text = column.str.replace(_MASKED_AGE, r"\1\2", regex=True)
-        numbers, is_word = to_numbers(pa.array(text, pa.string()), self.separator, self.source.name)
-        return None if is_word.any() else pd.Series(numbers, column.index)
+        text = column.where(filled | column.isin(_ANSWERS))
+        if as_name or not filled.any() or column[filled].str.match(r"0\d").any():
+            return _in_commonest_case(text)
+        unmasked = column.where(filled).str.replace(_MASKED_AGE, r"\1\2", regex=True)
+        values, is_word = to_numbers(pa.array(unmasked, pa.string()), self.separator, self.source.name)
+        numbers = pd.Series(values, column.index)
+        if not is_word.any():
+            return numbers
+        if numbers.count() > is_word.sum():
+            # A few words keep the column as text. Its numbers are spelled plainly, for when those words are settled.
+            is_spelled_otherwise = numbers.notna() & pd.to_numeric(text, errors="coerce").isna()
+            text = text.mask(is_spelled_otherwise, as_text(numbers))
+        return _in_commonest_case(text)
 
 
 def _in_commonest_case(column: pd.Series) -> pd.Series:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.columns import is_number
+from gnnrai.data.corrections import Corrections
 from gnnrai.data.design import Design
 from gnnrai.data.tasks.choice import OutcomeChoice
 from gnnrai.errors import UserError, some
@@ -18,8 +19,8 @@ from gnnrai.readers.sheet import sheet_of_rows
 from gnnrai.readers.source import Source
 from gnnrai.sources import guesses
 from gnnrai.sources.importing import assemble
-from gnnrai.sources.joining import sample_columns
 from gnnrai.sources.layer_file import LayerFile
+from gnnrai.sources.one_table import sample_columns
 from gnnrai.spelling import matches
 
 InMemory = Any
@@ -48,7 +49,7 @@ def cohort_from(
     Those are the declared ones, the `other_columns`, and any that hold text. A frame that holds the outcome is both
     matrix and sheet, and loses the columns that such a file would.
     """
-    declared = [*roles.roles, *(choice.columns if choice else []), *other_columns]
+    declared = [*roles.roles, *(choice.columns if choice else []), *roles.corrections.columns, *other_columns]
     parts = _by_layer(data)
     sheets = [] if samples is None else [_by_id(samples, "The sample sheet")]
     if _is_mudata(data):
@@ -56,7 +57,7 @@ def cohort_from(
     layers = {}
     for layer, part in parts.items():
         title = f"The layer {layer}" if layer else "The table"
-        values, sheet = _split(part, title, declared, choice)
+        values, sheet = _split(part, title, declared, choice, roles.corrections.features)
         sheets.append(sheet)
         notes = []
         if isinstance(part, pd.DataFrame) and len(sheet.columns):
@@ -66,7 +67,18 @@ def cohort_from(
     if not layers:
         raise UserError("Give at least one layer.")
     rows = annotated.as_rows(annotated.joined_sheets(sheets))
-    return assemble(name, layers, sheet_of_rows(Source(Path("The sample sheet")), rows), roles, choice)
+    sheet_of_all = sheet_of_rows(Source(Path("The sample sheet")), rows)
+    roles = roles.model_copy(update={"corrections": _own_types(sheets) | roles.corrections})
+    return assemble(name, layers, sheet_of_all, roles, choice, id_column=rows[0][0])
+
+
+def _own_types(sheets: list[pd.DataFrame]) -> Corrections:
+    """Numbers that a program has made categorical are categories."""
+    names = []
+    for sheet in sheets:
+        categorical = sheet.select_dtypes("category")
+        names += [str(name) for name, column in categorical.items() if is_number(column.cat.categories.to_series())]
+    return Corrections(types=dict.fromkeys(names, "categories"))
 
 
 def _by_layer(data: InMemory) -> Mapping[str, Any]:
@@ -77,7 +89,7 @@ def _by_layer(data: InMemory) -> Mapping[str, Any]:
 
 
 def _split(
-    part: Any, title: str, declared: Collection[str], choice: OutcomeChoice | None
+    part: Any, title: str, declared: Collection[str], choice: OutcomeChoice | None, kept: Collection[str]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The measurements, and the sample columns."""
     if hasattr(type(part), "X") and hasattr(type(part), "obs"):
@@ -92,7 +104,7 @@ def _split(
     numeric = pd.Index([column for column, values in table.items() if is_number(values)], object)
     described = set(matches(declared, table.columns).values())
     if choice and matches(choice.columns, table.columns):
-        described.update(sample_columns(numeric, numeric, declared, same_file=True))
+        described.update(sample_columns(table[numeric].astype(float), [SAMPLE_ID, *table], declared, True, kept))
     is_feature = table.columns.isin(numeric) & ~table.columns.isin(described)
     return table.loc[:, is_feature].astype(float), table.loc[:, ~is_feature]
 

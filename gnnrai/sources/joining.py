@@ -1,16 +1,13 @@
 """Joining matrices to a sample sheet by id, never by position."""
 
 import re
-from collections.abc import Collection, Iterable
 from itertools import combinations
 
 import pandas as pd
 
-from gnnrai.data import genes
 from gnnrai.errors import UserError, some
 from gnnrai.readers.matrix import Matrix
 from gnnrai.readers.sample_ids import loose_id
-from gnnrai.readers.sheet import Sheet
 from gnnrai.sources.ledger import Ledger
 
 _TCGA_TISSUE = re.compile(r"TCGA.\w\w.\w{4}.(\d\d)", re.IGNORECASE)
@@ -18,32 +15,6 @@ _TCGA_VIAL = re.compile(r"^(tcga\.\w\w\.\w{4}\.\d\d)([a-z])")
 """In a loose id, the letter that a barcode may add to the tissue."""
 _MOST_ID_PARTS = 30
 _PRIMARY_TUMOUR = ("01", "03", "09")
-_MOST_CLINICAL = 30
-_CLINICAL = re.compile(
-    r"(age|sex|gender|bmi|pmi|rin|batch|site|plate|group|class|label|diagnosis|status|event|time|stage|grade|braak"
-    r"|cerad|mmse|survival|os|pfs|pfi|dfs)([ _.].*)?",
-    re.IGNORECASE,
-)
-
-
-def sheet_ids(sheet: Sheet, matrices: Iterable[Matrix]) -> pd.Series:
-    """The sheet's column that names most of the matrices' samples."""
-    measured = pd.Index({sample for matrix in matrices for sample in matrix.values.index})
-
-    def evidence(column: str) -> tuple[int, bool]:
-        cells = sheet.cells[column].dropna()
-        matched = match(measured, pd.Index(cells.unique())).nunique()
-        return matched, cells.is_unique
-
-    best_column = max(sheet.id_columns, key=evidence)
-    ids = sheet.cells[best_column].dropna()
-    repeated = ids[ids.duplicated()]
-    if len(repeated):
-        raise UserError(
-            f"{sheet.source.name}, line {repeated.index[0]}: sample {repeated.iloc[0]} is listed twice. Give each "
-            "sample its own id, and put the patient in another column."
-        )
-    return ids
 
 
 def match(names: pd.Index, ids: pd.Index) -> pd.Series:
@@ -129,28 +100,3 @@ def _require_one_sample_per_id(file_name: str, found: pd.Series) -> None:
             f"{file_name}: {some(shared.index[shared == sheet_id])} all match {sheet_id} in the sample sheet. "
             "Give each sample its own row there, and put the patient in another column."
         )
-
-
-def sample_columns(features: pd.Index, sheet: Collection[str], declared: Collection[str], same_file: bool) -> list[str]:
-    """The columns of a matrix that describe its samples. They are never features.
-
-    Where one table is both matrix and sheet and its features are not genes, only the declared columns and those with
-    the usual names can be told apart.
-    """
-    sheet_names = {name.casefold() for name in sheet}
-    declared_names = {name.casefold() for name in declared}
-    shared = [name for name in features if name.casefold() in sheet_names]
-    is_one_table = same_file or len(shared) == len(features)
-    cannot_tell_apart = is_one_table and not any(genes.is_gene(name) for name in features)
-
-    columns = []
-    for name in shared:
-        is_declared = is_one_table and name.casefold() in declared_names
-        is_no_feature = not cannot_tell_apart and not genes.is_gene(name)
-        if is_declared or is_no_feature:
-            columns.append(name)
-    clinical = [name for name in features if _CLINICAL.fullmatch(name) and not genes.is_gene(name)]
-    # Many such names are features that happen to begin alike, such as site_1, site_2 and so on.
-    if len(clinical) <= min(_MOST_CLINICAL, len(features) / 2):
-        columns += clinical
-    return list(dict.fromkeys(columns))

@@ -8,19 +8,18 @@ from gnnrai.data.columns import as_text
 from gnnrai.data.tasks import TASKS
 from gnnrai.data.tasks.task import Task
 from gnnrai.sources import guesses
+from gnnrai.sources.roles import is_id_name, sides
 
 _MOST_NUMBERED_CLASSES = 4
 """A column of numbers with more different values than this is taken for a quantity."""
 _SCORE = re.compile(r"mmse|moca|braak|cerad|cdr|adas|cogn|tau|amyloid|abeta|score|grade|stage", re.IGNORECASE)
 _BACKGROUND = re.compile(r"(sex|gender|age|race|ethnicity|education|pmi|rin|apoe)([^a-z].*)?", re.IGNORECASE)
-_ID = re.compile(r"(.*[ _.])?id|(sample|donor|patient|subject|individual|participant|proj).?(id)?", re.IGNORECASE)
 
 
 def split_column(sheet: pd.DataFrame) -> str | None:
     """The first column that says "train" or "test" for every sample."""
     for name in sheet:
-        values = {str(value).lower().removesuffix("ing") for value in sheet[name].unique()}
-        if values == {"train", "test"}:
+        if set(sides(sheet[name].drop_duplicates())) == {"train", "test"}:
             return name
     return None
 
@@ -32,7 +31,7 @@ def likely_columns(sheet: pd.DataFrame, task: type[Task]) -> list[str]:
 
 def likely_kind(sheet: pd.DataFrame) -> str | None:
     """The name of the task that suits the likeliest outcome, if any column could be one."""
-    with_event = [kind for kind, task in TASKS.items() if "event" in task.options]
+    with_event = [kind for kind, task in TASKS.items() if task.is_timed]
     if guesses.column(sheet, "time") and guesses.column(sheet, "event"):
         return with_event[0]
     for name in _ranked(sheet):
@@ -47,7 +46,7 @@ def likely_kind(sheet: pd.DataFrame) -> str | None:
 def _ranked(sheet: pd.DataFrame) -> list[str]:
     """Ids, batches and the train/test column are never proposed. Age, sex and their like come last."""
     technical = (guesses.column(sheet, "batch"), split_column(sheet))
-    names = [name for name in sheet if name not in technical and not _ID.fullmatch(name)]
+    names = [name for name in sheet if name not in technical and not is_id_name(name)]
     names.sort(key=lambda name: not _SCORE.search(name))
     names = guesses.likeliest_first(sheet[names].apply(as_text), names)
     return sorted(names, key=lambda name: bool(_BACKGROUND.fullmatch(name)))

@@ -4,16 +4,25 @@ import re
 
 import pandas as pd
 
+from gnnrai.data.column_types import note_types, settled, with_types
 from gnnrai.data.columns import as_text
+from gnnrai.data.corrections import Corrections
 from gnnrai.data.design import Design, spelled_choice
 from gnnrai.data.tasks import TASKS
 from gnnrai.data.tasks.choice import OutcomeChoice
 from gnnrai.errors import UserError, some
 
 _DONOR_COLUMN = re.compile(r"_?(donor|patient|subject|individual|participant)[ _.]?(id)?|projid", re.IGNORECASE)
+_OTHER_ID_COLUMN = re.compile(r"(.*[ _.])?id|sample[ _.]?(id|name|no\.?|number)?", re.IGNORECASE)
 _TCGA_PATIENT = r"^(TCGA.\w\w.\w{4})"
+_SIDES = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 _MOST_ANSWERS = 3
 """A column called "patient" with no more values than this holds answers, not ids."""
+
+
+def is_id_name(name: str) -> bool:
+    """Whether a column's name says that it identifies samples or donors."""
+    return bool(_DONOR_COLUMN.fullmatch(name) or _OTHER_ID_COLUMN.fullmatch(name))
 
 
 def spelled_as(sheet: pd.DataFrame, roles: Design, choice: OutcomeChoice | None) -> tuple[Design, OutcomeChoice | None]:
@@ -29,6 +38,7 @@ def spelled_as(sheet: pd.DataFrame, roles: Design, choice: OutcomeChoice | None)
 def name_columns(roles: Design, choice: OutcomeChoice | None) -> list[str]:
     """Those whose values are names, even if they look like numbers."""
     names = [roles.group, roles.batch, roles.split]
+    names += [name for name, column_type in roles.corrections.types.items() if column_type == "categories"]
     if choice:
         names.append(choice.event)
         if TASKS[choice.kind].reads_names:
@@ -39,15 +49,27 @@ def name_columns(roles: Design, choice: OutcomeChoice | None) -> list[str]:
 def design_of(
     sheet: pd.DataFrame, roles: Design, choice: OutcomeChoice | None, notes: list[str]
 ) -> tuple[pd.DataFrame, Design]:
-    """The sheet with its outcome in the stored form, and what its columns mean."""
+    """The sheet with each column of its type and the outcome in its stored form, and what the columns mean."""
+    sheet = _typed(sheet, roles, choice, notes)
     found = None if roles.group else donors(sheet)
     if found is not None:
         notes.append(f"Some donors have several samples, going by '{found.name}'. Each donor's stay in one fold.")
         sheet = sheet.assign(**{str(found.name): found})
         roles = roles.model_copy(update={"group": found.name})
     if roles.split:
-        sheet = sheet.assign(**{roles.split: sides(sheet[roles.split])})
+        sheet = sheet.assign(**{roles.split: _required_sides(sheet[roles.split])})
     return roles.with_outcome(sheet, choice, notes) if choice else (sheet, roles)
+
+
+def _typed(sheet: pd.DataFrame, roles: Design, choice: OutcomeChoice | None, notes: list[str]) -> pd.DataFrame:
+    """The outcome's columns are left for its task to read."""
+    outcome = sheet[choice.columns if choice else []]
+    names = [name for name in (roles.group, roles.batch, roles.split) if name]
+    corrections = roles.corrections | Corrections(types=dict.fromkeys(names, "categories"))
+    others = with_types(sheet.drop(columns=outcome.columns), corrections, notes)
+    others = settled(others, roles.clinical, corrections, notes)
+    note_types(others, roles.clinical, corrections, notes)
+    return others.join(outcome)[sheet.columns]
 
 
 def donors(sheet: pd.DataFrame) -> pd.Series | None:
@@ -62,8 +84,13 @@ def donors(sheet: pd.DataFrame) -> pd.Series | None:
 
 
 def sides(column: pd.Series) -> pd.Series:
-    named = column.str.lower().replace({"training": "train", "testing": "test"})
-    others = column.index[~named.isin(["train", "test"])]
+    """Each cell as "train" or "test", or missing if it says neither."""
+    return as_text(column).map(lambda value: _SIDES.get(value.casefold()), na_action="ignore")
+
+
+def _required_sides(column: pd.Series) -> pd.Series:
+    named = sides(column)
+    others = column.index[named.isna()]
     if len(others):
         raise UserError(f"The column '{column.name}' must say train or test; for {some(others)} it does not.")
     return named

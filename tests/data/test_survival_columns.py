@@ -12,7 +12,7 @@ def read(columns, unit=None):
 
 
 @pytest.mark.parametrize(
-    "status", [["1", "0"], ["1:DECEASED", "0:LIVING"], ["Dead", "alive"], ["2", "1"], ["TRUE", "FALSE"], ["1.0", "0.0"]]
+    "status", [["1", "0"], ["1:DECEASED", "0:LIVING"], ["Dead", "alive"], ["TRUE", "FALSE"], ["1.0", "0.0"]]
 )
 @pytest.mark.parametrize(
     ("name", "times", "unit"),
@@ -34,10 +34,10 @@ def test_the_living_take_their_follow_up_and_negative_times_are_unused():
 @pytest.mark.parametrize(
     ("columns", "words"),
     [
-        ({"time": [1, 9], "status": ["1", "0"]}, "days, months or years"),
+        ({"time": [1, 9], "status": ["1", "0"]}, "days, weeks, months or years"),
         ({"months": [100, 4000], "status": ["1", "0"]}, "right unit"),
-        ({"months": [1, 9], "censored": ["1", "0"]}, "could mean censored"),
-        ({"months": [1, 9, 3], "status": ["0", "1", "2"]}, "holds 2"),
+        ({"months": [1, 9], "censored": ["1", "0"]}, "--event-value"),
+        ({"months": [1, 9, 3], "status": ["0", "1", "2"]}, "holds 0, 1, 2"),
         ({"months": ["1", ">60"], "status": ["1", "0"]}, ">60"),
         ({"months": [1, np.nan], "status": ["1", "0"]}, "follow-up"),
     ],

@@ -9,15 +9,18 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from gnnrai.data.columns import as_text
+from gnnrai.data.column_types import how_to_settle
+from gnnrai.data.columns import as_text, find_columns
+from gnnrai.data.levels import Mismatch, matched_levels
 from gnnrai.data.tasks.choice import OutcomeChoice
-from gnnrai.data.tasks.class_columns import MAX_CLASSES, classes_of, matched_classes
+from gnnrai.data.tasks.class_columns import MAX_CLASSES, classes_of, coded_classes, likely_control, matched_classes
 from gnnrai.data.tasks.class_outcome import ClassOutcome
 from gnnrai.data.tasks.outcome import Outcome
 from gnnrai.data.tasks.readings import ClassReading
 from gnnrai.data.tasks.regressions import LogisticRegression
 from gnnrai.data.tasks.task import CalibrationPoint, Metric, Task, Words
-from gnnrai.errors import UserError, listed, some
+from gnnrai.errors import UserError, as_typed, listed, some
+from gnnrai.spelling import matches
 from gnnrai.stats import associations, metrics
 
 if TYPE_CHECKING:
@@ -111,9 +114,17 @@ class Classes(Task):
 
     @classmethod
     def read(cls, sheet: pd.DataFrame, choice: OutcomeChoice, notes: list[str]) -> tuple[pd.DataFrame, dict[str, Any]]:
-        labels = as_text(sheet[choice.column])
+        labels = sheet[choice.column]
         classes = classes_of(labels, choice.case, choice.control, notes)
-        return sheet.assign(**{choice.column: labels}), {"label": choice.column, "classes": classes}
+        lacks_control = len(classes) > 2 and not (choice.control or likely_control(classes))
+        return sheet, {"label": choice.column, "classes": classes, "lacks_control": lacks_control}
+
+    def require_no_doubt(self) -> None:
+        label = self.design.label
+        codes = coded_classes(pd.Series(self.classes))
+        if codes and label not in self.design.corrections.as_is:
+            problem = f"The class {codes[0]} of '{label}' looks like a code for a missing value."
+            raise UserError(f"{problem} {how_to_settle(label, codes[0])}")
 
     def is_known(self, samples: pd.DataFrame) -> np.ndarray:
         return self.groups(samples).notna().to_numpy()
@@ -130,13 +141,48 @@ class Classes(Task):
         present = tuple(self.groups(samples).cat.remove_unused_categories().cat.categories)
         if len(present) < 2:
             raise UserError(f"The chosen samples must hold two classes, but hold {some(present) or 'none'}.")
+        if len(present) == 2 and design.lacks_control:
+            control = likely_control(present)
+            if not control:
+                raise UserError(
+                    f"The chosen samples hold {listed(present)}. Which is the control? Name the outcome's column, the "
+                    "case and the control (--label, --case and --control)."
+                )
+            present = (control, *(name for name in present if name != control))
         return samples, design.model_copy(update={"classes": present})
 
     def matched(self, other: "Design", samples: pd.DataFrame, notes: list[str]) -> pd.DataFrame | None:
-        names = matched_classes(other.classes, self.classes, notes)
-        if len(names) < 2:
+        names = matched_classes(other.classes, self.classes)
+        unmatched = [name for name in other.classes if name not in names]
+        free = [name for name in self.classes if name not in names.values()]
+        could_be_ours = matched_levels(other.classes, self.classes) or matches([other.label], [self.design.label])
+        if unmatched and free and could_be_ours and other.label not in other.corrections.as_is:
+            raise Mismatch(
+                f"Which of the run's classes, {some(free, 12)}, is the new cohort's {some(unmatched, 12)}? Say so for "
+                f"each (--recode {as_typed(f'{other.label}:{unmatched[0]}={free[0]}')}), or leave the classes without "
+                f"a match out of the validation (--as-is {as_typed(other.label)}).",
+                other.label,
+                unmatched,
+                free,
+            )
+        if len(set(names.values())) < 2:
             return None
+        renamed = [f"{theirs} = {ours}" for theirs, ours in names.items() if theirs.casefold() != ours.casefold()]
+        if renamed:
+            notes.append(f"Classes were matched as {some(renamed, 12)}.")
+        if unmatched:
+            notes.append(f"The run has no class {some(unmatched)}, so those samples are not in the validation.")
         return samples.assign(**{self.design.label: samples[other.label].map(names)})
+
+    def choice_in(self, sheet: pd.DataFrame) -> OutcomeChoice | None:
+        """The run's control is the control there too."""
+        choice = super().choice_in(sheet)
+        if choice is None:
+            return None
+        (column,) = find_columns(sheet, choice.columns)
+        names = matched_levels(as_text(sheet[column]).dropna().unique(), self.classes)
+        control = next((theirs for theirs, ours in names.items() if ours == self.classes[0]), None)
+        return choice.model_copy(update={"control": control})
 
     def exported(self, samples: pd.DataFrame) -> pd.DataFrame:
         if not self.design.label:

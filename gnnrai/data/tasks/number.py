@@ -1,20 +1,19 @@
 """A number, such as a test score, a stage or a concentration. A model's one logit is its prediction."""
 
-import re
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 import scipy
 
-from gnnrai.data.columns import as_numbers, as_text, is_number
+from gnnrai.data.columns import as_numbers, is_number
 from gnnrai.data.tasks.choice import OutcomeChoice
 from gnnrai.data.tasks.number_outcome import NumberOutcome
 from gnnrai.data.tasks.outcome import Outcome
 from gnnrai.data.tasks.readings import NumberReading
 from gnnrai.data.tasks.regressions import LinearRegression
 from gnnrai.data.tasks.task import CalibrationPoint, Metric, Task, Words
-from gnnrai.errors import UserError, some
+from gnnrai.errors import UserError
 from gnnrai.stats import metrics
 
 if TYPE_CHECKING:
@@ -22,9 +21,6 @@ if TYPE_CHECKING:
 
 _FEWEST_VALUES = 3
 _DONORS_PER_FOLD = 2
-_CODE = re.compile(r"-?([789])\1*|-?9+[5-8]|-[1-9]")
-"""What sheets write for "not known": 9, 88, 96, 999, -4, -99 and their like."""
-_FAR_STEPS = 3
 
 
 def _correlation(scores: np.ndarray, outcome: NumberOutcome, weights: np.ndarray) -> np.ndarray:
@@ -64,55 +60,14 @@ _METRICS = {
 }
 
 
-def _read_numbers(column: pd.Series, notes: list[str]) -> pd.Series:
-    numbers = as_numbers(column)
-    words = column[numbers.isna()].dropna()
-    if len(words):
-        raise UserError(
-            f"A numeric outcome must hold only numbers, but '{column.name}' holds {some(words.unique())}. "
-            "Correct or empty those cells, or choose the column as classes (--label on the command line)."
-        )
+def _require_values(numbers: pd.Series, notes: list[str]) -> None:
     if numbers.nunique() < _FEWEST_VALUES:
         raise UserError(
-            f"'{column.name}' has {numbers.nunique()} different values, and a numeric outcome needs {_FEWEST_VALUES}. "
+            f"'{numbers.name}' has {numbers.nunique()} different values, and a numeric outcome needs {_FEWEST_VALUES}. "
             "Choose it as classes (--label on the command line)."
         )
-    _refuse_codes(numbers)
-    if as_text(column).str.fullmatch("[IVX]+", case=False).any():
-        notes.append(f"The Roman numerals of '{column.name}' were read as numbers.")
     if numbers.isna().any():
-        notes.append(f"{numbers.isna().sum():,} samples have no {column.name}, and are not trained on.")
-    return numbers
-
-
-def _refuse_codes(numbers: pd.Series) -> None:
-    """Squared errors would let a code for a missing value decide the model."""
-    values = np.sort(numbers.dropna().unique())
-    could_be_code = np.array([bool(_CODE.fullmatch(f"{value:.15g}")) for value in values])
-    plain = np.flatnonzero(~could_be_code)
-    if len(plain) < 2:
-        return
-    # Each end is read outwards from the plain values. From the first that stands apart, the rest are codes.
-    for end in (values[plain[0] :], values[: plain[-1] + 1][::-1]):
-        for place in range(plain[-1] - plain[0] + 1, len(end)):
-            scale = end[:place]
-            if _stands_apart(end[place], scale):
-                raise UserError(
-                    f"'{numbers.name}' runs from {scale.min():g} to {scale.max():g}, apart from "
-                    f"{some(f'{code:g}' for code in end[place:])}, which looks like a code for a missing value. "
-                    "Empty those cells."
-                )
-
-
-def _stands_apart(value: float, scale: np.ndarray) -> bool:
-    """Beyond the scale by more than its range, or by a few steps if it has none missing, or alone below zero."""
-    gap = np.abs(scale - value).min()
-    steps = np.abs(np.diff(scale))
-    if gap > np.ptp(scale):
-        return True
-    is_few_stages = (steps == 1).all() and scale.max() < 9
-    is_lone_negative = value < 0 <= scale.min()
-    return bool(gap >= _FAR_STEPS * np.median(steps) and (is_few_stages or is_lone_negative))
+        notes.append(f"{numbers.isna().sum():,} samples have no {numbers.name}, and are not trained on.")
 
 
 class Number(Task):
@@ -130,8 +85,8 @@ class Number(Task):
 
     @classmethod
     def read(cls, sheet: pd.DataFrame, choice: OutcomeChoice, notes: list[str]) -> tuple[pd.DataFrame, dict[str, Any]]:
-        numbers = _read_numbers(sheet[choice.column], notes)
-        return sheet.assign(**{choice.column: numbers}), {"label": choice.column}
+        _require_values(sheet[choice.column], notes)
+        return sheet, {"label": choice.column}
 
     @property
     def group_column(self) -> None:

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from gnnrai.data.columns import is_number, set_aside
+from gnnrai.data.columns import as_numbers, as_text, set_aside
+from gnnrai.data.corrections import Corrections
 from gnnrai.data.tasks.choice import OutcomeChoice
 from gnnrai.data.tasks.classes import AUC
 from gnnrai.data.tasks.readings import SurvivalReading
@@ -89,7 +90,8 @@ def at_horizon(samples: pd.DataFrame, design: "Design", horizon: float | None = 
 class Survival(Task):
     title = "Survival"
     column_title = "Time column"
-    options = ("event", "time_unit")
+    options = ("event", "event_value", "time_unit")
+    is_timed = True
     usual_model = "multilevel"
     suits_biodomains = False
     # A prognostic covariate is no confounder: the genes are weighed beside it.
@@ -106,13 +108,21 @@ class Survival(Task):
 
     @classmethod
     def could_read(cls, column: pd.Series) -> bool:
-        return is_number(column) and column.nunique() > 2
+        return as_numbers(column).nunique() > 2
+
+    @classmethod
+    def corrections(cls, sheet: pd.DataFrame, choice: OutcomeChoice) -> Corrections:
+        """No time is negative, whether it is a code or a slip."""
+        times = as_numbers(sheet[choice.column])
+        negative = tuple(as_text(times[times < 0]).unique())
+        types = dict(zip(choice.columns, ("number", "categories"), strict=False))
+        return Corrections.checked(types=types, missing={choice.column: negative})
 
     @classmethod
     def read(cls, sheet: pd.DataFrame, choice: OutcomeChoice, notes: list[str]) -> tuple[pd.DataFrame, dict[str, Any]]:
         if not choice.event:
             raise UserError("Survival needs an event column beside its time column.")
-        survival = read_survival(sheet, choice.column, choice.event, choice.time_unit, notes)
+        survival = read_survival(sheet, choice.column, choice.event, choice.time_unit, notes, choice.event_value)
         is_normal = sheet.index.astype(str).str.match(_TCGA_NORMAL)
         if is_normal.any():
             normal = some(sheet.index[is_normal])

@@ -5,32 +5,32 @@ import re
 import numpy as np
 import pandas as pd
 
-from gnnrai.data.columns import as_text, is_number
-from gnnrai.data.tasks.choice import TimeUnit
+from gnnrai.data.columns import as_numbers
+from gnnrai.data.tasks.choice import TIME_UNITS, TimeUnit
+from gnnrai.data.tasks.event_columns import read_events
+from gnnrai.data.time_units import MONTHS_PER, units_in
 from gnnrai.errors import UserError, some
 
 TIME = "time_months"
 EVENT = "event"
-MONTHS_PER = {"days": 1 / 30.4375, "months": 1.0, "years": 12.0}
 _LONGEST_MONTHS = 1200
-_WORDS = {
-    **dict.fromkeys(("1", "true", "yes", "y", "dead", "deceased", "died", "death", "event"), 1.0),
-    **dict.fromkeys(("recurred", "relapse", "relapsed", "progressed", "progression", "recurred/progressed"), 1.0),
-    **dict.fromkeys(("0", "false", "no", "n", "alive", "living", "censored", "censor", "diseasefree"), 0.0),
-}
-_FOLLOW_UP = re.compile(r"last.?(follow.?up|contact)", re.IGNORECASE)
-_CENSORING = re.compile(r"censor", re.IGNORECASE)
+_FOLLOW_UP = re.compile(r"last.?(follow.?up|contact|known.?alive)", re.IGNORECASE)
+_DEATH = re.compile(r"to.?death|death.?days", re.IGNORECASE)
 
 
-def read_survival(sheet: pd.DataFrame, time: str, event: str, unit: TimeUnit | None, notes: list[str]) -> pd.DataFrame:
+def read_survival(
+    sheet: pd.DataFrame, time: str, event: str, unit: TimeUnit | None, notes: list[str], event_value: str | None = None
+) -> pd.DataFrame:
     """`time_months` and `event` (1 or 0) per row. Both are missing where either is missing or unusable."""
-    events = _events(sheet[event], notes)
+    events = read_events(sheet[event], event_value, notes)
     times = _times(sheet, time, events, notes)
     if (times < 0).any():
         notes.append(f"A negative time cannot be used, so these have no outcome: {some(times.index[times < 0])}.")
     months = times.where(times >= 0) * MONTHS_PER[unit or _unit(times, time, notes)]
     if months.max() > _LONGEST_MONTHS:
-        raise UserError(f"'{time}' would reach {months.max() / 12:.0f} years. Give its right unit, such as days.")
+        raise UserError(
+            f"'{time}' would reach {months.max() / 12:.0f} years. Give its right unit, such as days (--time-unit)."
+        )
     table = pd.DataFrame({TIME: months, EVENT: events})
     is_incomplete = table.isna().any(axis=1)
     table[is_incomplete] = np.nan
@@ -40,48 +40,51 @@ def read_survival(sheet: pd.DataFrame, time: str, event: str, unit: TimeUnit | N
 
 
 def _times(sheet: pd.DataFrame, name: str, events: pd.Series, notes: list[str]) -> pd.Series:
-    times = sheet[name]
-    if not is_number(times):
-        words = times[pd.to_numeric(times, errors="coerce").isna()].dropna().unique()
+    """Many sheets keep the time of death in one column, and that of the last follow-up in another."""
+    times = as_numbers(sheet[name])
+    words = sheet[name][pd.to_numeric(sheet[name], errors="coerce").isna()].dropna().unique()
+    if len(words) or times.isna().all():
         raise UserError(f"The time column '{name}' must hold numbers, not {some(words) or 'only empty cells'}.")
-    censored_times = times[events == 0]
-    if censored_times.empty or censored_times.notna().any():
-        return times
-    follow_ups = [column for column in sheet if _FOLLOW_UP.search(column) and is_number(sheet[column])]
-    if not follow_ups:
-        raise UserError(f"'{name}' is empty for everyone without an event. Put their follow-up time in it too.")
-    notes.append(f"Those without an event take their time from '{follow_ups[0]}'.")
-    return times.where(events == 1, sheet[follow_ups[0]])
+    is_censored = events == 0
+    has_event = events == 1
+    sides = [
+        (is_censored, has_event, _FOLLOW_UP, _DEATH, "without an event", "follow-up time"),
+        (has_event, is_censored, _DEATH, _FOLLOW_UP, "with an event", "time to the event"),
+    ]
+    for rows, others, own_pattern, others_pattern, who, what in sides:
+        is_mostly_empty = times[rows].isna().mean() > 0.5 > times[others].isna().mean()
+        if not (is_mostly_empty or others_pattern.search(name)):
+            continue
+        partner = _partner(sheet[rows], name, own_pattern)
+        if partner is not None:
+            notes.append(f"Those {who} take their time from '{partner.name}'.")
+            times = times.mask(rows, partner.fillna(times))
+        elif is_mostly_empty:
+            raise UserError(f"'{name}' is empty for most of those {who}. Put their {what} in it too.")
+    return times
 
 
-def _events(column: pd.Series, notes: list[str]) -> pd.Series:
-    # cBioPortal writes "1:DECEASED".
-    words = as_text(column).str.casefold().str.replace(r"^([012])(:.*|\.0*)$", r"\1", regex=True)
-    found = set(words.dropna())
-    if _CENSORING.search(str(column.name)) and not found & {"dead", "deceased", "alive", "living", "censored"}:
-        raise UserError(
-            f"In a column called '{column.name}', 1 could mean censored or an event. "
-            "Give a column called event or status in which 1 is the event."
-        )
-    if found == {"1", "2"}:
-        notes.append(f"'{column.name}' holds 1 and 2, read as R does: 1 is censored, and 2 is the event.")
-        return words.map({"1": 0.0, "2": 1.0})
-    unknown = sorted(found - set(_WORDS))
-    if unknown:
-        raise UserError(f"The status column '{column.name}' holds {some(unknown)}. Use 1 for an event, 0 for censored.")
-    return words.map(_WORDS).astype(float)
+def _partner(rows: pd.DataFrame, name: str, pattern: re.Pattern) -> pd.Series | None:
+    """The fullest other column of such a name that is in the same unit, as far as the names tell."""
+    candidates = [
+        as_numbers(rows[column])
+        for column in rows
+        if column != name and pattern.search(column) and units_in(column) == units_in(name)
+    ]
+    return max((column for column in candidates if column.count()), key=pd.Series.count, default=None)
 
 
 def _unit(times: pd.Series, name: str, notes: list[str]) -> str:
-    for unit in MONTHS_PER:
-        if unit.removesuffix("s") in name.casefold():
-            return unit
+    named = units_in(name)
+    if len(named) == 1:
+        return named[0]
     longest = times.max()
-    if longest > 600:
+    if longest > 600 and not named:
         unit = "days"
-    elif 30 < longest < 360:
+    elif 30 < longest < 360 and not named:
         unit = "months"
     else:
-        raise UserError(f"Is '{name}' in days, months or years? It reaches {longest:g}. Give the time unit.")
+        choices = f"{', '.join(TIME_UNITS[:-1])} or {TIME_UNITS[-1]}"
+        raise UserError(f"Is '{name}' in {choices}? It reaches {longest:g}. Give the time unit (--time-unit).")
     notes.append(f"'{name}' reaches {longest:g}, so it was read as {unit}. Give the time unit if that is wrong.")
     return unit

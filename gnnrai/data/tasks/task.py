@@ -10,11 +10,13 @@ import pandas as pd
 import scipy
 
 from gnnrai.data.columns import is_number
+from gnnrai.data.corrections import Corrections
 from gnnrai.data.tasks.choice import OutcomeChoice
 from gnnrai.data.tasks.outcome import Outcome
 from gnnrai.data.tasks.readings import Reading
 from gnnrai.data.tasks.regressions import Regression
 from gnnrai.errors import UserError, some
+from gnnrai.spelling import matches
 
 if TYPE_CHECKING:
     from gnnrai.data.design import Design
@@ -92,6 +94,8 @@ class Task(ABC):
     """The other fields of `OutcomeChoice` that it reads."""
     reads_names: ClassVar[bool] = False
     """Whether that column's values are names, even where they look like numbers."""
+    is_timed: ClassVar[bool] = False
+    """Whether that column holds times, beside a second one that says whether the event happened."""
     usual_model: ClassVar[str] = "gnnrai"
     suits_biodomains: ClassVar[bool] = True
     """Whether Alzheimer's biodomains are a likely choice of gene sets."""
@@ -115,9 +119,17 @@ class Task(ABC):
         """Whether a form should offer this column."""
 
     @classmethod
+    def corrections(cls, sheet: pd.DataFrame, choice: OutcomeChoice) -> Corrections:
+        """What being this outcome says of its columns. They are read accordingly before `read` gets them."""
+        return Corrections(types={choice.column: "categories" if cls.reads_names else "number"})
+
+    @classmethod
     @abstractmethod
     def read(cls, sheet: pd.DataFrame, choice: OutcomeChoice, notes: list[str]) -> tuple[pd.DataFrame, dict[str, Any]]:
         """The sheet with the outcome in its stored form, and the fields of the design that describe it."""
+
+    def require_no_doubt(self) -> None:  # noqa: B027
+        """Ask about whatever in an outcome that was just read may be no data."""
 
     @property
     def columns(self) -> list[str]:
@@ -176,6 +188,13 @@ class Task(ABC):
     @abstractmethod
     def matched(self, other: "Design", samples: pd.DataFrame, notes: list[str]) -> pd.DataFrame | None:
         """Another cohort's sheet, whose design is of this kind, with its outcome in this design's terms."""
+
+    def choice_in(self, sheet: pd.DataFrame) -> OutcomeChoice | None:
+        """How to read this outcome from another cohort's sheet, if that has the columns which it was read from."""
+        names = self.design.read_from
+        if not names or len(matches(names, sheet)) < len(names):
+            return None
+        return OutcomeChoice.checked(kind=self.design.kind, **dict(zip(("column", "event"), names, strict=False)))
 
     def exported(self, samples: pd.DataFrame) -> pd.DataFrame:
         """The outcome's columns in an exported sample sheet."""
