@@ -35,7 +35,7 @@ def matched_column(trained: pd.Series, new: pd.Series, corrections: Corrections,
         # What looks odd among a few new samples is no code if the training samples had its like.
         doubtful = [value for value in reading.doubtful if not _is_within(value, known)]
         if doubtful:
-            raise Mismatch(_doubt(name, doubtful, known, is_number(reading.values)), name, doubtful)
+            raise _doubt(name, doubtful, known, is_number(reading.values))
         values = pd.to_numeric(reading.values)
         _check_range(known, values, name in corrections.as_is, notes)
     else:
@@ -52,12 +52,13 @@ def _span(numbers: pd.Series) -> str:
     return f"{numbers.min():g} to {numbers.max():g}"
 
 
-def _doubt(name: str, doubtful: list[str], known: pd.Series, are_numbers: bool) -> str:
-    message = (
-        f"In training, '{name}' was a number from {_span(known)}. In the new samples it holds {some(doubtful)}. Give "
-        f"such a value its number, or nothing if it means missing (--recode {as_typed(f'{name}:{doubtful[0]}=')})"
-    )
-    return f"{message}, or say that it is right (--as-is {as_typed(name)})." if are_numbers else f"{message}."
+def _doubt(name: str, doubtful: list[str], known: pd.Series, are_numbers: bool) -> Mismatch:
+    problem = f"In training, '{name}' was a number from {_span(known)}. In the new samples it holds {some(doubtful)}."
+    option = as_typed(f"{name}:{doubtful[0]}=")
+    remedy = f"Give such a value its number, or nothing if it means missing (--recode {option})."
+    if are_numbers:
+        remedy += f" Or say that it is right (--as-is {as_typed(name)})."
+    return Mismatch(problem, remedy, name, doubtful)
 
 
 def _matched_categories(known: pd.Series, new: pd.Series, is_as_is: bool, notes: list[str]) -> pd.Series:
@@ -73,7 +74,8 @@ def _matched_categories(known: pd.Series, new: pd.Series, is_as_is: bool, notes:
         asked = sorted(new.dropna().unique()) if are_codes else theirs
         raise Mismatch(
             f"The run knows '{name}' as {some(ours, 12)}, but {len(unseen):,} of the {len(new):,} new samples have "
-            f"{some(theirs, 12)}. Say what each value stands for (--recode {as_typed(f'{name}:{theirs[0]}=VALUE')}). "
+            f"{some(theirs, 12)}.",
+            f"Say what each value stands for (--recode {as_typed(f'{name}:{theirs[0]}=VALUE')}). "
             f"If they are new, as another site is, let them count as typical (--as-is {as_typed(name)}).",
             name,
             asked,
@@ -96,7 +98,8 @@ def _check_range(known: pd.Series, new: pd.Series, is_as_is: bool, notes: list[s
         old_unit, unit = _likely_units(known, values)
         raise Mismatch(
             f"In training, '{name}' ran from {_span(known)}, but in the new samples it runs from {_span(values)}. "
-            f"Is it in another unit? Convert it in the sheet or, for a time, name both units (such as --recode "
+            "Is it in another unit?",
+            f"Convert it in the sheet or, for a time, name both units (such as --recode "
             f"{as_typed(f'{name}:{old_unit}={unit}')}). Or say that it is right (--as-is {as_typed(name)}).",
             name,
         )

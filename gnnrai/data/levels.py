@@ -16,11 +16,15 @@ _YES_AND_NO = {
 class Mismatch(UserError):
     """A new cohort's column is not written as a run's was. A form asks which of `ours` each of `theirs` is.
 
-    Without `ours` the column is a number, and without `theirs` its unit is in question.
+    Without `ours` the column is a number, and without `theirs` its unit is in question. The `remedy` names options
+    of the command line, which a form leaves out.
     """
 
-    def __init__(self, message: str, column: str = "", theirs: Sequence[str] = (), ours: Sequence[str] = ()) -> None:
-        super().__init__(message)
+    def __init__(
+        self, problem: str, remedy: str = "", column: str = "", theirs: Sequence[str] = (), ours: Sequence[str] = ()
+    ) -> None:
+        super().__init__(f"{problem} {remedy}".strip())
+        self.problem = problem
         self.column = column
         self.theirs = theirs
         self.ours = ours

@@ -158,9 +158,9 @@ class Classes(Task):
         could_be_ours = matched_levels(other.classes, self.classes) or matches([other.label], [self.design.label])
         if unmatched and free and could_be_ours and other.label not in other.corrections.as_is:
             raise Mismatch(
-                f"Which of the run's classes, {some(free, 12)}, is the new cohort's {some(unmatched, 12)}? Say so for "
-                f"each (--recode {as_typed(f'{other.label}:{unmatched[0]}={free[0]}')}), or leave the classes without "
-                f"a match out of the validation (--as-is {as_typed(other.label)}).",
+                f"Which of the run's classes, {some(free, 12)}, is the new cohort's {some(unmatched, 12)}?",
+                f"Say so for each (--recode {as_typed(f'{other.label}:{unmatched[0]}={free[0]}')}), or leave the "
+                f"classes without a match out of the validation (--as-is {as_typed(other.label)}).",
                 other.label,
                 unmatched,
                 free,
