@@ -54,6 +54,7 @@ def settings_as_text(spec: RunSpec) -> dict[str, str]:
     """Every choice in a spec, with the model's settings among the others."""
     values = spec.model_dump(exclude={"settings"}) | spec.settings.model_dump()
     values["outcome"] = spec.outcome and spec.outcome.as_options()
+    values["corrections"] = tuple(f"{option} {value}" for option, value in spec.corrections.as_options())
     return {name: _as_text(value) for name, value in values.items()}
 
 

@@ -8,9 +8,10 @@ import pandas as pd
 
 from gnnrai.analysis.run import Run
 from gnnrai.data.cohort import Cohort
+from gnnrai.data.corrections import ColumnType, Corrections
 from gnnrai.data.design import Design
 from gnnrai.data.priors import GeneSets, Network
-from gnnrai.data.tasks.choice import OutcomeChoice, TimeUnit
+from gnnrai.data.tasks.choice import NAME_THE_OUTCOME, OutcomeChoice, TimeUnit
 from gnnrai.errors import UserError
 from gnnrai.jobs import queue
 from gnnrai.jobs.choices import NO_COLUMNS, build_spec
@@ -34,6 +35,7 @@ def train(
     value: str | None = None,
     time: str | None = None,
     event: str | None = None,
+    event_value: str | float | None = None,
     time_unit: TimeUnit | None = None,
     task: str | None = None,
     samples: pd.DataFrame | None = None,
@@ -56,6 +58,9 @@ def train(
     drop_outliers: bool = False,
     covariates: Sequence[str] | None = None,
     adjust_for: Sequence[str] | None = None,
+    column_types: Mapping[str, ColumnType] | None = None,
+    missing_values: Mapping[str, Any] | None = None,
+    as_is: Sequence[str] = (),
     horizon: float | None = None,
     hold_out: str | None = None,
     folds: int | None = None,
@@ -83,7 +88,8 @@ def train(
         value: A sample column of numbers to predict.
         time: For survival, the sample column with the time of the event or of censoring.
         event: For survival, the sample column that says whether the event happened.
-        time_unit: "days", "months" or "years". By default the column's name or range tells it.
+        event_value: The value of `event` that marks the event. By default its values or its name tell that.
+        time_unit: "days", "weeks", "months" or "years". By default the column's name or range tells it.
         task: The kind of outcome as which to read `label`, such as "number". By default, "classes".
         samples: For data in memory, a sample sheet indexed by sample id.
         group: For data in memory, the donor column. A donor's samples share a fold.
@@ -105,6 +111,9 @@ def train(
         drop_outliers: Whether to leave out samples that lie far from the rest.
         covariates: Sample columns to feed to the model. By default, the cohort's own.
         adjust_for: Sample columns to regress out of every feature. By default, the cohort's own.
+        column_types: By sample column, "number" or "categories", where its values would be read otherwise.
+        missing_values: By sample column, the values that mean "missing", such as {"age": [999]}.
+        as_is: Sample columns whose values are all real, even those that look like a code.
         horizon: For survival, the month at which long survivors are told from short ones.
         hold_out: A site, batch or study column. Each of its values is left out in turn, in place of random folds.
         folds: The number of folds. By default 3, or 5 for Multilevel-GNN.
@@ -127,17 +136,19 @@ def train(
         >>> run = gnnrai.train("bader-csf", value="t_tau", adjust_for=["age", "sex"])
         >>> run = gnnrai.train(adata, label="diagnosis", group="donor")
     """
-    outcome = OutcomeChoice.from_options(label, value, time, event, time_unit, case, control, task)
+    outcome = OutcomeChoice.from_options(label, value, time, event, time_unit, case, control, task, event_value)
+    corrections = Corrections.from_options(column_types, missing_values, as_is)
     job = Job.checked(device=device, workers=workers, permutations=permutations, peers=peers, scheduler=scheduler)
     if not isinstance(cohort, str | Cohort):
         if outcome is None:
-            raise UserError("Name the outcome: a label column, a value column, or both a time and an event column.")
-        roles = Design.checked(group=group, batch=batch, split=split)
+            raise UserError(NAME_THE_OUTCOME)
+        roles = Design.checked(group=group, batch=batch, split=split, corrections=corrections)
         named = [column for column in (*(covariates or ()), *(adjust_for or ())) if column != NO_COLUMNS]
         named += [*(keep or ()), *(drop or ()), *filter(None, [hold_out])]
         data = frames.cohort_from(_IN_MEMORY, cohort, samples, roles, outcome, named)
         cohort = library.store_beside(data)
         outcome = None
+        corrections = Corrections()
     elif samples is not None or group or batch or split:
         raise UserError(
             "samples, group, batch and split are for data in memory. A cohort has its own, from its import."
@@ -146,6 +157,7 @@ def train(
     spec = build_spec(
         cohort,
         outcome=outcome,
+        corrections=corrections,
         model=model,
         preset=preset,
         convolution=convolution,

@@ -13,6 +13,7 @@ from gnnrai.analysis.run import Run
 from gnnrai.api import additions
 from gnnrai.cli import outcome_options as options
 from gnnrai.cli.terminal import Keep, fetch_missing, pairs, progress_bar
+from gnnrai.data.corrections import Corrections
 from gnnrai.data.tasks.choice import OutcomeChoice
 from gnnrai.jobs import devices, queue
 from gnnrai.jobs.choices import build_spec
@@ -46,6 +47,7 @@ def train(
     value: options.Value = None,
     time: options.Time = None,
     event: options.Event = None,
+    event_value: options.EventValue = None,
     time_unit: options.Unit = None,
     task: options.Task = None,
     model: Annotated[
@@ -74,6 +76,9 @@ def train(
     adjust_for: Annotated[
         list[str] | None, Option(help="Regress this column out. none: not even the cohort's own.")
     ] = None,
+    column_type: options.ColumnTypes = None,
+    missing_value: options.MissingValues = None,
+    as_is: options.AsIs = None,
     horizon: Annotated[float | None, Option(metavar="MONTHS", help="Parts long from short survivors.")] = None,
     hold_out: Annotated[str | None, Option(metavar="COL", help="Each fold is one site, batch or study.")] = None,
     folds: int | None = None,
@@ -97,7 +102,8 @@ def train(
     fetch_missing(cohort)
     spec = build_spec(
         cohort,
-        outcome=OutcomeChoice.from_options(label, value, time, event, time_unit, case, control, task),
+        outcome=OutcomeChoice.from_options(label, value, time, event, time_unit, case, control, task, event_value),
+        corrections=Corrections.from_options(**options.corrections(column_type, missing_value, as_is)),
         model=model,
         convolution=convolution,
         horizon=horizon,

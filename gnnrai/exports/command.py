@@ -39,6 +39,7 @@ def _options(run: Run) -> Iterator[tuple[str, object]]:
     turned_down = (NO_COLUMNS,) if run.manifest.design.check else ()
     yield from (("covariate", name) for name in spec.covariates or turned_down)
     yield from (("adjust_for", name) for name in spec.adjust_for or turned_down)
+    yield from spec.corrections.as_options()
     if spec.horizon:
         yield "horizon", spec.horizon
     yield ("hold_out", spec.hold_out) if spec.hold_out else ("folds", spec.folds)

@@ -9,8 +9,10 @@ import numpy as np
 from gnnrai.data import selection
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.columns import find_columns
+from gnnrai.data.corrections import Corrections
 from gnnrai.data.design import Design, spelled_choice
 from gnnrai.data.priors import GeneSets, Network
+from gnnrai.data.run_sheet import run_sheet
 from gnnrai.data.tasks.choice import OutcomeChoice
 from gnnrai.errors import UserError, some
 from gnnrai.models.method import MainMethod
@@ -33,6 +35,7 @@ def build_spec(
     cohort: str | Cohort,
     *,
     outcome: OutcomeChoice | None = None,
+    corrections: Corrections | None = None,
     gene_sets: str | Path | GeneSets | None = None,
     network: str | Path | Network | None = None,
     layers: Sequence[str] = (),
@@ -53,7 +56,8 @@ def build_spec(
     """
     data = library.load_cohort(cohort if isinstance(cohort, str) else library.store(cohort))
     outcome = _other_outcome(data, outcome)
-    _, design = data.with_outcome(outcome, notes=[])
+    corrections = (corrections or Corrections()).spelled_as(data.samples)
+    _, design = run_sheet(data, outcome, corrections, used=(), notes=[])
     (model,) = spelled([model or design.task.usual_model], list(MAIN_METHODS), "model")
     method = MAIN_METHODS[model]
     given = {name: value for name, value in options.items() if value is not None}
@@ -71,6 +75,7 @@ def build_spec(
     return RunSpec.checked(
         cohort=data.name,
         outcome=outcome,
+        corrections=corrections,
         model=model,
         preset=preset,
         gene_sets=_named(GeneSets, gene_sets or _usual_gene_sets(data, design, method)),
@@ -86,7 +91,9 @@ def build_spec(
     )
 
 
-def proposed_spec(cohort: str, model: str | None = None, outcome: OutcomeChoice | None = None) -> RunSpec:
+def proposed_spec(
+    cohort: str, model: str | None = None, outcome: OutcomeChoice | None = None, corrections: Corrections | None = None
+) -> RunSpec:
     """What a form starts from. Where the cohort's default prior was deleted, the form shows none in its place."""
     about = library.load_cohort(cohort).about
     lacks_gene_sets = about.gene_sets and about.gene_sets not in library.offered(GeneSets)
@@ -94,6 +101,7 @@ def proposed_spec(cohort: str, model: str | None = None, outcome: OutcomeChoice 
     return build_spec(
         cohort,
         outcome=outcome,
+        corrections=corrections,
         model=model,
         gene_sets=NO_GENE_SETS if lacks_gene_sets else None,
         network=CORRELATION if lacks_network else None,
@@ -106,8 +114,11 @@ def _other_outcome(cohort: Cohort, choice: OutcomeChoice | None) -> OutcomeChoic
         return None
     if not cohort.design.is_read_from(choice):
         return spelled_choice(choice, cohort.samples)
-    if choice.time_unit:
-        raise UserError(f"The unit of '{choice.column}' was set at import. To correct it, import the cohort again.")
+    if choice.time_unit or choice.event_value:
+        raise UserError(
+            f"The unit of '{choice.column}' and the event's value were set at import. To correct them, import the "
+            "cohort again."
+        )
     return None
 
 

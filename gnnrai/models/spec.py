@@ -4,6 +4,7 @@ from typing import Any, Literal, Self, TypeVar
 
 from pydantic import Field, SerializeAsAny, model_validator
 
+from gnnrai.data.corrections import Corrections
 from gnnrai.data.tasks.choice import OutcomeChoice
 from gnnrai.errors import some
 from gnnrai.frozen import Frozen
@@ -37,6 +38,8 @@ class RunSpec(Frozen):
     drop: dict[str, tuple[str, ...]] = {}
     covariates: tuple[str, ...] = ()
     adjust_for: tuple[str, ...] = ()
+    corrections: Corrections = Corrections()
+    """Of sample columns, beyond those made at import."""
     horizon: float | None = Field(default=None, gt=0)
     hold_out: str | None = None
     """A column, such as the site, each of whose values is a fold. `folds` is then unused."""

@@ -16,6 +16,7 @@ from gnnrai.data.design import Design
 from gnnrai.data.fingerprints import fingerprints
 from gnnrai.data.flow import Flow, LayerFlow, Step
 from gnnrai.data.priors import Network
+from gnnrai.data.run_sheet import check_columns, run_sheet
 from gnnrai.errors import UserError, some
 from gnnrai.models.folds import assign_folds
 from gnnrai.models.spec import RunSpec
@@ -34,7 +35,7 @@ def write_plan(spec: RunSpec, folder: Path) -> None:
     """Check that the spec can be trained, and write the run's samples, folds, features, network and manifest."""
     cohort = library.load_cohort(spec.cohort)
     notes: list[str] = []
-    sheet, design = cohort.with_outcome(spec.outcome, notes)
+    sheet, design = run_sheet(cohort, spec.outcome, spec.corrections, [*spec.covariates, *spec.adjust_for], notes)
     if not design.label:
         raise UserError(
             f"'{cohort.name}' has no outcome, so it can be predicted but not trained on. If a column of its sample "
@@ -48,6 +49,7 @@ def write_plan(spec: RunSpec, folder: Path) -> None:
     samples, design = design.task.narrowed(samples, spec.horizon)
     _require_usable_columns(spec, samples, design, cohort.design)
     design = _run_design(spec, design, samples, notes)
+    check_columns(samples, design, notes)
     samples, design = _with_replicates_together(cohort, samples, design, notes)
     folds = assign_folds(samples, design, spec.folds, spec.repeats, spec.seed)
     features = trainable_features(features, cohort, samples, folds, notes)
@@ -161,7 +163,7 @@ def _require_usable_columns(spec: RunSpec, samples: pd.DataFrame, design: Design
             raise UserError(
                 f"'{name}' is text with {column.nunique()} different values, such as "
                 f"{some(column.dropna().unique()[::-1], 3)}: too many to adjust for or to use as a covariate. "
-                "If it should be a number, correct the cells that are not."
+                "If it is a number, say so (--column-type)."
             )
 
 

@@ -37,7 +37,7 @@ def test_every_container_gives_the_run_of_the_same_files(tables, tmp_path):
 
 def test_the_sample_columns_of_one_table_are_no_features(tables):
     values, sheet = tables
-    table = values.join(sheet).assign(score=values.iloc[:, 0] * 3)
+    table = values.join(sheet).assign(score=values.iloc[:, :3].sum(axis=1))
     run = gnnrai.train(table, value="score", **QUICK)
     assert set(run.table("features")["feature"]) == set(values.columns)
 
