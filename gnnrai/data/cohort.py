@@ -10,7 +10,7 @@ import pandas as pd
 
 from gnnrai.data.columns import require_columns
 from gnnrai.data.design import Design
-from gnnrai.data.layer_kinds import kind_of_layer
+from gnnrai.data.layer_kinds import LAYER_KINDS, LayerKind, kind_of_layer
 from gnnrai.data.scales import ScaleVerdict
 from gnnrai.data.tasks.choice import OutcomeChoice
 from gnnrai.errors import UserError, some
@@ -84,6 +84,9 @@ class Cohort:
     def kind_of(self, layer: str) -> str:
         """A key of `LAYER_KINDS`."""
         return kind_of_layer(layer, self.kinds.get(layer))
+
+    def layer_kind(self, layer: str) -> LayerKind:
+        return LAYER_KINDS[self.kind_of(layer)]
 
     @cached_property
     def checksum(self) -> str:

@@ -10,8 +10,9 @@ def layers(cohort: Cohort) -> pd.DataFrame:
     rows = []
     for name, values in cohort.layers.items():
         missing = round(100 * np.isnan(values.to_numpy()).mean(), 1)
-        rows.append((name, cohort.kind_of(name), *values.shape, missing))
-    return pd.DataFrame(rows, columns=["layer", "kind", "samples", "features", "% missing"])
+        verdict = cohort.about.scales.get(name)
+        rows.append((name, cohort.kind_of(name), verdict.scale if verdict else "", *values.shape, missing))
+    return pd.DataFrame(rows, columns=["layer", "kind", "read as", "samples", "features", "% missing"])
 
 
 def samples(cohort: Cohort) -> pd.DataFrame:

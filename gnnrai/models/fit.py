@@ -23,7 +23,7 @@ class FitInput:
     """`layers` holds the fit's features. A layer that is not in `networks` gets a graph learned from the data.
 
     `pathways` has a row per pathway (by its number), layer and feature. `training` marks the samples to learn from.
-    `backgrounds` holds the features that stand for each whole layer. Without it, the fit's own features are all there are.
+    `backgrounds` holds the features that stand for each whole layer. Without it, the fit's own features do.
     """
 
     layers: dict[str, pd.DataFrame]
@@ -86,7 +86,8 @@ class FitInput:
 
     def _normalisation(self, layer: str, ids: pd.Index, references: int | None) -> tuple[pd.DataFrame, Normalisation]:
         whole = self.backgrounds[layer] if layer in self.backgrounds else background(self.layers[layer])
-        normalisation = Normalisation.fit(whole[whole.index.isin(ids)], self.kind_of(layer), references != 0)
+        loading = "keep" if references == 0 else "auto"
+        normalisation = Normalisation.fit(whole[whole.index.isin(ids)], self.kind_of(layer), loading)
         if references:
             normalisation = replace(normalisation, loading=normalisation.loading.first(references))
         return whole, normalisation

@@ -31,15 +31,15 @@ class Loading:
     levels: np.ndarray = field(default_factory=lambda: np.empty(0))
 
     @classmethod
-    def fit(cls, training: pd.DataFrame) -> "Loading":
-        """The steadiest quarter of the well-measured features, in that order. None, unless they move together."""
+    def fit(cls, training: pd.DataFrame, only_if_evident: bool = True) -> "Loading":
+        """The steadiest quarter of the well-measured features, in that order. A loading is evident if they agree."""
         values = training.to_numpy(float)
         candidates = _well_measured(values)[:_MOST_CANDIDATES]
-        if len(candidates) < _LEAST_CANDIDATES:
+        if len(candidates) < (_LEAST_CANDIDATES if only_if_evident else 2):
             return cls()
         count = max(_LEAST_REFERENCES, int(_STEADY_SHARE * len(candidates)))
         references = candidates[loading.steadiest(values[:, candidates])[:count]]
-        if loading.agreement(values[:, references]) < _LEAST_AGREEMENT:
+        if only_if_evident and loading.agreement(values[:, references]) < _LEAST_AGREEMENT:
             return cls()
         levels = np.nanmean(values[:, references], 0)
         return cls(list(training.columns[references]), levels)

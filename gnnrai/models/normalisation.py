@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gnnrai.data.layer_kinds import LayerKind
+from gnnrai.data.treatment import GapRule, LoadingRule
 from gnnrai.models.gaps import ALL_RANDOM, fills, random_gap_share
 from gnnrai.models.loading import Loading
 
@@ -41,18 +42,24 @@ class Normalisation:
     random_gap_share: float = ALL_RANDOM
 
     @classmethod
-    def fit(cls, training: pd.DataFrame, kind: LayerKind, loading: bool = True, gaps: bool = True) -> "Normalisation":
-        """From the training samples of a layer's `background`. `loading` and `gaps` switch each step on."""
-        if not holds_log_amounts(training, kind):
+    def fit(
+        cls, training: pd.DataFrame, kind: LayerKind, loading: LoadingRule = "auto", gaps: GapRule = "auto"
+    ) -> "Normalisation":
+        """From the training samples of a layer's `background`. No rule touches a kind that measures no amounts."""
+        if kind.is_amount is False or training.empty:
             return cls()
-        is_whole = training.shape[1] >= LEAST_FEATURES
-        return cls(
-            Loading.fit(training) if loading and is_whole else Loading(),
-            random_gap_share(training) if gaps else ALL_RANDOM,
-        )
+        is_judged = holds_log_amounts(training, kind)
+        removed = Loading()
+        if loading == "remove" or (loading == "auto" and is_judged and training.shape[1] >= LEAST_FEATURES):
+            removed = Loading.fit(training, only_if_evident=loading == "auto")
+        if gaps == "auto" and is_judged:
+            return cls(removed, random_gap_share(training))
+        return cls(removed, 0 if gaps == "undetected" else ALL_RANDOM)
 
 
-def normalised(values: pd.DataFrame, kind: LayerKind, loading: bool = True, gaps: bool = True) -> pd.DataFrame:
+def normalised(
+    values: pd.DataFrame, kind: LayerKind, loading: LoadingRule = "auto", gaps: GapRule = "auto"
+) -> pd.DataFrame:
     """A whole layer without its samples' loading, and with low values for what was not detected. Other gaps stay.
 
     It is learned from all of these samples, so it is for tests and figures, and never for a model that is scored.

@@ -1,5 +1,6 @@
 """Matching a new cohort's layers, genes and sample columns to a run's."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -10,16 +11,19 @@ from gnnrai.data.cohort import Cohort
 from gnnrai.data.fingerprints import fingerprints
 from gnnrai.data.priors import locate
 from gnnrai.errors import UserError, some
+from gnnrai.models.layer_scale import LayerScale
 from gnnrai.models.preprocessing import Preprocessor, encode
 from gnnrai.names import ALL, SAMPLE_ID
+from gnnrai.pipeline.shifts import Shift
 from gnnrai.spelling import matches
 from gnnrai.store.layout import REGULATORS, RunFolder
 
 MIN_COVERAGE = 0.5
 MIN_TO_RESCALE = 10
-_MAX_SHIFT = 2
-_MAX_STRETCH = 4
-"""In training standard deviations, for the median gene. Sites of one study stay well below both."""
+_LEAST_TO_SHOW_ABSENCE = 10
+_OFTEN_UNDETECTED_Z = 1.5
+"""The fill of a feature that many training samples lacked is this near its centre, in standard deviations."""
+_MOST_UNEXPECTED_BLANKS = 0.2
 
 
 class Matched(NamedTuple):
@@ -40,8 +44,12 @@ def match(run: RunFolder, cohort: Cohort, keep: selection.Rules, rescale: bool) 
     samples = selection.choose(cohort.samples, keep, {})
     if not len(samples):
         raise UserError("No sample is left to predict.")
-    chosen = {name: values[values.index.isin(samples.index)] for name, values in cohort.layers.items()}
-    layers = {name: values.dropna(axis=1, how="all") for name, values in chosen.items() if len(values)}
+    preprocessor = Preprocessor.restore(run.stored_model(run.stored_fits()[-1]))
+    layers = {}
+    for name, values in cohort.layers.items():
+        chosen = values.loc[values.index.isin(samples.index), _is_measured(values, preprocessor.layers.get(name))]
+        if len(chosen):
+            layers[name] = chosen
     coverage = _coverage(run, layers)
     layers = {name: layers[name] for name in _covered_layers(coverage, cohort, notes)}
     samples = _with_columns(run, samples, notes)
@@ -51,10 +59,29 @@ def match(run: RunFolder, cohort: Cohort, keep: selection.Rules, rescale: bool) 
             raise UserError(f"Rescaling needs at least {MIN_TO_RESCALE} samples in each layer, not {fewest}.")
         notes.append("Each gene was rescaled within these samples, so scores are only ranks, from 0 to 1.")
     else:
-        _require_training_scale(run, layers, samples, cohort.name)
+        layers = _on_training_scale(run, preprocessor, cohort, layers, samples, notes)
     hashes = fingerprints(layers, run.features(ALL))
     same = hashes.merge(run.table("fingerprints"), on=["layer", "fingerprint"], suffixes=("", "_in_run"))
     return Matched(layers, samples, coverage, same.set_index(SAMPLE_ID)[f"{SAMPLE_ID}_in_run"], notes)
+
+
+def _is_measured(values: pd.DataFrame, scale: LayerScale | None) -> np.ndarray:
+    """Marks the features that the new cohort measured. An empty one may be there and undetected, or only listed.
+
+    It counts as undetected if it was so in some training samples and the new ones are few, or if it was so in many.
+    That is, unless the features that training always detected are blank too, as in a partly filled template.
+    """
+    has_values: np.ndarray = values.notna().any().to_numpy()
+    if scale is None:
+        return has_values
+    place = locate(scale.features, values.columns)
+    has_fill = ~np.isnan(scale.fill)
+    expected = has_values[place[(place >= 0) & ~has_fill]]
+    if len(expected) and (~expected).mean() > _MOST_UNEXPECTED_BLANKS:
+        return has_values
+    is_often_undetected = np.abs(scale.fill - scale.coefficients[0]) < _OFTEN_UNDETECTED_Z * scale.scale
+    may_be_undetected = has_fill if len(values) < _LEAST_TO_SHOW_ABSENCE else is_often_undetected
+    return has_values | np.isin(np.arange(len(has_values)), place[may_be_undetected])
 
 
 def _coverage(run: RunFolder, layers: dict[str, pd.DataFrame]) -> pd.DataFrame:
@@ -100,22 +127,57 @@ def _with_columns(run: RunFolder, samples: pd.DataFrame, notes: list[str]) -> pd
     return samples
 
 
-def _require_training_scale(run: RunFolder, layers: dict[str, pd.DataFrame], samples: pd.DataFrame, name: str) -> None:
-    """Values from another platform would get confident and meaningless scores.
+def _on_training_scale(
+    run: RunFolder,
+    preprocessor: Preprocessor,
+    cohort: Cohort,
+    layers: dict[str, pd.DataFrame],
+    samples: pd.DataFrame,
+    notes: list[str],
+) -> dict[str, pd.DataFrame]:
+    """The layers whose values lie where the run's did. Others would get confident and meaningless scores.
 
     The last stored model is a baseline's where there is one, and that is always standardised.
     """
-    preprocessor = Preprocessor.restore(run.stored_model(run.stored_fits()[-1]))
     if not preprocessor.standardised:
-        return
-    for layer in layers.keys() & preprocessor.layers.keys():
-        values = layers[layer]
+        return layers
+    faults = {}
+    for layer, values in layers.items():
+        if layer not in preprocessor.layers:
+            continue
         adjusters = encode(preprocessor.adjusters, samples.loc[values.index])
-        z = pd.DataFrame(preprocessor.layers[layer].scaled(values, adjusters)).dropna(axis=1, how="all")
-        varied = z.loc[:, z.nunique() >= MIN_TO_RESCALE]  # Copy numbers can rightly be the same in a whole cohort.
-        spread = varied.std().median() if varied.size else 1
-        if z.median().abs().median() > _MAX_SHIFT or spread > _MAX_STRETCH or spread < 1 / _MAX_STRETCH:
-            raise UserError(
-                f"The {layer} values of '{name}' are not on the scale of the training data. If they come from another "
-                "platform, ask for rescaling (--rescale). If not, check that both were logged and normalised alike."
-            )
+        shift = Shift.of(preprocessor.layers[layer], values, adjusters)
+        mismatch = _other_transform(run, cohort, layer)
+        if shift.is_severe or (mismatch and shift.is_notable):
+            fault = f"The {layer} values of '{cohort.name}' are not on the scale of the training data: {shift}."
+            faults[layer] = f"{fault} {mismatch}".strip()
+        else:
+            notes += [f"{layer}: {doubt}" for doubt in _doubts(shift, mismatch)]
+    if len(faults) == len(layers):
+        raise UserError(
+            f"{' '.join(faults.values())} If they come from another platform or unit, ask for rescaling (--rescale). "
+            "If not, import them as the training data were (--counts, --log or --no-log)."
+        )
+    notes += [f"{fault} That layer is not used, unless you ask for rescaling (--rescale)." for fault in faults.values()]
+    return {layer: values for layer, values in layers.items() if layer not in faults}
+
+
+def _other_transform(run: RunFolder, cohort: Cohort, layer: str) -> str:
+    """A sentence, if the two imports are known to have treated the layer differently."""
+    trained = run.manifest.about.scales.get(layer)
+    new = cohort.about.scales.get(layer)
+    if not trained or not new or trained.scale == new.scale:
+        return ""
+    return f"The run's values were {trained.transform}, but the new ones were {new.transform}."
+
+
+def _doubts(shift: Shift, mismatch: str) -> Iterator[str]:
+    if mismatch:
+        yield f"{mismatch} Unless that gives the same unit, which TPM and CPM are not, the scores are wrong."
+    if shift.is_notable:
+        yield (
+            f"The values are shifted: {shift}. Unless these samples truly differ that much, trust the scores' order "
+            "more than their size."
+        )
+    if shift.strays:
+        yield f"These lie far outside the training samples' range, so check their units: {some(shift.strays)}."

@@ -9,8 +9,9 @@ import pandas as pd
 import streamlit as st
 
 from gnnrai import plots
+from gnnrai.analysis import artefacts
 from gnnrai.data import checks as checking
-from gnnrai.data import summary
+from gnnrai.data import summary, too_good
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.priors import GeneSets
 from gnnrai.errors import some
@@ -32,6 +33,8 @@ def checks(form: Form, cohort: Cohort, changes_first: bool = False) -> None:
     st.write(plain(summary.outcome(cohort)))
     links = _cached(checking.column_links, cohort)
     _warn_of_confounders(cohort, links)
+    for warning in (*_cached(too_good.warnings, cohort), *_cached(artefacts.of_cohort, cohort)):
+        st.warning(plain(warning))
     _sizes(cohort)
     if cohort.about.notes:
         with st.expander("What matched, and what was dropped, merged or transformed", expanded=changes_first):
