@@ -52,9 +52,12 @@ class Loading:
         """[sample]. A sample in which too few references are measured is left as it is."""
         if not self.features:
             return np.zeros(len(layer))
-        values = values_of(self.features, layer)
-        enough = min(_LEAST_REFERENCES, len(self.features) / 2)
-        return np.where((~np.isnan(values)).sum(1) >= enough, loading.offsets(values, self.levels), 0)
+        return np.where(self.is_measurable(layer), loading.offsets(values_of(self.features, layer), self.levels), 0)
+
+    def is_measurable(self, layer: pd.DataFrame) -> np.ndarray:
+        """Marks the samples that have enough of the references."""
+        measured: np.ndarray = (~np.isnan(values_of(self.features, layer))).sum(1)
+        return measured >= min(_LEAST_REFERENCES, len(self.features) / 2)
 
     def refitted(self, layer: pd.DataFrame) -> "Loading":
         """The same references at another cohort's own levels."""

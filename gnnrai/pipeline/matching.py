@@ -10,12 +10,12 @@ from gnnrai.data import selection
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.fingerprints import fingerprints
 from gnnrai.data.priors import locate
-from gnnrai.errors import UserError, some
+from gnnrai.errors import UserError, counted, some
 from gnnrai.models.layer_scale import LayerScale
 from gnnrai.models.preprocessing import Preprocessor, encode
 from gnnrai.names import ALL, SAMPLE_ID
+from gnnrai.pipeline.matching_columns import matched_columns
 from gnnrai.pipeline.shifts import Shift
-from gnnrai.spelling import matches
 from gnnrai.store.layout import REGULATORS, RunFolder
 
 MIN_COVERAGE = 0.5
@@ -52,7 +52,7 @@ def match(run: RunFolder, cohort: Cohort, keep: selection.Rules, rescale: bool) 
             layers[name] = chosen
     coverage = _coverage(run, layers)
     layers = {name: layers[name] for name in _covered_layers(coverage, cohort, notes)}
-    samples = _with_columns(run, samples, notes)
+    samples = matched_columns(run, cohort, samples, notes)
     if rescale:
         fewest = min(map(len, layers.values()))
         if fewest < MIN_TO_RESCALE:
@@ -112,21 +112,6 @@ def _covered_layers(coverage: pd.DataFrame, cohort: Cohort, notes: list[str]) ->
     return list(shares.index[shares >= MIN_COVERAGE])
 
 
-def _with_columns(run: RunFolder, samples: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """The sheet with the run's covariates and adjusted columns, under the run's spelling."""
-    needed = dict.fromkeys([*run.spec.adjust_for, *run.spec.covariates])
-    found = matches(needed, samples)
-    for name in needed:
-        if name in found:
-            samples = samples.assign(**{name: samples[found[name]]})
-        elif name in run.spec.adjust_for:
-            raise UserError(f"The run is adjusted for '{name}', so the new cohort's sample sheet needs that column.")
-        else:
-            notes.append(f"The sample sheet has no '{name}', so everyone counts as typical in it.")
-            samples = samples.assign(**{name: np.nan})
-    return samples
-
-
 def _on_training_scale(
     run: RunFolder,
     preprocessor: Preprocessor,
@@ -146,7 +131,11 @@ def _on_training_scale(
         if layer not in preprocessor.layers:
             continue
         adjusters = encode(preprocessor.adjusters, samples.loc[values.index])
-        shift = Shift.of(preprocessor.layers[layer], values, adjusters)
+        scale = preprocessor.layers[layer]
+        shift = Shift.of(scale, values, adjusters)
+        unmeasured = (~scale.loading.is_measurable(values)).sum() if scale.loading.features else 0
+        if unmeasured:
+            notes.append(f"{layer}: the loading of {counted(unmeasured, 'sample')} is kept, for lack of references.")
         mismatch = _other_transform(run, cohort, layer)
         if shift.is_severe or (mismatch and shift.is_notable):
             fault = f"The {layer} values of '{cohort.name}' are not on the scale of the training data: {shift}."
