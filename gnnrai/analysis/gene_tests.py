@@ -6,9 +6,13 @@ import pandas as pd
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.columns import as_text
 from gnnrai.data.design import Design
+from gnnrai.data.layer_kinds import LAYER_KINDS
 from gnnrai.data.tasks.task import Task
+from gnnrai.models.layer_scale import is_usable
+from gnnrai.models.normalisation import normalised
 from gnnrai.models.preprocessing import encode_columns
 from gnnrai.stats.feature_tests import FeatureTests, TestDesign
+from gnnrai.store.layout import RunFolder
 
 
 def held_fixed(design: Design) -> list[str]:
@@ -25,9 +29,21 @@ def design_of_tests(samples: pd.DataFrame, design: Design) -> TestDesign:
 
 
 def tested_values(cohort: Cohort, layer: str, samples: pd.DataFrame) -> pd.DataFrame:
-    """[sample, feature]: the layer as it is tested, for those of the samples that have it."""
-    values = cohort.layers[layer]
-    return values.loc[samples.index[samples.index.isin(values.index)]]
+    """[sample, feature]: the normalised layer, for the samples that have it. A feature that is too rare is empty."""
+    stored = cohort.layers[layer]
+    stored = stored.loc[samples.index[samples.index.isin(stored.index)]]
+    values = normalised(stored, LAYER_KINDS[cohort.kind_of(layer)])
+    values.loc[:, ~is_usable(stored)] = np.nan
+    return values
+
+
+def values_of_run(run: RunFolder, cohort: Cohort, layer: str) -> pd.DataFrame:
+    """The `tested_values` of a run's own samples, without the features that are its outcome or give that away."""
+    values = tested_values(cohort, layer, run.samples)
+    outcome_names = [name.casefold() for name in (*run.manifest.design.outcome_names, *cohort.design.outcome_names)]
+    is_outcome = values.columns.str.casefold().isin(outcome_names)
+    is_outcome |= values.columns.isin(run.manifest.outcome_copies.get(layer, []))
+    return values.loc[:, ~is_outcome] if is_outcome.any() else values
 
 
 def feature_tests(values: pd.DataFrame, samples: pd.DataFrame, design: Design) -> FeatureTests:

@@ -19,7 +19,7 @@ from gnnrai.exports.images import Width
 from gnnrai.exports.methods import methods
 from gnnrai.jobs import checkpoint
 from gnnrai.names import LEARNED_NETWORKS, NO_GENE_SETS
-from gnnrai.sources import library
+from gnnrai.sources import evidence, library
 from gnnrai.store import workspace
 
 _INPUTS = "inputs"
@@ -85,6 +85,13 @@ def _inputs(run: Run) -> tuple[list[Path], list[str]]:
             notes.append(f"To reproduce the run, first import '{name}': it was missing or damaged in this workspace.")
         else:
             files += sorted(folder.glob("[!.]*"))
+    for name in spec.evidence:
+        if name in evidence.listed():
+            continue
+        if name in evidence.kept():
+            files.append(evidence.file_of(name))
+        else:
+            notes.append(f"To reproduce the run, give the evidence '{name}' again: it was not in this workspace.")
     if sum(path.stat().st_size for path in files) > MAX_INPUT_BYTES:
         return [], [f"{needed}: at over {MAX_INPUT_BYTES // 2**30} GiB, they are too large to include."]
     return files, notes

@@ -10,7 +10,7 @@ from gnnrai.data.cohort import Cohort
 from gnnrai.data.priors import GeneSets, Network
 from gnnrai.errors import UserError, some
 from gnnrai.names import LEARNED_NETWORKS, NO_GENE_SETS
-from gnnrai.sources import built_in, catalogue, studies
+from gnnrai.sources import built_in, catalogue, evidence, studies
 from gnnrai.store import items, references, workspace
 from gnnrai.store.items import Item
 
@@ -18,7 +18,8 @@ _KINDS: dict[str, type] = {"cohort": Cohort, "cancer": Cohort, "gene sets": Gene
 
 
 def _provided() -> dict[str, type]:
-    return built_in.KINDS | {name: _KINDS[entry.kind] for name, entry in catalogue.entries().items()}
+    entries = catalogue.entries().values()
+    return built_in.KINDS | {entry.name: _KINDS[entry.kind] for entry in entries if entry.kind in _KINDS}
 
 
 def _shelf(kind: type) -> workspace.Shelf:
@@ -53,6 +54,8 @@ def is_provided(name: str) -> bool:
 
 
 def needs_download(name: str) -> bool:
+    if name in evidence.listed():
+        return name not in evidence.kept()
     return name in catalogue.entries() and name not in available(_provided()[name])
 
 
@@ -66,6 +69,9 @@ def fetch(name: str, on_progress: catalogue.OnProgress = lambda *_: None) -> Non
     Example:
         >>> gnnrai.fetch("pathway-commons-9")
     """
+    if name in evidence.listed():
+        evidence.fetch(name, on_progress)
+        return
     if name not in _provided() and not studies.STUDY_ID.fullmatch(name):
         raise UserError(
             f"The catalogue has no '{name}'. It has: {some(catalogue.entries(), 20)}. "

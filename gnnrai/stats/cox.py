@@ -118,7 +118,10 @@ def cox_tests(values: np.ndarray, times: np.ndarray, events: np.ndarray, design:
         values = group_means(values[kept], donors[kept])
         fixed = group_means(fixed[kept], donors[kept])
         first = kept[np.unique(donors[kept], return_index=True)[1]]
-        times, events, batches = times[first], events[first], batches[first]
+        times = times[first]
+        events = events[first]
+        batches = batches[first]
+        donors = donors[first]
 
     # Least squares tells which features vary beyond the fixed columns, and how their noise is correlated.
     linear = fit_stratum(values, martingale_residuals(times, events)[:, None], fixed, batches)
@@ -136,6 +139,7 @@ def cox_tests(values: np.ndarray, times: np.ndarray, events: np.ndarray, design:
         freedom=np.where(np.isnan(effects), np.nan, np.inf),
         p_values=p_values,
         residuals=unit_length(linear.residuals * ~np.isnan(effects)),
+        row_keys=donors,
         residual_freedom=int(linear.freedom.max(initial=0)),
         units=spreads,
     )

@@ -33,6 +33,8 @@ class FeatureTests:
         p_values: [feature], of all contrasts together.
         residuals: [row, feature], what the outcome, the fixed columns and the donors leave, scaled to unit length.
             residuals' residuals estimates the correlation between the features' z.
+        row_keys: [row], what each stands for: a donor's number or, for a sample's difference from its donor's mean,
+            -1 minus that sample's position.
         residual_freedom: How many of those rows are independent.
         units: [feature], the change in the feature that an effect refers to, where the outcome is what changes.
     """
@@ -43,6 +45,7 @@ class FeatureTests:
     freedom: np.ndarray
     p_values: np.ndarray
     residuals: np.ndarray
+    row_keys: np.ndarray
     residual_freedom: int
     units: np.ndarray
 

@@ -64,6 +64,7 @@ def moderated_tests(values: np.ndarray, tested: np.ndarray, contrasts: np.ndarra
     freedom = 1 / (shares**2 / np.maximum(freedoms, 1)).sum(0)
     weights = np.sqrt(np.nan_to_num(shares)).astype("float32")
     used = [index for index in range(len(strata)) if weights[index].any()] or [0]
+    row_keys = [design.donors] if len(strata) == 1 else [np.unique(design.donors), -1 - np.arange(len(values))]
     return FeatureTests(
         effects=effects,
         errors=errors,
@@ -71,6 +72,7 @@ def moderated_tests(values: np.ndarray, tested: np.ndarray, contrasts: np.ndarra
         freedom=freedom,
         p_values=scipy.stats.f.sf((coefficients * score).sum(1) / columns, columns, freedom),
         residuals=np.vstack([weights[index] * unit_length(strata[index].residuals) for index in used]),
+        row_keys=np.concatenate([row_keys[index] for index in used]),
         residual_freedom=int(sum(strata[index].freedom.max(initial=0) for index in used)),
         units=np.ones(values.shape[1]),
     )

@@ -121,7 +121,8 @@ Progress = list[tuple[str, str, int]]
 
 def _progress(states: dict[Run, Status], chosen: Run | None) -> Progress:
     """Each run's name and state, and how many results the chosen one has."""
-    return [(run.name, status.label(), len(run.gene_sets()) if run == chosen else 0) for run, status in states.items()]
+    results = len(chosen.gene_sets()) + chosen.has_gene_list if chosen else 0
+    return [(run.name, status.label(), results if run == chosen else 0) for run, status in states.items()]
 
 
 @dataclass

@@ -1,0 +1,235 @@
+"""The gene list: every measured feature's test, rank and q-value. It needs no trained model, so a run begins with it."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from gnnrai import atomic
+from gnnrai.analysis import gene_tests
+from gnnrai.analysis.gene_list import EVIDENCE, LAYERS, NETWORK, PATTERN, SHARES
+from gnnrai.data.cohort import Cohort
+from gnnrai.data.feature_names import edges_among, genes_of, reach
+from gnnrai.data.layer_kinds import layer_title
+from gnnrai.data.priors import Network
+from gnnrai.names import LEARNED_NETWORKS
+from gnnrai.sources import evidence, library
+from gnnrai.stats.associations import benjamini_hochberg
+from gnnrai.stats.feature_tests import FeatureTests
+from gnnrai.stats.follow_up import LEAST_FEATURES, priorities
+from gnnrai.stats.side_information import Links, Noise, Outside, coexpression, mirrors, standardised_evidence
+from gnnrai.stats.weighted_q import direction_weights, weighted_q_values
+from gnnrai.store.layout import RunFolder
+
+_MIRROR_DRAWS = 50
+
+
+class _Layer(NamedTuple):
+    """`start` is its first position among all layers' features. `differences` is [contrast, feature]."""
+
+    name: str
+    features: pd.Index
+    start: int
+    tests: FeatureTests
+    differences: np.ndarray
+    row_keys: np.ndarray
+
+    @property
+    def is_tested(self) -> np.ndarray:
+        return ~np.isnan(self.tests.p_values)
+
+    @property
+    def tested(self) -> np.ndarray:
+        """The positions of its tested features among all layers' features."""
+        return self.start + np.flatnonzero(self.is_tested)
+
+
+class _Source(NamedTuple):
+    """`share` is the column that its part of a priority is added to. Evidence from these samples has no `information`."""
+
+    share: str
+    title: str
+    information: Links | Outside | None
+
+
+def write_gene_list(run: RunFolder, cohort: Cohort) -> None:
+    """The list is written last, since it marks the step as done."""
+    genes, trusts = gene_list(run, cohort)
+    atomic.write(run.table_file("gene_sources"), trusts.to_parquet(index=False))
+    atomic.write(run.table_file("gene_list"), genes.to_parquet(index=False))
+
+
+def gene_list(run: RunFolder, cohort: Cohort) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The ranked features, and how far each source was trusted in each layer."""
+    # The list is the same whatever seed the models have.
+    rng = np.random.default_rng(0)
+    layers = list(_tested_layers(run, cohort))
+    z = np.nan_to_num(np.hstack([layer.tests.z for layer in layers]))
+    noise = _joint_noise(layers).condensed(rng)
+    sources = [*_network(run, layers, noise), *_other_layers(layers, noise), *_evidence(run, layers, z, noise, rng)]
+    shares, trusts = _shares(layers, z, noise, sources, rng)
+    by_contrast = np.abs(z) + sum(shares.values())
+    chosen = (by_contrast.argmax(0), np.arange(z.shape[1]))
+
+    table = pd.concat([_rows(run, layer, chosen[0]) for layer in layers], ignore_index=True)
+    is_tested = table["plain_p"].notna()
+    table["plain_q"] = benjamini_hochberg(table["plain_p"])
+    table["priority"] = np.where(is_tested, by_contrast[chosen], np.nan)
+    for column in SHARES:
+        table[column] = np.where(is_tested, shares[column][chosen], np.nan)
+    informants = [source.information for source in sources if source.information is not None]
+    weights = _weights(layers, z, [*informants, *_coexpression(run, layers, noise)], rng)
+    table["q_weight"] = np.where(is_tested, weights, np.nan)
+    table["q_value"] = np.nan_to_num(weighted_q_values(table["plain_p"].to_numpy(), weights), nan=1)
+    table = table.sort_values(["priority", "gene", "layer"], ascending=[False, True, True], ignore_index=True)
+    return table.assign(rank=np.arange(1, len(table) + 1)), trusts
+
+
+def _tested_layers(run: RunFolder, cohort: Cohort) -> Iterator[_Layer]:
+    design = run.manifest.design
+    all_donors = design.donors(run.samples)
+    start = 0
+    for name in run.spec.layers:
+        if not run.samples.index.isin(cohort.layers[name].index).any():
+            continue
+        values = gene_tests.values_of_run(run, cohort, name)
+        sheet = run.samples.loc[values.index]
+        tests = gene_tests.feature_tests(values, sheet, design)
+
+        # The layer numbers its own samples and donors, and the run's numbers are those that all layers share.
+        places = run.samples.index.get_indexer(values.index)
+        _, first_of_donor = np.unique(design.donors(sheet), return_index=True)
+        row_keys = tests.row_keys.copy()
+        is_donor = row_keys >= 0
+        row_keys[is_donor] = all_donors[places[first_of_donor[row_keys[is_donor]]]]
+        row_keys[~is_donor] = -1 - places[-1 - row_keys[~is_donor]]
+        yield _Layer(name, values.columns, start, tests, run.task.differences(values, sheet), row_keys)
+        start += values.shape[1]
+
+
+def _joint_noise(layers: list[_Layer]) -> Noise:
+    """All layers' residuals side by side, with 0 where a layer lacks a row."""
+    keys = np.unique(np.concatenate([layer.row_keys for layer in layers]))
+    residuals = np.zeros((len(keys), sum(len(layer.features) for layer in layers)), "float32")
+    for layer in layers:
+        columns = slice(layer.start, layer.start + len(layer.features))
+        residuals[keys.searchsorted(layer.row_keys), columns] = layer.tests.residuals
+    freedom = min((layer.tests.residual_freedom for layer in layers if layer.is_tested.any()), default=1)
+    return Noise(residuals, freedom)
+
+
+def _network(run: RunFolder, layers: list[_Layer], noise: Noise) -> Iterator[_Source]:
+    """The run's network among all tested features of each layer, in a gene set or not."""
+    spec = run.spec
+    if spec.network in LEARNED_NETWORKS or spec.graph == "none":
+        return
+    edges = library.load(Network, spec.network).edges
+    weights = edges["weight"].to_numpy(float)
+    weights = weights / (np.abs(weights).max(initial=0) or 1) if spec.edge_weights else np.sign(weights)
+    parts = []
+    for layer in layers:
+        rows, ends = edges_among(edges, layer.features[layer.is_tested])
+        positions = (
+            np.random.default_rng(spec.seed).permutation(layer.tested) if spec.graph == "shuffled" else layer.tested
+        )
+        for features, others in (positions[ends], positions[ends[::-1]]):
+            parts.append(pd.DataFrame({"feature": features, "other": others, "weight": weights[rows]}))
+    links = pd.concat(parts).query("weight != 0").drop_duplicates(["feature", "other"])
+    if len(links):
+        arrays = [links[column].to_numpy() for column in links]
+        yield _Source(
+            NETWORK, f"Neighbours in {spec.network}", Links(arrays[0], arrays[1], arrays[2], noise, alike=True)
+        )
+
+
+def _coexpression(run: RunFolder, layers: list[_Layer], noise: Noise) -> Iterator[Links]:
+    """A graph of each layer's own correlations. Only the q-values use it, since the ranking has the pattern."""
+    parts = [coexpression(noise, layer.tested) for layer in layers if len(layer.tested) >= LEAST_FEATURES]
+    if parts and run.spec.graph == "given":
+        features, others, weights = map(np.concatenate, zip(*parts, strict=True))
+        yield Links(features, others, weights, noise, alike=True)
+
+
+def _other_layers(layers: list[_Layer], noise: Noise) -> Iterator[_Source]:
+    """For each layer, the links to its features from those of the same gene in the other layers."""
+    for source in layers:
+        named = [
+            (gene, position)
+            for layer in layers
+            if layer is not source
+            for feature, position in zip(layer.features[layer.is_tested], layer.tested, strict=True)
+            for gene in genes_of(feature)
+        ]
+        listeners = pd.DataFrame(named, columns=["gene", "position"])
+        rows, found = reach(listeners["gene"], source.features[source.is_tested])
+        if len(rows):
+            features = listeners["position"].to_numpy()[rows]
+            links = Links(features, source.tested[found], np.ones(len(rows)), noise, alike=False)
+            yield _Source(LAYERS, f"The same gene's {layer_title(source.name)}", links)
+
+
+def _evidence(
+    run: RunFolder, layers: list[_Layer], z: np.ndarray, noise: Noise, rng: np.random.Generator
+) -> Iterator[_Source]:
+    features = [feature for layer in layers for feature in layer.features]
+    for file in run.evidence_files():
+        given = evidence.read(file)
+        rows, found = reach(given.values.index, features)
+        by_feature = (
+            given.values.iloc[rows].groupby(found).mean().reindex(range(len(features))).dropna(axis=1, how="all")
+        )
+        parts = {part: standardised_evidence(values.to_numpy(float)) for part, values in by_feature.items()}
+        draws = rng.standard_normal((_MIRROR_DRAWS, len(noise.residuals)), "float32") @ noise.residuals
+        is_own = any(_is_own_result(outside, layer, z, draws) for outside in parts.values() for layer in layers)
+        for part, outside in parts.items():
+            title = f"{given.title} ({part})" if part else given.title
+            yield _Source(EVIDENCE, title, None if is_own else outside)
+
+
+def _is_own_result(outside: Outside, layer: _Layer, z: np.ndarray, draws: np.ndarray) -> bool:
+    """Whether the evidence mirrors the layer's own test statistics, or its effects."""
+    tested = layer.tested
+    of_layer = Outside(outside.values[tested], outside.is_signed)
+    for of_contrast, errors in zip(z[:, tested], layer.tests.errors[:, layer.is_tested], strict=True):
+        if any(mirrors(of_layer, of_contrast, scales, draws[:, tested]) for scales in (np.ones(1), errors)):
+            return True
+    return False
+
+
+def _shares(
+    layers: list[_Layer], z: np.ndarray, noise: Noise, sources: list[_Source], rng: np.random.Generator
+) -> tuple[dict[str, np.ndarray], pd.DataFrame]:
+    """By column, what its sources add to each priority [contrast, feature]. Then a row for each layer and source."""
+    used = [source for source in sources if source.information is not None]
+    informants = [source.information for source in sources if source.information is not None]
+    used.insert(0, _Source(PATTERN, "The pattern of the strongest genes", None))
+    shares = {column: np.zeros(z.shape) for column in SHARES}
+    rows = []
+    for layer in layers:
+        found = [priorities(of_contrast, noise, layer.tested, informants, rng) for of_contrast in z]
+        for index, source in enumerate(used):
+            added = np.array([of_contrast.shares[index] for of_contrast in found])
+            shares[source.share][:, layer.tested] += added
+            trust = max((of_contrast.trusts[index] for of_contrast in found), key=abs)
+            typical = np.sqrt((added**2).sum() / max(1, added.size))
+            rows.append((layer.name, source.share, source.title, trust, typical, False))
+        rows += [(layer.name, EVIDENCE, source.title, 0, 0, True) for source in sources if source.information is None]
+    return shares, pd.DataFrame(rows, columns=["layer", "share", "source", "trust", "typical_share", "is_own_result"])
+
+
+def _weights(
+    layers: list[_Layer], z: np.ndarray, informants: list[Links | Outside], rng: np.random.Generator
+) -> np.ndarray:
+    """Each p-value's weight. The test of several contrasts has no direction, so it gets the mean of all their weights."""
+    positions = [layer.tested for layer in layers]
+    weights = np.array([direction_weights(of_contrast, positions, informants, rng) for of_contrast in z])
+    if len(z) > 1:
+        return weights.mean((0, 1))
+    return np.where(z[0] > 0, weights[0, 1], weights[0, 0])
+
+
+def _rows(run: RunFolder, layer: _Layer, all_contrasts: np.ndarray) -> pd.DataFrame:
+    contrasts = all_contrasts[layer.start : layer.start + len(layer.features)]
+    table = gene_tests.effects_table(layer.tests, layer.features, run.task, contrasts)
+    return table.assign(layer=layer.name, difference=layer.differences[contrasts, np.arange(len(table))])
