@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from gnnrai.analysis import findings
+from gnnrai.analysis import findings, left_out
 from gnnrai.analysis.run import Run
 from gnnrai.errors import some
 from gnnrai.models.table import RIDGE
@@ -44,4 +44,5 @@ def _possible(run: Run) -> Iterator[str | None]:
     if not manifest.design.possible_confounders:
         yield "No sample column, such as age or batch, was checked for confounding."
     yield from manifest.notes
+    yield from left_out.sentences(run)
     yield "All samples are from one cohort. The genes are associations, not causes, until they are confirmed elsewhere."

@@ -12,6 +12,7 @@ from gnnrai.data.corrections import ColumnType, Corrections
 from gnnrai.data.design import Design
 from gnnrai.data.priors import GeneSets, Network
 from gnnrai.data.tasks.choice import NAME_THE_OUTCOME, OutcomeChoice, TimeUnit
+from gnnrai.data.treatment import GapRule, LoadingRule
 from gnnrai.errors import UserError
 from gnnrai.jobs import queue
 from gnnrai.jobs.choices import NO_COLUMNS, build_spec
@@ -61,6 +62,8 @@ def train(
     column_types: Mapping[str, ColumnType] | None = None,
     missing_values: Mapping[str, Any] | None = None,
     as_is: Sequence[str] = (),
+    loading: LoadingRule | None = None,
+    gaps: GapRule | None = None,
     horizon: float | None = None,
     hold_out: str | None = None,
     folds: int | None = None,
@@ -114,6 +117,8 @@ def train(
         column_types: By sample column, "number" or "categories", where its values would be read otherwise.
         missing_values: By sample column, the values that mean "missing", such as {"age": [999]}.
         as_is: Sample columns whose values are all real, even those that look like a code.
+        loading: "remove" or "keep" each sample's overall level. By default it is removed where a large layer shows one.
+        gaps: Whether missing values are "undetected" or "random". By default that is judged for each feature.
         horizon: For survival, the month at which long survivors are told from short ones.
         hold_out: A site, batch or study column. Each of its values is left out in turn, in place of random folds.
         folds: The number of folds. By default 3, or 5 for Multilevel-GNN.
@@ -175,6 +180,8 @@ def train(
         covariates=covariates,
         adjust_for=adjust_for,
         horizon=horizon,
+        loading=loading,
+        gaps=gaps,
         hold_out=hold_out,
         folds=folds,
         repeats=repeats,

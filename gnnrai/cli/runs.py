@@ -15,6 +15,7 @@ from gnnrai.cli import outcome_options as options
 from gnnrai.cli.terminal import Keep, fetch_missing, pairs, progress_bar
 from gnnrai.data.corrections import Corrections
 from gnnrai.data.tasks.choice import OutcomeChoice
+from gnnrai.data.treatment import GapRule, LoadingRule
 from gnnrai.jobs import devices, queue
 from gnnrai.jobs.choices import build_spec
 from gnnrai.jobs.repeating import with_earlier_defaults
@@ -79,6 +80,8 @@ def train(
     column_type: options.ColumnTypes = None,
     missing_value: options.MissingValues = None,
     as_is: options.AsIs = None,
+    loading: Annotated[LoadingRule | None, Option(help="Whether to remove each sample's overall level.")] = None,
+    gaps: Annotated[GapRule | None, Option(help="What a missing value means.")] = None,
     horizon: Annotated[float | None, Option(metavar="MONTHS", help="Parts long from short survivors.")] = None,
     hold_out: Annotated[str | None, Option(metavar="COL", help="Each fold is one site, batch or study.")] = None,
     folds: int | None = None,
@@ -123,6 +126,8 @@ def train(
         covariates=covariate,
         adjust_for=adjust_for,
         settings={key: values[-1] for key, values in pairs(setting, "--set").items()},
+        loading=loading,
+        gaps=gaps,
         hold_out=hold_out,
         folds=folds,
         repeats=repeats,

@@ -45,6 +45,9 @@ def _options(run: Run) -> Iterator[tuple[str, object]]:
     yield ("hold_out", spec.hold_out) if spec.hold_out else ("folds", spec.folds)
     for name in ("repeats", "ensemble", "seed"):
         yield name, getattr(spec, name)
+    for name in ("loading", "gaps"):
+        if getattr(spec, name) != "auto":
+            yield name, getattr(spec, name)
     if spec.graph != "given":
         yield "graph", spec.graph
     usual = run.method.settings(run.manifest.about, spec.preset, {})

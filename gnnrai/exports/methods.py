@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from gnnrai.analysis import left_out
 from gnnrai.analysis.run import Run
 from gnnrai.errors import counted
 from gnnrai.exports import references
@@ -87,14 +88,16 @@ def _samples(run: Run, methods: Methods) -> Iterator[str]:
         yield f"Samples with {_rules(run, spec.drop, ', or with ')} were left out."
     if spec.complete_only:
         yield "Only samples measured in every layer were used."
+    yield from left_out.method_sentences(run)
     treatment = "centred on their median"
     if spec.adjust_for:
         treatment = f"replaced by their residuals on {', '.join(spec.adjust_for)}"
     if spec.settings.standardise:
         treatment += " and scaled to unit variance"
+    share = "about a tenth or more" if run.manifest.treatments else "half"
     yield (
-        f"Features that varied and were measured in half of the training samples were {treatment}, and missing values "
-        "were then set to zero."
+        f"Features that varied and were measured in {share} of the training samples were {treatment}, and any values "
+        "still missing were then set to zero."
     )
 
 

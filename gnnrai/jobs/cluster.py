@@ -22,6 +22,7 @@ from gnnrai.data.cohort import Cohort
 from gnnrai.errors import UserError
 from gnnrai.jobs.pool import perform
 from gnnrai.jobs.steps import Step
+from gnnrai.models.normalisation import background
 from gnnrai.names import ALL
 from gnnrai.store import items
 
@@ -116,12 +117,13 @@ class Cluster:
 
 
 def _part_in_use(run: Run) -> Cohort:
-    """The run's cohort, with only the samples and features that it trains on."""
+    """The run's cohort, with only the samples and features that it trains on and normalises by."""
     cohort = run.cohort()
     layers = {}
     for layer, features in run.features(ALL).items():
         values = cohort.layers[layer]
-        layers[layer] = values.loc[values.index.isin(run.samples.index), features]
+        is_needed = values.columns.isin([*features, *background(values).columns])
+        layers[layer] = values.loc[values.index.isin(run.samples.index), is_needed]
     return replace(cohort, layers=layers, samples=cohort.samples.loc[run.samples.index], ledger=None)
 
 

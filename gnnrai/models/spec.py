@@ -6,6 +6,7 @@ from pydantic import Field, SerializeAsAny, model_validator
 
 from gnnrai.data.corrections import Corrections
 from gnnrai.data.tasks.choice import OutcomeChoice
+from gnnrai.data.treatment import GapRule, LoadingRule
 from gnnrai.errors import some
 from gnnrai.frozen import Frozen
 from gnnrai.models.folds import MAX_FOLDS
@@ -40,6 +41,8 @@ class RunSpec(Frozen):
     adjust_for: tuple[str, ...] = ()
     corrections: Corrections = Corrections()
     """Of sample columns, beyond those made at import."""
+    loading: LoadingRule = "auto"
+    gaps: GapRule = "auto"
     horizon: float | None = Field(default=None, gt=0)
     hold_out: str | None = None
     """A column, such as the site, each of whose values is a fold. `folds` is then unused."""

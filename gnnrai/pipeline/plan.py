@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gnnrai.analysis import reuse
+from gnnrai.analysis import artefacts, reuse
 from gnnrai.data import outcome_copies, replicates, selection
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.columns import is_number, require_columns
@@ -23,6 +23,8 @@ from gnnrai.models.spec import RunSpec
 from gnnrai.models.table import RIDGE
 from gnnrai.names import ALL, LEARNED_NETWORKS, NO_GENE_SETS, SAMPLE_ID
 from gnnrai.pipeline.features import measured_features, trainable_features
+from gnnrai.pipeline.shifts import held_out_shifts
+from gnnrai.pipeline.treatments import treatments
 from gnnrai.sources import library
 from gnnrai.store import workspace
 from gnnrai.store.layout import REGULATORS, Manifest, RunFolder
@@ -52,6 +54,9 @@ def write_plan(spec: RunSpec, folder: Path) -> None:
     check_columns(samples, design, notes)
     samples, design = _with_replicates_together(cohort, samples, design, notes)
     folds = assign_folds(samples, design, spec.folds, spec.repeats, spec.seed)
+    notes += artefacts.warnings(cohort, samples, design, spec.layers, spec.loading)
+    notes += held_out_shifts(spec, cohort, samples, design, folds)
+    treated = treatments(spec, cohort, samples, features)
     features = trainable_features(features, cohort, samples, folds, notes)
 
     network = None if spec.network in LEARNED_NETWORKS else library.load(Network, spec.network)
@@ -65,6 +70,7 @@ def write_plan(spec: RunSpec, folder: Path) -> None:
         layers=tuple(_layers(spec, features)),
         kinds=cohort.kinds,
         outcome_copies=copies,
+        treatments=treated,
         networks=graphs.sources,
         folds=folds.max() + 1,
         stored_models=(spec.model, RIDGE),

@@ -76,6 +76,7 @@ def uw_brain(name: str, files: Files) -> Cohort:
     about = About(
         caveat="The familial cases died young and the controls old, so age is confounded with diagnosis.",
         notes=("Pooled reference runs were dropped.", "protein: log2 values under 1 mean not detected.", *ledger.notes),
+        scales=ledger.scales,
         gene_sets="ad-biodomains",
     )
     design = Design.checked(**_DIAGNOSIS, batch="batch", check=("age", "sex", "pmi"))
@@ -106,6 +107,7 @@ def bader_csf(name: str, files: Files) -> Cohort:
     about = About(
         caveat="The diagnosis was made from the tau and amyloid columns: never use those as covariates.",
         notes=(f"{len(sheet) - len(samples)} rows without a diagnosis were dropped.", *ledger.notes),
+        scales=ledger.scales,
         gene_sets="ad-biodomains",
     )
     design = Design.checked(**_DIAGNOSIS, batch="site", check=("age", "sex"))
@@ -135,6 +137,7 @@ def rosmap_mogonet(name: str, files: Files) -> Cohort:
     about = About(
         caveat="Its features were chosen on the training rows' labels, so only the test rows give a fair score.",
         notes=tuple(ledger.notes),
+        scales=ledger.scales,
         gene_sets=NO_GENE_SETS,
     )
     design = Design.checked(**_DIAGNOSIS, split="split")

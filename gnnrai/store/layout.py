@@ -14,6 +14,7 @@ from gnnrai.data.cohort import About
 from gnnrai.data.design import Design
 from gnnrai.data.flow import Flow
 from gnnrai.data.tasks.task import Task
+from gnnrai.data.treatment import Treatment
 from gnnrai.frozen import Frozen
 from gnnrai.models.method import MainMethod
 from gnnrai.models.results import FitResult, StoredModel
@@ -52,6 +53,8 @@ class Manifest(Frozen):
     folds: int
     stored_models: tuple[str, ...]
     """The methods that can predict new samples: the run's own, then any that stand beside it."""
+    treatments: dict[str, Treatment] = {}
+    """By layer. It is empty where the release that trained the run did not record it."""
     not_held_out: str = ""
     """If its genes were chosen on its own samples, a sentence that says so."""
     flow: Flow | None = None

@@ -23,7 +23,7 @@ from gnnrai.names import CORRELATION, INFERRED, NO_GENE_SETS
 from gnnrai.sources import catalogue, library
 from gnnrai.sources.likely_outcome import likely_kind
 from gnnrai.store.status import Job
-from gnnrai.ui import actions, choice, outcome_fields, train_samples, train_settings, widgets
+from gnnrai.ui import actions, choice, outcome_fields, train_samples, train_settings, value_fields, widgets
 from gnnrai.ui.fields import Form
 from gnnrai.ui.widgets import plain
 
@@ -89,6 +89,7 @@ def show(cohort: Cohort) -> None:
     values |= _columns(form, cohort, design, usual)
     values |= _hold_out(form, cohort, design, usual)
     values |= train_samples.ask(form.part("samples"), cohort, sheet, design, usual)
+    values |= value_fields.ask(form, cohort, usual, values)
     settings, job = train_settings.ask(form, cohort, start)
     _start_button(form, cohort, start, values | settings, job)
 

@@ -107,9 +107,10 @@ def tabs(key: str, panels: Mapping[str, Callable[[], None]]) -> None:
                 panel()
 
 
-def chart(drawing: "Drawing") -> None:
+def chart(drawing: "Drawing", key: str | None = None) -> None:
+    """`key` tells apart figures of one title on a page."""
     st.html(_ink_style())
-    key = f"figure {drawing.title}"
+    key = f"figure {key or drawing.title}"
     st.plotly_chart(drawing, theme=None, config=_CHART, key=key, height=drawing.layout.height)
 
 
