@@ -35,14 +35,16 @@ _MEASURED = {"age", "pmi", "bmi", "rin", "mmse", "moca", "education", "educ", "d
 class ColumnReading:
     """A column as it is stored. `emptied` holds the cells that now count as missing, as they were written.
 
-    `doubtful` values are still in `values`. They raise the `question` once the column is used.
+    `doubtful` values are still in `values`. Once the column is used, the `doubt` is a question, which the options in
+    `remedy` answer.
     """
 
     values: pd.Series
     type: ColumnType
     emptied: pd.Series
     doubtful: tuple[str, ...] = ()
-    question: str = ""
+    doubt: str = ""
+    remedy: str = ""
 
     @property
     def contents(self) -> str:
@@ -50,7 +52,7 @@ class ColumnReading:
         if self.type == "categories":
             counts = self.values.value_counts()
             return some((f"{name} ({count})" for name, count in counts.items()), 6)
-        numbers = as_numbers(self.values)
+        numbers = as_numbers(self.values.mask(is_one_of(self.values, self.doubtful)))
         return f"{numbers.min():g} to {numbers.max():g}" if numbers.count() else ""
 
 
@@ -58,7 +60,10 @@ def read_column(column: pd.Series, corrections: Corrections) -> ColumnReading:
     """A column's type and values. What `corrections` do not say is worked out from the column."""
     name = str(column.name)
     is_as_is = name in corrections.as_is
-    cells = column.mask(is_one_of(column, corrections.missing.get(name, ())))
+    cells = column
+    codes = corrections.missing.get(name)
+    if codes:
+        cells = column.mask(is_one_of(column, codes) | is_one_of(_without_unit(as_text(column)), codes))
     if not (is_as_is or is_number(cells)):
         cells = cells.mask(as_text(cells).fillna("").map(_NOT_KNOWN.fullmatch).notna())
     column_type = corrections.types.get(name) or _likely_type(column, cells)
@@ -123,20 +128,19 @@ def _names_things(numbers: pd.Series) -> bool:
 
 def _as_number(column: pd.Series, cells: pd.Series, is_as_is: bool) -> ColumnReading:
     name = str(column.name)
-    if not is_number(cells):
-        cells = _without_unit(as_text(cells))
-    numbers = as_numbers(cells)
-    words = as_text(cells[numbers.isna()].dropna())
+    text = _without_unit(as_text(cells))
+    numbers = as_numbers(cells if is_number(cells) else text)
+    words = text[numbers.isna()].dropna()
     # A word with a digit, such as ">60", says something of the value. So may a word that many samples share.
     says_something = words.str.contains(r"\d").any() or len(words) > _LARGEST_SHARE_OF_WORDS * cells.count()
     if says_something and not is_number(cells):
         doubtful = tuple(words.unique())
-        question = (
-            f"As a number, '{name}' must hold only numbers, but it holds {some(doubtful)}. Correct those cells, or say "
-            f"that a value means missing (--missing-value {_option(name, doubtful[0])}), or use the column as "
-            f"categories (--column-type {_option(name, 'categories')}, or --label for an outcome)."
+        doubt = f"As a number, '{name}' must hold only numbers, but it holds {some(doubtful)}."
+        remedy = (
+            f"Correct those cells, or say that a value means missing (--missing-value {_option(name, doubtful[0])}), "
+            f"or use the column as categories (--column-type {_option(name, 'categories')}, or --label for an outcome)."
         )
-        return ColumnReading(cells, "number", _emptied(column, cells), doubtful, question)
+        return ColumnReading(cells, "number", _emptied(column, cells), doubtful, doubt, remedy)
     if is_as_is:
         return ColumnReading(numbers, "number", _emptied(column, numbers))
 
@@ -146,11 +150,13 @@ def _as_number(column: pd.Series, cells: pd.Series, is_as_is: bool) -> ColumnRea
         return ColumnReading(numbers, "number", _emptied(column, numbers))
     doubtful = tuple(f"{value:.15g}" for value in odd)
     rest = numbers[~numbers.isin(odd)]
-    question = (
+    doubt = (
         f"'{name}' runs from {rest.min():g} to {rest.max():g}, apart from {some(doubtful)}, which looks like a code "
-        f"for a missing value, or a slip. {how_to_settle(name, doubtful[0])}"
+        "for a missing value, or a slip."
     )
-    return ColumnReading(numbers, "number", _emptied(column, numbers), doubtful, question)
+    return ColumnReading(
+        numbers, "number", _emptied(column, numbers), doubtful, doubt, how_to_settle(name, doubtful[0])
+    )
 
 
 def how_to_settle(name: str, value: str) -> str:
@@ -177,7 +183,7 @@ def settled(sheet: pd.DataFrame, names: Iterable[str], corrections: Corrections,
     """The sheet with these columns read and ready for use. A doubt about any of them is a question."""
     used = list(dict.fromkeys(find_columns(sheet, names)))
     readings = read_columns(sheet[used], corrections)
-    questions = [reading.question for reading in readings.values() if reading.question]
+    questions = [f"{reading.doubt} {reading.remedy}" for reading in readings.values() if reading.doubtful]
     if questions:
         raise UserError(" ".join(questions))
     return _stored(sheet, readings, notes)

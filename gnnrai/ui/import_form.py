@@ -35,7 +35,7 @@ def show(on_saved: Callable[[str], None]) -> None:
     st.subheader("3. Choose the outcome", anchor=False)
     declared: Declared | None = None
     if sheet:
-        declared = import_roles.ask(form.part("roles"), sheet)
+        declared = import_roles.ask(form.part("roles"), sheet, layers)
     elif sheet_file:
         st.info("Upload a sample sheet that can be read. Your other files and your choices are kept.")
     else:
@@ -76,7 +76,7 @@ def _start_again(form: Form) -> None:
 def _check_and_save(
     form: Form, layers: Layers, sheet: Sheet | None, declared: Declared, on_saved: Callable[[str], None]
 ) -> None:
-    inputs = (layers, sheet, declared.roles, declared.outcome)
+    inputs = (layers, sheet, declared.roles, declared.outcome, declared.id_column)
     cohort = uploads.remembered(form, "the cohort", inputs, lambda: assemble("new cohort", *inputs))
     first_file, _ = next(iter(layers.values()))
 

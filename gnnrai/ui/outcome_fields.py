@@ -1,17 +1,20 @@
 """The fields that name an outcome, at import and at training. A task says which of them it needs."""
 
 from collections.abc import Callable, Collection
-from typing import get_args
 
 import pandas as pd
 import streamlit as st
 
+from gnnrai.data.corrections import Corrections
 from gnnrai.data.tasks import TASKS
-from gnnrai.data.tasks.choice import OutcomeChoice, TimeUnit
+from gnnrai.data.tasks.choice import TIME_UNITS, OutcomeChoice
 from gnnrai.data.tasks.class_columns import likely_control
+from gnnrai.data.tasks.event_columns import likely_events
 from gnnrai.sources import guesses
 from gnnrai.sources.likely_outcome import likely_columns
+from gnnrai.ui import column_fields
 from gnnrai.ui.fields import Form
+from gnnrai.ui.widgets import plain
 
 _CHOOSE = "Choose one"
 
@@ -33,21 +36,26 @@ def ask(
     form = form.part(kind)
     if start and start.kind != kind:
         start = None
-    first, second, third = st.columns(3)
+    first, second, third, *more = st.columns(4 if task.is_timed else 3)
     with first:
         column = _column(form, kind, sheet, start, unlikely)
 
     options: dict[str, str | None] = {}
     missing = None if column else f"Choose the {task.column_title.lower()}."
-    if "event" in task.options:
+    if task.is_timed:
         with second:
-            options["event"] = _event(form, sheet.loc[:, sheet.columns != column], start)
-        if not (column and options["event"]):
+            event = _event(form, sheet.loc[:, sheet.columns != column], start)
+        options["event"] = event
+        if event:
+            with third:
+                is_named, options["event_value"] = _event_value(form.part("values of", event), as_names(event), start)
+            if not is_named:
+                missing = f"Choose the value of '{event}' that marks the event: the sheet does not tell."
+        if not (column and event):
             missing = "Choose the time and event columns."
-    if "time_unit" in task.options:
-        with third:
+        with more[0]:
             unit = start.time_unit if start else None
-            options["time_unit"] = form.optional("Time unit", get_args(TimeUnit), unit, "From its name or range")
+            options["time_unit"] = form.optional("Time unit", TIME_UNITS, unit, "From its name or range")
     if column and "control" in task.options:
         # Two columns can share values, such as 0 and 1, that mean different things in each.
         of_column = form.part("values of", column)
@@ -61,9 +69,20 @@ def ask(
         if is_pair and not options["control"] and not earlier:
             missing = "Choose the control: the class that the other is compared with."
     if missing:
-        st.info(missing)
+        st.info(plain(missing))
         return None
     return OutcomeChoice.checked(kind=kind, column=column, **options)
+
+
+def settle_doubts(
+    form: Form, sheet: pd.DataFrame, outcome: OutcomeChoice | None, known: Corrections
+) -> Corrections | None:
+    """The answers on the outcome's doubtful values, or None while one is open."""
+    if outcome is None:
+        return Corrections()
+    return column_fields.settle_doubts(
+        form, sheet, outcome.columns, known, TASKS[outcome.kind].corrections(sheet, outcome)
+    )
 
 
 def _column(
@@ -74,7 +93,7 @@ def _column(
     likely = [name for name in likely_columns(sheet, task) if name not in unlikely]
     explanation = None
     guess = next(iter(likely), None)
-    if "event" in task.options:
+    if task.is_timed:
         explanation = "Until the event, or the end of follow-up."
         guess = guesses.column(sheet, "time")
     if start:
@@ -85,6 +104,20 @@ def _column(
 def _event(form: Form, sheet: pd.DataFrame, start: OutcomeChoice | None) -> str | None:
     guess = start.event if start else guesses.column(sheet, "event")
     return form.optional("Event column", sheet, guess, _CHOOSE, help="Whether the event happened.")
+
+
+def _event_value(form: Form, column: pd.Series, start: OutcomeChoice | None) -> tuple[bool, str | None]:
+    """Whether any value is chosen, and the option that names them unless they are those that the sheet suggests."""
+    values = sorted(column.dropna().unique())
+    likely = likely_events(str(column.name), values) or []
+    guess = likely
+    if start and start.event == column.name and start.event_value:
+        guess = [start.event_value, *start.event_value.split(",")]
+    explanation = "Every other value means that the event had not happened by that time."
+    chosen = form.several(
+        "Value that marks the event", values, dict.fromkeys(guess), placeholder=_CHOOSE, help=explanation
+    )
+    return bool(chosen), None if set(chosen) == set(likely) else ",".join(chosen)
 
 
 def _control(form: Form, values: list[str], start: OutcomeChoice | None) -> str | None:

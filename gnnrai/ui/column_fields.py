@@ -1,0 +1,122 @@
+"""The fields that show and correct the sample columns' types, at import and at training."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+import streamlit as st
+
+from gnnrai.data.column_types import ColumnReading, read_column, read_columns
+from gnnrai.data.columns import as_numbers, as_text, is_number
+from gnnrai.data.corrections import Corrections
+from gnnrai.errors import some
+from gnnrai.ui import uploads
+from gnnrai.ui.fields import Form
+from gnnrai.ui.widgets import plain
+
+_MISSING = "It means missing"
+_RIGHT = "It is a real value"
+_CATEGORIES = "The column holds categories"
+
+
+def ask(form: Form, sheet: pd.DataFrame, earlier: Corrections, start: Corrections) -> Corrections:
+    """A folded section with each column's reading. It returns what the visitor adds to the `earlier` corrections.
+
+    The fields begin at `start`. They are remembered for as long as `sheet` is the same object.
+    """
+    uncorrected = _readings(form, "uncorrected", sheet, earlier)
+    with st.expander("Sample columns: their types, ranges and missing values"):
+        overview = st.empty()
+        first, second, third, fourth = st.columns(4)
+        with first:
+            numbers = [name for name, reading in uncorrected.items() if reading.type == "number"]
+            explanation = "For numbers that only name things, such as plates."
+            categories = form.several("Read as categories", numbers, start.types, placeholder="None", help=explanation)
+        with second:
+            others = [name for name in sheet if name not in numbers and as_numbers(sheet[name]).nunique() > 1]
+            explanation = "For numbers that lie on a scale, such as doses."
+            quantities = form.several("Read as a number", others, start.types, placeholder="None", help=explanation)
+        with third:
+            explanation = "Choose the columns, and then their values that stand for a missing one."
+            coded = form.several("Have a code for missing", sheet, start.missing, placeholder="None", help=explanation)
+        with fourth:
+            explanation = "Values that look impossible, or like a code, then count as data."
+            as_is = form.several("Take as they are", sheet, start.as_is, placeholder="None", help=explanation)
+        missing = {}
+        for name in coded:
+            values = as_text(sheet[name].dropna().sort_values(ascending=False)).unique()
+            missing[name] = form.several(plain(f"In {name}, these mean missing"), values, start.missing.get(name, ()))
+        corrections = Corrections.checked(
+            types=dict.fromkeys(categories, "categories") | dict.fromkeys(quantities, "number"),
+            missing={name: values for name, values in missing.items() if values},
+            as_is=as_is,
+        )
+        overview.dataframe(_overview(_readings(form, "corrected", sheet, earlier | corrections)), hide_index=True)
+    return corrections
+
+
+def corrected(form: Form, sheet: pd.DataFrame, corrections: Corrections) -> pd.DataFrame:
+    """The sheet as those corrections read it."""
+    readings = _readings(form, "corrected", sheet, corrections)
+    return pd.DataFrame({name: reading.values for name, reading in readings.items()}, sheet.index)
+
+
+def _readings(form: Form, purpose: str, sheet: pd.DataFrame, corrections: Corrections) -> dict[str, ColumnReading]:
+    # The sheet is kept with the result, so that its id cannot pass to another.
+    _, readings = uploads.remembered(
+        form, f"the {purpose} columns", (id(sheet), corrections), lambda: (sheet, read_columns(sheet, corrections))
+    )
+    return readings
+
+
+def _overview(readings: dict[str, ColumnReading]) -> pd.DataFrame:
+    rows = []
+    for name, reading in readings.items():
+        remarks = []
+        if len(reading.emptied):
+            remarks.append(f"Read as missing: {some(reading.emptied.unique())}.")
+        if reading.doubtful:
+            remarks.append(f"In doubt: {some(reading.doubtful)}.")
+        rows.append((name, reading.type, reading.contents, reading.values.isna().sum(), " ".join(remarks)))
+    return pd.DataFrame(rows, columns=["Column", "Type", "Range or categories", "Missing", "Remarks"])
+
+
+def settle_doubts(
+    form: Form, sheet: pd.DataFrame, used: Iterable[str], known: Corrections, fixed: Corrections | None = None
+) -> Corrections | None:
+    """Ask about each doubtful value of the columns in use. Returns the answers, or None while one is open.
+
+    `fixed` is what an outcome requires of its columns, which no answer can change.
+    """
+    known |= fixed or Corrections()
+    answers = Corrections()
+    is_open = False
+    for name in dict.fromkeys(used):
+        reading = read_column(sheet[name], known)
+        # Settling one value can bring another into doubt.
+        while reading.doubtful:
+            answer = _answer(form.part(name, *reading.doubtful), name, reading, can_retype=fixed is None)
+            if answer is None:
+                is_open = True
+                break
+            answers |= answer
+            reading = read_column(sheet[name], known | answers)
+    return None if is_open else answers
+
+
+def _answer(form: Form, name: str, reading: ColumnReading, can_retype: bool) -> Corrections | None:
+    options = [_MISSING]
+    if is_number(reading.values):
+        options.append(_RIGHT)
+    elif can_retype:
+        options.append(_CATEGORIES)
+    with st.container(border=True):
+        st.warning(plain(reading.doubt))
+        answer = form.optional(
+            plain(f"What is {some(reading.doubtful)} in {name}?"), options, None, "Choose one", width=420
+        )
+    corrections = {
+        _MISSING: Corrections(missing={name: reading.doubtful}),
+        _RIGHT: Corrections(as_is=(name,)),
+        _CATEGORIES: Corrections(types={name: "categories"}),
+    }
+    return corrections[answer] if answer else None
