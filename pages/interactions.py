@@ -54,12 +54,18 @@ def genes() -> None:
 
 def biodomains() -> None:
     table = run.interactions()
-    st.write("Two biodomains interact when their joint effect is more, or less, than the sum of their own effects.")
+    st.write(
+        "Two biodomains interact when their joint effect is more than the sum of their own effects (synergy), or less "
+        "(redundancy: either one is enough)."
+    )
+    if "shared_genes" not in table:
+        st.warning("An earlier version ranked these pairs, without allowing for size or shared genes. Train again.")
     significance_panel.show(run, lambda: findings.significant_interactions(run))
     top = 1
     if len(table) > 1:
         usual = max(1, int(table["recurrent"].sum()))
         explanation = "At first, the pairs that were in the top tenth for at least three of ten initialisations."
+        explanation += " Significant pairs are always shown."
         of_run = form.part(actions.identity(run))
         top = of_run.slider("Pairs shown, from the top of the ranking", 1, len(table), usual, help=explanation)
     heat_map, ranking = show_graph(widgets.cached(networks.interaction_graph, run, top), "Heat map", "Table")
@@ -67,9 +73,10 @@ def biodomains() -> None:
         with heat_map:
             widgets.figure(widgets.cached(plots.interaction_heat_map, run, top))
     elif ranking.open:
-        order = ["rank", "set_a", "set_b", "score", "times_in_top_tenth", "direction"]
+        order = ["rank", "set_a", "set_b", "score", "times_in_top_tenth", "direction", "kind"]
         if run.permutations():
             order.append("q_value")
+        order += ["shared_genes", "correlation"]
         with ranking:
             widgets.table(table, "interactions", simulated, glossary.INTERACTION_SCORE, column_order=order, height=420)
 

@@ -4,24 +4,24 @@ from collections.abc import Sequence
 from urllib.parse import quote
 
 import pandas as pd
-import scipy
 
+from gnnrai.analysis import gene_sets
 from gnnrai.analysis.run import Run
 from gnnrai.data import genes
 from gnnrai.data.priors import GeneSets
 from gnnrai.errors import UserError, some
 from gnnrai.names import ALL
 from gnnrai.sources import library
-from gnnrai.sources.built_in import REACTOME
-from gnnrai.stats.associations import benjamini_hochberg
 from gnnrai.stats.false_discoveries import SIGNIFICANT
+from gnnrai.stats.gene_sets import MIN_GENES
 
 _PAGES = {
     "NCBI Gene": "https://www.ncbi.nlm.nih.gov/gene/?term={}%5Bsym%5D+AND+human%5Borgn%5D",
     "GeneCards": "https://www.genecards.org/cgi-bin/carddisp.pl?gene={}",
     "UniProt": "https://www.uniprot.org/uniprotkb?query=gene_exact%3A{}+AND+organism_id%3A9606",
 }
-_SMALLEST_PATHWAY = 5
+_ENRICHMENT_COLUMNS = ["pathway", "layer", "direction", "p_value", "q_value", "driving_genes"]
+_ENRICHMENT_COLUMNS += ["hits", "measured", "expected", "genes"]
 
 
 def with_risk_scores(table: pd.DataFrame) -> pd.DataFrame:
@@ -37,32 +37,45 @@ def public_pages(gene: str) -> dict[str, str]:
 
 
 def enrichment(run: Run, gene_set: str = ALL, layer: str = ALL) -> pd.DataFrame:
-    """Reactome pathways by how many significant genes they hold, against the measured genes that were tested.
+    """Reactome pathways by how far their genes stand out from the others, allowing for size and co-expression.
 
     Args:
-        run: A run whose significance was tested.
-        gene_set: A biodomain's name, or "all" for the model over all of them.
+        run: A finished run.
+        gene_set: A biodomain's name keeps the pathways that share five or more genes with it. "all" keeps every one.
         layer: One layer's name, or "all".
 
     Returns:
-        A row per pathway with a significant gene: its `hits`, the number `expected`, and Fisher's `p_value`.
+        A row per pathway and layer with five or more `measured` genes: its `direction`, `p_value`, `q_value` and
+        `driving_genes`. Its significant `genes` are counted as `hits`, beside the number `expected`.
 
     Example:
-        >>> gnnrai.enrichment(gnnrai.permute(run)).head()
+        >>> gnnrai.enrichment(run).head()
     """
-    table = run.biomarkers(gene_set, layer)
-    tested = {gene for name, own in run.features(gene_set).items() if layer in (ALL, name) for gene in own}
-    hits = set(table["gene"][table["q_value"] <= SIGNIFICANT])
+    listed = run.biomarkers()
+    within = run.features(run.finished(gene_set))
     rows = []
-    for pathway, members in library.load(GeneSets, REACTOME).sets.items():
-        size = len(tested.intersection(members))
-        found = sorted(hits.intersection(members))
-        if size >= _SMALLEST_PATHWAY:
-            p_value = scipy.stats.hypergeom.sf(len(found) - 1, len(tested), size, len(hits))
-            rows.append((pathway, len(found), size, size * len(hits) / len(tested), p_value, " ".join(found)))
-    result = pd.DataFrame(rows, columns=["pathway", "hits", "measured", "expected", "p_value", "genes"])
-    result.insert(5, "q_value", benjamini_hochberg(result["p_value"].astype(float)))
-    return result[result["hits"] > 0].sort_values("p_value", ignore_index=True)
+    for name, of_layer in listed.groupby("layer"):
+        hits = set(of_layer["gene"][of_layer["q_value"] <= SIGNIFICANT])
+        inside = set(of_layer["gene"] if gene_set == ALL else within.get(name, []))
+        for pathway, features in gene_sets.reactome_members(pd.Index(of_layer["gene"])).items():
+            if layer in (ALL, name) and gene_sets.gene_count(inside.intersection(features)) >= MIN_GENES:
+                found = sorted(hits.intersection(features))
+                expected = len(features) * len(hits) / len(of_layer)
+                rows.append((pathway, name, len(found), len(features), expected, " ".join(found)))
+    counts = pd.DataFrame(rows, columns=["pathway", "layer", "hits", "measured", "expected", "genes"])
+    table = counts.merge(_reactome_tests(run), "left", ["pathway", "layer"])
+    return table.sort_values(["p_value", "hits"], ascending=[True, False], ignore_index=True)[_ENRICHMENT_COLUMNS]
+
+
+def _reactome_tests(run: Run) -> pd.DataFrame:
+    """A run from before they were stored needs its cohort. Without that, no pathway is tested."""
+    stored = run.table_file("enrichment", ALL)
+    if stored.exists():
+        return run.stored(stored)
+    try:
+        return gene_sets.reactome_tests(run, gene_sets.tested_layers(run, run.cohort()))
+    except UserError:
+        return gene_sets.reactome_tests(run, {})
 
 
 def rank_across(runs: Sequence[Run]) -> pd.DataFrame:

@@ -1,7 +1,8 @@
 """Results as networkx graphs with one stable layout, for pyvis, Plotly and GraphML alike.
 
 Nodes have `x`, `y`, `size` (0 to 1), `group` and `note`. Edges have `strength` (0 to 1), `label` and `note`. An
-edge between biodomains has `significant` only if that pair was tested.
+edge between biodomains has a `kind`, and `significant` only if that pair was tested. Only a significant one has
+any strength.
 """
 
 import networkx as nx
@@ -14,8 +15,13 @@ from gnnrai.stats.false_discoveries import SIGNIFICANT
 
 MAX_NEIGHBOURS = 20
 _NEIGHBOURS_PER_BIOMARKER = 2
-_PAIRS = "Lines carry their rank, and are as thick as their score."
-_SIGNIFICANT_PAIRS = "Orange ones have a q of 0.05 or less."
+INTERACTION_KINDS = {"more than the sum": "synergy", "less than the sum": "redundancy"}
+"""By a pair's `direction`."""
+_TESTED_LINES = (
+    "Solid lines have a q of 0.05 or less, and are as thick as their score: orange for synergy, blue for redundancy. "
+    "Dashed lines are not significant."
+)
+_UNTESTED_LINES = "So the lines are dotted: some pairs always rank first, even where none interacts."
 UNTESTED_PAIRS = "No pair has been tested for significance."
 _GENES = "Genes are sized by their score. Lines are edges of the first fold's graph: the model's input, not a finding."
 
@@ -27,29 +33,37 @@ def _place(graph: nx.Graph, places: dict[str, np.ndarray]) -> nx.Graph:
 
 
 def interaction_graph(run: Run, top: int | None = None) -> nx.Graph:
-    """The `top` pairs of biodomains; by default the recurrent ones. Every biodomain keeps its place on one circle."""
+    """The `top` pairs of biodomains, or else the recurrent ones, and every significant pair.
+
+    Every biodomain keeps its place on one circle, and grows with its significant pairs.
+    """
     table = run.interactions()
-    significance = _SIGNIFICANT_PAIRS if table["q_value"].notna().any() else UNTESTED_PAIRS
-    graph = nx.Graph(title="Interactions between biodomains", caption=f"{_PAIRS} {significance}")
+    lines = _TESTED_LINES if table["q_value"].notna().any() else f"{UNTESTED_PAIRS} {_UNTESTED_LINES}"
+    graph = nx.Graph(title="Interactions between biodomains", caption=f"Lines carry their rank. {lines}")
     graph.add_nodes_from(sorted(run.separate_sets))
-    shown = table[table["recurrent"].astype(bool)] if top is None else table.head(top)
-    for row in shown.itertuples():
+    is_leading = table["recurrent"].astype(bool) if top is None else table["rank"] <= top
+    for row in table[is_leading | (table["q_value"] <= SIGNIFICANT)].itertuples():
         is_tested = not np.isnan(row.q_value)
+        is_significant = bool(row.q_value <= SIGNIFICANT)
         verdict = f"q = {row.q_value:.2g}" if is_tested else "not tested"
+        kind = INTERACTION_KINDS[row.direction]
         graph.add_edge(
             row.set_a,
             row.set_b,
             rank=int(row.rank),
             score=float(row.score),
-            strength=float(row.score / (table["score"].max() or 1)),
+            kind=kind,
+            strength=float(row.score / (table["score"].max() or 1)) if is_significant else 0.0,
             label=str(row.rank),
-            note=f"Rank {row.rank}, score {row.score:.2g}, {verdict}. Together: {row.direction}.",
+            note=f"Rank {row.rank}, score {row.score:.2g}, {verdict}. Together: {row.direction} ({kind}).",
         )
         if is_tested:
-            graph.edges[row.set_a, row.set_b]["significant"] = bool(row.q_value <= SIGNIFICANT)
-    most = max([1, *dict(graph.degree).values()])
+            graph.edges[row.set_a, row.set_b]["significant"] = is_significant
+    significant = {node: sum(edge.get("significant", False) for edge in graph[node].values()) for node in graph}
+    most = max([1, *significant.values()])
     for node, degree in graph.degree:
-        graph.nodes[node].update(size=degree / most, degree=degree, group="biodomain", note=f"{node}: {degree} shown")
+        note = f"{node}: {degree} shown"
+        graph.nodes[node].update(size=significant[node] / most, degree=degree, group="biodomain", note=note)
     return _place(graph, nx.circular_layout(graph))
 
 

@@ -7,7 +7,10 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import pandas as pd
+import scipy
 
+from gnnrai.analysis.gene_sets import gene_count, own_members
+from gnnrai.analysis.gene_tests import tested_values
 from gnnrai.analysis.run import Run
 from gnnrai.data.columns import find_columns, set_aside
 from gnnrai.data.tasks.survival_columns import EVENT, TIME
@@ -16,7 +19,8 @@ from gnnrai.late_imports import IMPORTING
 from gnnrai.models.preprocessing import encode_columns
 from gnnrai.names import ALL
 from gnnrai.stats.associations import benjamini_hochberg
-from gnnrai.stats.log_rank import log_rank, martingale_residuals
+from gnnrai.stats.gene_sets import MIN_GENES
+from gnnrai.stats.log_rank import CROSS_VALIDATION_INFLATION, log_rank, martingale_residuals
 
 if TYPE_CHECKING:
     from lifelines import CoxPHFitter, KaplanMeierFitter
@@ -25,7 +29,6 @@ Kind = Literal["gene", "pathway"]
 Basis = Literal["value", "importance"]
 MIN_GROUP = 5
 MIN_GROUP_SHARE = 0.1
-_ESTIMATES = ["exp(coef)", "exp(coef) lower 95%", "exp(coef) upper 95%", "p"]
 
 
 @dataclass(frozen=True)
@@ -72,8 +75,21 @@ def median_split(values: pd.DataFrame) -> pd.DataFrame:
 
 
 def _measures(run: Run, kind: Kind, basis: Basis, layer: str) -> pd.DataFrame:
-    """Samples by genes or pathways."""
-    return _importances(run, kind, layer) if basis == "importance" else _values(run, kind, layer)
+    """Samples by genes, or by the pathways that have enough measured genes."""
+    measures = _importances(run, kind, layer) if basis == "importance" else _values(run, kind, layer)
+    if kind == "gene":
+        return measures
+    return measures.loc[:, measures.columns.isin(list(_large_pathways(run, layer)))]
+
+
+def _large_pathways(run: Run, layer: str) -> dict[str, list[str]]:
+    """With fewer genes, a pathway's curve would be that of one gene under a grander name."""
+    return {name: features for name, features in own_members(run, layer).items() if gene_count(features) >= MIN_GENES}
+
+
+def inflation_of(run: Run, basis: Basis | None) -> float:
+    """How much noisier a comparison is if cross-validated models chose its groups. None stands for predicted risk."""
+    return CROSS_VALIDATION_INFLATION if basis != "value" and run.manifest.folds > 1 else 1
 
 
 def _importances(run: Run, kind: Kind, layer: str) -> pd.DataFrame:
@@ -88,13 +104,11 @@ def _importances(run: Run, kind: Kind, layer: str) -> pd.DataFrame:
 
 def _values(run: Run, kind: Kind, layer: str) -> pd.DataFrame:
     """A pathway's value is the mean z-score of its genes."""
-    measured = run.cohort().layers[layer][run.features(ALL)[layer]].reindex(run.samples.index)
+    measured = tested_values(run.cohort(), layer, run.samples).reindex(run.samples.index)
     if kind == "gene":
-        return measured
+        return measured.drop(columns=run.manifest.outcome_copies.get(layer, []), errors="ignore")
     z_scores = (measured - measured.mean()) / measured.std()
-    features = run.table("features")
-    members = features[(features["layer"] == layer) & features["gene_set"].isin(run.manifest.gene_sets)]
-    means = {name: z_scores[list(genes)].mean(axis=1) for name, genes in members.groupby("gene_set")["feature"]}
+    means = {name: z_scores[features].mean(axis=1) for name, features in _large_pathways(run, layer).items()}
     return pd.DataFrame(means, run.samples.index)
 
 
@@ -121,7 +135,8 @@ def _cox(sheet: pd.DataFrame, terms: pd.DataFrame) -> "CoxPHFitter | None":
 def split_tests(run: Run, kind: Kind, basis: Basis) -> pd.DataFrame:
     """Every gene's or pathway's p, and its Benjamini-Hochberg q over all of them in all layers.
 
-    A split by value gets the log-rank test. A split by importance is tested with predicted risk adjusted for.
+    A split by value gets the log-rank test. A split by importance is tested with predicted risk adjusted for. A
+    pathway also has its number of `genes` and, from its own test against the other genes, `set_q` and `driving_genes`.
     """
     everyone = patients(run)
     parts = []
@@ -138,11 +153,16 @@ def split_tests(run: Run, kind: Kind, basis: Basis) -> pd.DataFrame:
             if model is None:
                 continue
             adjustment = [terms.to_numpy(), model.predict_log_partial_hazard(terms).to_numpy()]
-        p_values = log_rank(halves.to_numpy(), *_times_and_events(sheet), *adjustment)
+        inflation = inflation_of(run, basis)
+        p_values = log_rank(halves.to_numpy(), *_times_and_events(sheet), *adjustment, inflation=inflation)
         parts.append(pd.DataFrame({kind: halves.columns, "layer": layer, "p_value": p_values}).dropna())
     table = pd.concat(parts) if parts else pd.DataFrame({kind: [], "layer": [], "p_value": []})
     table = table.sort_values("p_value", ignore_index=True, kind="stable")
-    return table.assign(q_value=benjamini_hochberg(table["p_value"]))
+    table = table.assign(q_value=benjamini_hochberg(table["p_value"]))
+    if kind == "gene" or table.empty:
+        return table
+    of_sets = run.pathways().rename(columns={"q_value": "set_q"})
+    return table.merge(of_sets.filter(["pathway", "layer", "genes", "set_q", "driving_genes"]), "left")
 
 
 def groups(run: Run, split: Split | None = None, gene_set: str = ALL) -> pd.DataFrame:
@@ -152,7 +172,8 @@ def groups(run: Run, split: Split | None = None, gene_set: str = ALL) -> pd.Data
     if split:
         measures = _measures(run, split.kind, split.basis, split.layer) if split.layer in run.manifest.layers else {}
         if split.name not in measures:
-            raise UserError(f"This run has no {split.kind} called {split.name} in the layer {split.layer}.")
+            enough = f" with {MIN_GENES} or more measured genes" if split.kind == "pathway" else ""
+            raise UserError(f"This run has no {split.kind} called {split.name}{enough} in the layer {split.layer}.")
         measure = measures[split.name].reindex(sheet.index)
     chosen = sheet.assign(group=median_split(measure.to_frame()).iloc[:, 0]).dropna(subset="group")
     if chosen.empty:
@@ -193,16 +214,19 @@ def group_table(run: Run, split: Split | None = None, gene_set: str = ALL) -> pd
     return pd.DataFrame(rows, columns=["group", "patients", "events", "median_months"]).replace(np.inf, np.nan)
 
 
-def log_rank_note(sheet: pd.DataFrame, split: Split | None) -> str:
-    """The plain log-rank test of `groups`, in words.
+def log_rank_note(sheet: pd.DataFrame, split: Split | None, inflation: float = 1) -> str:
+    """The log-rank test of `groups`, in words.
 
     Cross-validation on noise tends to put the risk groups in the wrong order, so that order is never a finding.
     """
     times, events = _times_and_events(sheet)
     if split is None and martingale_residuals(times, events) @ sheet["group"] <= 0:
         return "The high-risk group did no worse"
-    test = "Log-rank test, not adjusted for risk" if split and split.basis == "importance" else "Log-rank test"
-    return f"{test}: p = {log_rank(sheet[['group']].to_numpy(), times, events)[0]:.2g}"
+    (p_value,) = log_rank(sheet[["group"]].to_numpy(), times, events, inflation=inflation)
+    if split and split.basis == "importance":
+        return f"Log-rank test, not adjusted for risk: p = {p_value:.2g}"
+    test = "Log-rank test, allowing for cross-validation" if inflation > 1 else "Log-rank test"
+    return f"{test}: p = {p_value:.2g}"
 
 
 def hazard_ratios(
@@ -210,7 +234,8 @@ def hazard_ratios(
 ) -> pd.DataFrame:
     """The high group's hazard over the low group's: alone, and adjusted for the chosen sample columns.
 
-    A split by importance is always adjusted for predicted risk.
+    A split by importance is always adjusted for predicted risk. Intervals and p allow for cross-validation as the
+    log-rank test does.
     """
     sheet = groups(run, split, gene_set)
     adjustments = [[], find_columns(run.samples, columns)] if columns else [[]]
@@ -224,6 +249,10 @@ def hazard_ratios(
             names = ["predicted risk", *names]
         model = _cox(sheet, terms.assign(group=sheet["group"]))
         if model:
+            log_ratio = model.params_["group"]
+            error = model.standard_errors_["group"] * np.sqrt(inflation_of(run, split.basis if split else None))
+            margin = scipy.stats.norm.ppf(0.975) * error
             with np.errstate(over="ignore"):
-                rows.append((", ".join(names) or "nothing", *model.summary.loc["group", _ESTIMATES]))
+                ratios = np.exp([log_ratio, log_ratio - margin, log_ratio + margin])
+            rows.append((", ".join(names) or "nothing", *ratios, 2 * scipy.stats.norm.sf(abs(log_ratio) / error)))
     return pd.DataFrame(rows, columns=["adjusted_for", "hazard_ratio", "ci_low", "ci_high", "p_value"])

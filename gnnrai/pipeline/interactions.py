@@ -1,12 +1,23 @@
 """Ranking and testing the interactions between a run's biodomains."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
+import scipy
 
+from gnnrai.analysis.networks import INTERACTION_KINDS
 from gnnrai.arrays import Arrays
 from gnnrai.data.tasks.outcome import Outcome
-from gnnrai.models.gnnrai.additive import additive_basis, draw_outcome, fit_additive, stepwise_statistics
+from gnnrai.models.gnnrai.additive import (
+    additive_basis,
+    draw_outcome,
+    fit_additive,
+    score_statistics,
+    stepwise_statistics,
+)
 from gnnrai.models.gnnrai.interactions import FoldTokens, held_out_interactions, token_coordinates
+from gnnrai.models.gnnrai.pair_scores import beyond_usual, unexplained
 from gnnrai.models.preprocessing import ColumnCode, encode, encode_columns
 from gnnrai.names import ALL
 from gnnrai.store.layout import RunFolder
@@ -14,13 +25,17 @@ from gnnrai.store.layout import RunFolder
 INITIALISATIONS = 10
 TOP_SHARE = 0.1
 LEAST_TIMES = 3
-COLUMNS = ["set_a", "set_b", "score", "rank", "times_in_top_tenth", "recurrent", "direction"]
+COLUMNS = ["set_a", "set_b", "score", "rank", "times_in_top_tenth", "recurrent", "direction", "kind"]
+COLUMNS += ["shared_genes", "correlation", "hessian"]
 
 
 class SecondStage:
-    """A model of one contrast, on the frozen class tokens of each fold's first networks."""
+    """A model of one contrast, on the frozen class tokens of each fold's first networks.
 
-    def __init__(self, run: RunFolder, outcome: Outcome, embeddings: list[Arrays]) -> None:
+    `shared` [sample, pair] is the part of each held-out prediction that comes from the genes of both biodomains.
+    """
+
+    def __init__(self, run: RunFolder, outcome: Outcome, embeddings: list[Arrays], shared: np.ndarray) -> None:
         self.run = run
         self.outcome = outcome
         self.held_out = run.folds[0] >= 0
@@ -28,6 +43,8 @@ class SecondStage:
         # [sample, biodomain]: each sample's leading coordinate, from the fold that held it out.
         leading = np.stack([fold.values[:, :, 0] for fold in self.folds])
         self.scores = leading[run.folds[0], np.arange(len(run.samples))]
+        self.shared = shared
+        self.basis = additive_basis(self.scores, encode_columns(run.manifest.design.covariates, run.samples))
 
     def _tokens(self, embeddings: list[Arrays], fold: int) -> FoldTokens:
         run = self.run
@@ -50,23 +67,81 @@ class SecondStage:
         first, second = np.triu_indices(self.scores.shape[1], 1)
         return (self.scores[:, first] * self.scores[:, second])[self.held_out]
 
+    def correlations(self) -> np.ndarray:
+        """[pair]: how alike the two biodomains' held-out scores are."""
+        correlations = pd.DataFrame(self.scores[self.held_out]).corr().to_numpy()
+        return correlations[np.triu_indices(len(correlations), 1)]
+
+    def lookalikes(self) -> np.ndarray:
+        """[pair, held-out sample, term]: what can pass for a pair's interaction, though it lies within one biodomain.
+
+        These are a bend in the effect of either score or of their shared genes, and those genes' product with either.
+        """
+        first, second = np.triu_indices(self.scores.shape[1], 1)
+        a = self.scores[self.held_out].T[first]
+        b = self.scores[self.held_out].T[second]
+        shared = self.shared[self.held_out].T
+        return np.stack([a**2, b**2, shared, shared**2, shared * a, shared * b], axis=-1)
+
+    def confirmation(self, values: np.ndarray) -> np.ndarray:
+        """[pair]: from 0 if held-out outcomes contradict these interactions [sample, pair], to 2 if they agree."""
+        basis = self.basis[self.held_out]
+        z = score_statistics(values, self.lookalikes(), basis, self.outcome.take(self.held_out))
+        return 2 * scipy.stats.norm.cdf(z)
+
     def statistics(self, rng: np.random.Generator | None) -> np.ndarray:
         """Per pair, how much its held-out interactions add to the additive model.
 
         With `rng`, the second model is retrained on outcomes drawn from that additive model, and scored on them.
         """
         design = self.run.manifest.design
-        basis = additive_basis(self.scores, encode_columns(design.covariates, self.run.samples))
+        basis = self.basis
         outcome = self.outcome
         if rng:
             outcome = draw_outcome(fit_additive(basis, outcome), outcome, design.donors(self.run.samples), rng)
-        return stepwise_statistics(self.interactions(outcome, 1)[0], basis[self.held_out], outcome.take(self.held_out))
+        terms = self.interactions(outcome, 1)[0]
+        return stepwise_statistics(terms, self.lookalikes(), basis[self.held_out], outcome.take(self.held_out))
 
 
 def second_stages(run: RunFolder) -> list[SecondStage]:
     """With more than two classes, there is one for each class against the rest."""
     embeddings = [run.arrays("embeddings", name) for name in sorted(run.separate_sets)]
-    return [SecondStage(run, outcome, embeddings) for outcome in run.task.outcome(run.samples).one_by_one()]
+    outcomes = run.task.outcome(run.samples).one_by_one()
+    by_contrast = zip(outcomes, _shared_scores(run), strict=True)
+    return [SecondStage(run, outcome, embeddings, shared) for outcome, shared in by_contrast]
+
+
+def _shared_features(run: RunFolder) -> Iterator[tuple[str, dict[str, np.ndarray]]]:
+    """Each biodomain with, by layer, [pair, feature]: which of its features it shares in each of its pairs."""
+    features = {name: run.features(name) for name in run.separate_sets}
+    table = pairs(run)
+    for name, by_layer in features.items():
+        partners = table["set_b"].where(table["set_a"] == name, table["set_a"].where(table["set_b"] == name)).dropna()
+        shared = {layer: np.zeros((len(table), len(own)), bool) for layer, own in by_layer.items()}
+        for pair, partner in partners.items():
+            for layer, own in by_layer.items():
+                shared[layer][pair] = pd.Index(own).isin(features[partner].get(layer, []))
+        yield name, shared
+
+
+def _shared_counts(run: RunFolder) -> np.ndarray:
+    """[pair]: how many features its biodomains share, in the layer where they share most."""
+    counts = [is_shared.sum(1) for _, by_layer in _shared_features(run) for is_shared in by_layer.values()]
+    return np.max(counts, axis=0)
+
+
+def _shared_scores(run: RunFolder) -> np.ndarray:
+    """[contrast, sample, pair]: the shared genes' attributions in both models, summed and standardised in each fold."""
+    sums = np.zeros((len(run.task.words.targets), len(run.samples), len(pairs(run))))
+    for name, by_layer in _shared_features(run):
+        scores = run.held_out_scores(name)
+        for layer, is_shared in by_layer.items():
+            sums += (is_shared @ np.nan_to_num(scores[layer].values)).swapaxes(1, 2)
+    for fold in range(run.manifest.folds):
+        rows = run.folds[0] == fold
+        centred = sums[:, rows] - sums[:, rows].mean(1, keepdims=True)
+        sums[:, rows] = centred / centred.std(1, keepdims=True).clip(1e-12)
+    return sums
 
 
 def pairs(run: RunFolder) -> pd.DataFrame:
@@ -77,23 +152,37 @@ def pairs(run: RunFolder) -> pd.DataFrame:
 
 
 def rank_interactions(run: RunFolder) -> pd.DataFrame:
-    """By how often a pair is in an initialisation's top tenth, then by its mean absolute interaction."""
+    """By how often a pair is in an initialisation's top tenth, then by its mean score.
+
+    A score is the size of the interaction that no lookalike explains, over what is usual for those two biodomains,
+    and weighted by how far the held-out outcomes confirm it.
+    """
     if not run.has_interactions:
         return pd.DataFrame(columns=COLUMNS)
-    by_stage = []
+    stages = second_stages(run)
+    hessians = []
+    scores_by_stage = []
     synergy = np.zeros(())
-    for stage in second_stages(run):
+    for stage in stages:
         values = stage.interactions(stage.outcome, INITIALISATIONS)
-        by_stage.append(np.abs(values).mean(1, dtype=float))
-        synergy = synergy + (values.sum(0) * stage.products()).sum(0)
-    sizes = pd.DataFrame(np.mean(by_stage, axis=0))
-    places = sizes.rank(axis=1, ascending=False, method="max")
-    times = (places <= np.ceil(TOP_SHARE * sizes.shape[1])).sum()
+        products = stage.products()
+        left = unexplained(products, stage.lookalikes())
+        share_left = left.std(0) / products.std(0).clip(1e-12)
+        hessians.append(np.abs(values).mean((0, 1), dtype=float))
+        relative = np.array([beyond_usual(sizes * share_left) for sizes in np.abs(values).mean(1)])
+        scores_by_stage.append(relative * stage.confirmation(values.mean(0)))
+        synergy = synergy + (values.sum(0) * left).sum(0)
+    scores = pd.DataFrame(np.mean(scores_by_stage, axis=0))
+    places = scores.rank(axis=1, ascending=False, method="max")
+    times = (places <= np.ceil(TOP_SHARE * scores.shape[1])).sum()
     table = pairs(run).assign(
-        score=sizes.mean(),
+        score=scores.mean(),
         times_in_top_tenth=times,
         recurrent=times >= LEAST_TIMES,
         direction=np.where(synergy > 0, "more than the sum", "less than the sum"),
+        shared_genes=_shared_counts(run),
+        correlation=np.mean([stage.correlations() for stage in stages], axis=0),
+        hessian=np.mean(hessians, axis=0),
     )
     table = table.sort_values(["times_in_top_tenth", "score"], ascending=False)
-    return table.assign(rank=np.arange(1, len(table) + 1))[COLUMNS]
+    return table.assign(rank=np.arange(1, len(table) + 1), kind=table["direction"].map(INTERACTION_KINDS))[COLUMNS]

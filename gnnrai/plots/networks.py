@@ -19,6 +19,9 @@ from gnnrai.plots.theme import Drawing
 
 _EDGE = "#909BA6"
 _EDGES = {"smooth": False, "font": {"color": theme.INK, "background": "white", "strokeWidth": 0}}
+_KIND_COLOURS = {"synergy": theme.ORANGE, "redundancy": theme.BLUE}
+_DASHES = {"solid": False, "dash": [8, 8], "dot": [2, 5]}
+"""Plotly's kinds of line, as pyvis takes them."""
 _ROOMY = 650
 """The pixels that these figures need in print."""
 _PAGE = """<!doctype html><meta charset="utf-8"><meta name="color-scheme" content="light dark">
@@ -33,14 +36,22 @@ dark.onchange();
 
 
 def _style(run: Run, graph: nx.Graph) -> nx.Graph:
-    """A copy with each node's `colour` and `radius`, and each edge's `colour` and `width`."""
+    """A copy with each node's `colour` and `radius`, and each edge's `colour`, `width` and `dash`."""
     styled = graph.copy()
     colours = direction_colours(run)
     for _, node in styled.nodes(data=True):
         node.update(colour=colours.get(node["group"], theme.BLUE), radius=5 + 14 * np.sqrt(node["size"]))
     for *_, edge in styled.edges(data=True):
-        edge.update(colour=theme.ORANGE if edge.get("significant") else _EDGE, width=1 + 7 * edge["strength"])
+        colour = _KIND_COLOURS[edge["kind"]] if edge.get("significant") else _EDGE
+        edge.update(colour=colour, width=1 + 7 * edge["strength"], dash=_dash(edge))
     return styled
+
+
+def _dash(edge: dict[str, object]) -> str:
+    """An interaction is dotted until it is tested, and dashed if it then is not significant."""
+    if "kind" not in edge or edge.get("significant"):
+        return "solid"
+    return "dash" if "significant" in edge else "dot"
 
 
 def graph_figure(run: Run, graph: nx.Graph, height: int = 560) -> Drawing:
@@ -61,18 +72,17 @@ def graph_figure(run: Run, graph: nx.Graph, height: int = 560) -> Drawing:
 def _draw_edges(figure: Drawing, styled: nx.Graph) -> None:
     """Edges that look alike share one trace, with a gap after each."""
     nodes = styled.nodes
-    lines: dict[tuple[str, float], list[tuple[float, float]]] = {}
+    lines: dict[tuple[str, float, str], list[tuple[float, float]]] = {}
     for a, b, edge in styled.edges(data=True):
         ends = [(nodes[end]["x"], nodes[end]["y"]) for end in (a, b)]
-        lines.setdefault((edge["colour"], edge["width"]), []).extend([*ends, (np.nan, np.nan)])
+        lines.setdefault((edge["colour"], edge["width"], edge["dash"]), []).extend([*ends, (np.nan, np.nan)])
         if edge["label"]:
             x, y = np.mean(ends, axis=0)
             figure.add_annotation(x=x, y=y, text=edge["label"], showarrow=False, bgcolor="white", font_color="black")
-    for (colour, width), points in lines.items():
+    for (colour, width, dash), points in lines.items():
         x, y = np.array(points).T
-        figure.add_scatter(
-            x=x, y=y, mode="lines", line={"color": colour, "width": width}, showlegend=False, hoverinfo="skip"
-        )
+        line = {"color": colour, "width": width, "dash": dash}
+        figure.add_scatter(x=x, y=y, mode="lines", line=line, showlegend=False, hoverinfo="skip")
 
 
 def _draw_nodes(figure: Drawing, styled: nx.Graph) -> None:
@@ -111,9 +121,8 @@ def graph_page(run: Run, graph: nx.Graph) -> str:
         place = {"x": 420 * node["x"], "y": -270 * node["y"], "size": node["radius"]}
         network.add_node(name, label=name, title=node["note"], color=node["colour"], **place)
     for a, b, edge in styled.edges(data=True):
-        network.add_edge(
-            a, b, label=edge["label"], title=edge["note"] or None, color=edge["colour"], width=edge["width"]
-        )
+        line = {"color": edge["colour"], "width": edge["width"], "dashes": _DASHES[edge["dash"]]}
+        network.add_edge(a, b, label=edge["label"], title=edge["note"] or None, **line)
     options = {"physics": False, "edges": _EDGES, "interaction": {"hover": True, "zoomView": False}}
     data = json.dumps({"nodes": network.nodes, "edges": network.edges, "options": options})
     return _PAGE.format(library=_vis_library(), data=data.replace("<", "\\u003c"))

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from gnnrai.analysis import survival
 from gnnrai.analysis.run import Run
@@ -26,11 +27,18 @@ _CAPTION = (
 def kaplan_meier(run: Run, split: survival.Split | None = None, gene_set: str = ALL) -> Drawing:
     """Held-out patients in two halves, with 95% bands, censor marks, medians and numbers at risk."""
     sheet = survival.groups(run, split, gene_set)
-    curves = survival.curves(sheet)
     title = f"{split.name} ({split.layer}), by {split.basis}" if split else "Predicted risk groups"
-    simulated = run.manifest.about.simulated
+    inflation = survival.inflation_of(run, split.basis if split else None)
+    return two_curves(
+        sheet, title, run.manifest.about.simulated, _CAPTION, survival.log_rank_note(sheet, split, inflation)
+    )
+
+
+def two_curves(sheet: pd.DataFrame, title: str, simulated: bool, caption: str, note: str) -> Drawing:
+    """For a sheet with times, events and a `group` that is 0 for low and 1 for high."""
+    curves = survival.curves(sheet)
     figure = theme.new_figure(
-        title, simulated, survival.steps(curves), _CAPTION, "Months", "Share without an event", 540
+        title, simulated, survival.steps(curves), caption, "Months", "Share without an event", 540
     )
     last = sheet[TIME].max()
     step = next((step for step in _STEPS_IN_MONTHS if last / step <= _MOST_TICKS), last / _MOST_TICKS)
@@ -47,7 +55,7 @@ def kaplan_meier(run: Run, split: survival.Split | None = None, gene_set: str = 
             cliponaxis=False,
             **_QUIET,
         )
-    figure.add_annotation(text=survival.log_rank_note(sheet, split), showarrow=False, xref="paper", x=1, y=1)
+    figure.add_annotation(text=note, showarrow=False, xref="paper", x=1, y=1)
     figure.update_layout(
         xaxis={"tickvals": ticks, "range": [-0.04 * last, 1.02 * last], "anchor": "y2", "zeroline": False},
         yaxis={"domain": [0.2, 1], "range": [0, 1.04]},

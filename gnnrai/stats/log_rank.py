@@ -3,6 +3,12 @@
 import numpy as np
 import scipy
 
+CROSS_VALIDATION_INFLATION = 2
+"""By this factor, a statistic's variance is larger when its groups come from cross-validated scores.
+
+Patient i's outcome helps to score patient j, and j's helps to score i. Their chance agreement so enters the statistic
+twice, with the same sign, where a test for fixed groups takes the two terms to be independent.
+"""
 _LEAST_VARIANCE = 1e-6
 
 
@@ -36,6 +42,7 @@ def log_rank(
     events: np.ndarray,
     covariates: np.ndarray | None = None,
     log_hazard: np.ndarray | None = None,
+    inflation: float = 1,
 ) -> np.ndarray:
     """A p-value for each column g of groups [sample, split], which holds 1, 0, or NaN for a sample left out.
 
@@ -49,7 +56,7 @@ def log_rank(
     With `covariates` z [sample, covariate] and the `log_hazard` of the Cox model fitted to them, it is the score test
     for adding the group to that model. Then V = I(g, g) - I(g, z) I(z, z)^-1 I(z, g).
 
-    The result is NaN for a split that has no variance.
+    V is multiplied by `inflation`. The result is NaN for a split that has no variance.
     """
     event_times = np.unique(times[events])
     included = ~np.isnan(groups)
@@ -89,4 +96,4 @@ def log_rank(
         inverse = np.linalg.pinv(among_covariates, hermitian=True)
         variance -= np.einsum("si,sij,sj->s", with_group, inverse, with_group)
     statistic = score**2 / np.where(variance > _LEAST_VARIANCE, variance, np.nan)
-    return scipy.stats.chi2.sf(statistic, 1)
+    return scipy.stats.chi2.sf(statistic / inflation, 1)

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -8,10 +9,11 @@ from hypothesis import strategies as st
 from lifelines import CoxPHFitter
 from lifelines.statistics import logrank_test
 from lifelines.utils import concordance_index
+from scipy.stats import chi2
 
 import gnnrai
 from gnnrai.analysis import findings, survival
-from gnnrai.stats.log_rank import log_rank, martingale_residuals
+from gnnrai.stats.log_rank import CROSS_VALIDATION_INFLATION, log_rank, martingale_residuals
 
 
 @given(st.integers(0, 10_000))
@@ -48,11 +50,37 @@ def test_median_split_handles_ties_and_refuses_tiny_groups():
     assert survival.median_split(values).sum(min_count=1).fillna(-1).tolist() == [6, 14, -1]
 
 
-def test_risk_groups_in_the_wrong_order_are_no_finding():
+def test_risk_groups_allow_for_cross_validation_and_the_wrong_order_is_no_finding():
     sheet = pd.DataFrame({"time_months": np.arange(1.0, 21), "event": 1, "group": [1.0] * 10 + [0.0] * 10})
-    expected = logrank_test(np.arange(1, 11), np.arange(11, 21)).p_value
-    assert survival.log_rank_note(sheet, None) == f"Log-rank test: p = {expected:.2g}"
+    plain = logrank_test(np.arange(1, 11), np.arange(11, 21))
+    one_split = SimpleNamespace(manifest=SimpleNamespace(folds=1))
+    five_folds = SimpleNamespace(manifest=SimpleNamespace(folds=5))
+    assert [survival.inflation_of(five_folds, basis) for basis in (None, "importance", "value")] == [2, 2, 1]
+    assert survival.inflation_of(one_split, None) == 1
+    assert survival.log_rank_note(sheet, None) == f"Log-rank test: p = {plain.p_value:.2g}"
+    assert survival.log_rank_note(sheet, None, 2).endswith(f"p = {chi2.sf(plain.test_statistic / 2, 1):.2g}")
     assert "no worse" in survival.log_rank_note(sheet.assign(group=1 - sheet["group"]), None)
+
+
+def test_cross_validated_risk_groups_on_noise_are_called_too_often_without_the_inflation():
+    rng = np.random.default_rng(0)
+    folds = np.arange(100) % 5
+    p_values = []
+    for _ in range(600):
+        values = rng.normal(size=(100, 50))
+        times = rng.exponential(size=100)
+        events = rng.random(100) < 0.7
+        risk = np.empty(100)
+        for fold in range(5):
+            training = folds != fold
+            weights = martingale_residuals(times[training], events[training]) @ values[training]
+            risk[~training] = values[~training] @ weights
+        groups = 1.0 * (risk > np.median(risk))[:, None]
+        if martingale_residuals(times, events) @ groups > 0:
+            p_values.append([log_rank(groups, times, events, inflation=k)[0] for k in (1, CROSS_VALIDATION_INFLATION)])
+    plain, inflated = (np.array(p_values) <= 0.05).sum(0) / 600
+    assert plain > 0.06
+    assert 0.005 < inflated < 0.04
 
 
 def test_planted_pathways_lead_and_unrelated_curves_stay_null(cancer):

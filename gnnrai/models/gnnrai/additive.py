@@ -25,7 +25,7 @@ def draw_outcome(fitted: np.ndarray, outcome: Outcome, donors: np.ndarray, rng: 
     return outcome.drawn(fitted, rng.random((2, donors.max() + 1))[:, donors])
 
 
-def stepwise_statistics(terms: np.ndarray, basis: np.ndarray, outcome: Outcome) -> np.ndarray:
+def stepwise_statistics(terms: np.ndarray, lookalikes: np.ndarray, basis: np.ndarray, outcome: Outcome) -> np.ndarray:
     """As `score_statistics`, but a clear term joins the model before the rest are tested.
 
     A real interaction that is left out shows up in the tests of the pairs that share a biodomain with it.
@@ -33,7 +33,7 @@ def stepwise_statistics(terms: np.ndarray, basis: np.ndarray, outcome: Outcome) 
     statistics = np.empty(terms.shape[1])
     waiting = np.arange(terms.shape[1])
     for _ in range(_MOST_STEPS):
-        statistics[waiting] = score_statistics(terms[:, waiting], basis, outcome)
+        statistics[waiting] = score_statistics(terms[:, waiting], lookalikes[waiting], basis, outcome)
         best = waiting[statistics[waiting].argmax()]
         if statistics[best] < _CLEAR_Z or len(waiting) == 1:
             break
@@ -42,13 +42,19 @@ def stepwise_statistics(terms: np.ndarray, basis: np.ndarray, outcome: Outcome) 
     return statistics
 
 
-def score_statistics(terms: np.ndarray, basis: np.ndarray, outcome: Outcome) -> np.ndarray:
+def score_statistics(terms: np.ndarray, lookalikes: np.ndarray, basis: np.ndarray, outcome: Outcome) -> np.ndarray:
     """For each of terms [sample, pair], the score test for adding it to the additive model.
 
-    z = sum(slope * t) / sqrt(sum(curvature * t²)), where t is what the term's weighted regression on the basis leaves.
+    z = sum(slope * t) / sqrt(sum(curvature * t²)), where t is what the term's weighted regression on the basis and on
+    its own lookalikes [pair, sample, term] leaves.
     """
     slopes, curvatures = outcome.score_terms(fit_additive(basis, outcome))
-    design = np.column_stack([np.ones(len(basis)), basis])
     root = np.sqrt(curvatures)[:, None]
-    unexplained = terms - design @ np.linalg.lstsq(design * root, terms * root, rcond=1e-8)[0]
+
+    def left_by(design: np.ndarray, values: np.ndarray) -> np.ndarray:
+        return values - design @ (np.linalg.pinv(design * root, rcond=1e-8) @ (values * root))
+
+    additive = np.column_stack([np.ones(len(basis)), basis])
+    of_each_pair = left_by(additive, terms).T[..., None]
+    unexplained = left_by(left_by(additive, lookalikes), of_each_pair)[..., 0].T
     return slopes @ unexplained / np.sqrt(curvatures @ unexplained**2).clip(1e-12)
