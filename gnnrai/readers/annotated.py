@@ -39,7 +39,12 @@ def _opened(source: Source) -> Iterator[Any]:
         limits.require_within(source.name, size, limits.MAX_BYTES, "bytes")
         if refers_outside or "obs" not in file:
             raise UserError(f"{source.path.name} is not a self-contained AnnData or MuData file.")
-        yield file
+        try:
+            yield file
+        except (AttributeError, KeyError, TypeError, ValueError) as error:
+            raise UserError(
+                f"{source.path.name} is not laid out as AnnData expects. Open it with anndata, and save it again."
+            ) from error
 
 
 def _survey(file: Any) -> tuple[int, bool]:
@@ -76,18 +81,42 @@ def read_values(source: Source, dtype: str) -> pd.DataFrame:
         with IMPORTING:
             from anndata.io import read_elem
 
+        if _is_legacy(file):
+            data = _read_legacy(source, file)
+            return as_frame(source.name, data.X, data.obs_names, data.var, dtype)
         group = file
         if "mod" in file:
             group = file["mod"][source.choose_part(list(file["mod"]))]
-        if "X" not in group:
-            raise UserError(f"{source.name} has no matrix X. Put the values there.")
-        # A sparse matrix is a group of arrays, with its shape as an attribute.
-        shape = group["X"].attrs.get("shape", getattr(group["X"], "shape", ()))
-        limits.require_matrix_within(source.name, *map(int, shape))
+        _require_matrix(source, group)
         values = read_elem(group["X"])
         samples = read_elem(group["obs"]).index
         features = read_elem(group["var"])
     return as_frame(source.name, values, samples, features, dtype)
+
+
+def _is_legacy(file: Any) -> bool:
+    """Before version 0.8, AnnData did not mark what each part of a file holds."""
+    return (
+        "mod" not in file and "encoding-type" not in file.attrs and file["obs"].attrs.get("encoding-version") != "0.2.0"
+    )
+
+
+def _read_legacy(source: Source, file: Any) -> Any:
+    """The library converts such a file only as a whole."""
+    with IMPORTING:
+        from anndata import read_h5ad
+
+    _require_matrix(source, file)
+    return read_h5ad(source.path)
+
+
+def _require_matrix(source: Source, group: Any) -> None:
+    if "X" not in group:
+        raise UserError(f"{source.name} has no matrix X. Put the values there.")
+    # A sparse matrix is a group of arrays, with its shape as an attribute.
+    attributes = group["X"].attrs
+    shape = attributes.get("shape", attributes.get("h5sparse_shape", getattr(group["X"], "shape", ())))
+    limits.require_matrix_within(source.name, *map(int, shape))
 
 
 def as_frame(name: str, values: Any, samples: pd.Index, features: pd.DataFrame, dtype: str) -> pd.DataFrame:
@@ -116,7 +145,7 @@ def read_sheet_rows(source: Source) -> list[list[str]]:
         with IMPORTING:
             from anndata.io import read_elem
 
-        sheet = read_elem(file["obs"])
+        sheet = _read_legacy(source, file).obs if _is_legacy(file) else read_elem(file["obs"])
         layer_sheets = [read_elem(layer["obs"]) for layer in file.get("mod", {}).values()]
     if layer_sheets:
         sheet = joined_sheets([own_columns(sheet), *layer_sheets]).loc[sheet.index]

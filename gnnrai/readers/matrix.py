@@ -1,21 +1,27 @@
-"""Matrices of measurements, with samples along either side."""
+"""Matrices of measurements: wide, with samples along either side, or long."""
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
-from itertools import chain
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from gnnrai.data import genes
 from gnnrai.errors import UserError, some
 from gnnrai.names import SAMPLE_ID
 from gnnrai.readers import annotated, limits
-from gnnrai.readers.layouts import TOTAL
-from gnnrai.readers.matrix_columns import Columns, Side, find_columns
-from gnnrai.readers.matrix_values import read_values, subset
+from gnnrai.readers.control_wells import spare_samples
+from gnnrai.readers.layouts import LIMIT, PLAIN, TOTAL, layout_of
+from gnnrai.readers.long_columns import find_long_columns
+from gnnrai.readers.long_values import read_long
+from gnnrai.readers.matrix_columns import Columns, find_columns
+from gnnrai.readers.matrix_headers import with_one_header
+from gnnrai.readers.matrix_opening import Opening
+from gnnrai.readers.matrix_result import Matrix
+from gnnrai.readers.matrix_values import read_wide, subset
+from gnnrai.readers.mutations import read_mutations
+from gnnrai.readers.picks import KnownSamples, Picks, Side
 from gnnrai.readers.sample_ids import without_paths
 from gnnrai.readers.source import Source
 from gnnrai.readers.table import Chunk, read_table
@@ -27,27 +33,6 @@ _ESTIMATE_MARGIN = 1.2
 """The first rows, from which a file's size in values is estimated, may be shorter than the others."""
 _ARROW_BYTES_PER_CELL = 4
 _NEEDS = "It needs ids in its first row and first column, then values."
-_MONTH = "(?i:fe[bv]|m[aä]r|mr[tz]|a[pbv]r|se[pt]|o[cktu]t|nov|d[eéi][cz])"
-"""The months after which genes are named, as spreadsheets in western European languages shorten them."""
-_DATE = re.compile(rf"\d\d?[-. ]{_MONTH}|{_MONTH}[-. ]\d\d?|\d{{4}}-\d\d-\d\d.*|\d\d?([/.])\d\d?\1\d{{2,4}}")
-_DAY_NUMBER = re.compile(r"(3[5-9]|4\d)\d{3}")
-
-
-@dataclass(frozen=True, eq=False)
-class Matrix:
-    """`values` is samples by features, as read. A feature may repeat. The rest says how the file was read."""
-
-    file_name: str
-    values: pd.DataFrame
-    format: str
-    samples_in: Side
-    id_column: str
-    text_columns: list[str]
-    layer: str
-    """The layer that the format implies, if any."""
-    left_out: dict[str, list[str]]
-    """Rows and columns, by the reason."""
-    notes: list[str]
 
 
 def read_matrix(
@@ -55,81 +40,65 @@ def read_matrix(
     sample_ids: Collection[str] = (),
     samples_in: Side | None = None,
     id_column: str | None = None,
+    sample_column: str | None = None,
+    value_column: str | None = None,
 ) -> Matrix:
-    """Read a file of measurements. What `samples_in` and `id_column` do not say is worked out from the file.
+    """Read a file of measurements. What the last four arguments do not say is worked out from it, or asked.
 
-    `sample_ids`, such as those of a sample sheet, help to tell on which side the samples are.
+    `sample_ids`, such as those of a sample sheet, help to tell where the samples are.
     """
     source = Source.of(place)
     size = max(source.expected_bytes(), source.path.stat().st_size)
     dtype = "float64" if size < _PRECISE_BYTES else "float32"
     if source.kind == "hdf5":
-        return _annotated_matrix(source, dtype)
+        return Matrix(source.name, annotated.read_values(source, dtype), "AnnData", "rows")
 
-    wrapper = unwrap(source)
-    table = read_table(source, wrapper.lines)
-    header = table.first_row
-    first_chunk = next(table.chunks, None)
-    if first_chunk is None:
-        message = f"{source.name} has a header but no values."
-        if wrapper.sheet:
-            message += " GEO keeps RNA-seq counts in the series' supplementary files: use one of those."
-        raise UserError(message)
-    columns = find_columns(table, first_chunk, wrapper, sample_ids, samples_in, id_column)
-    if columns.values.empty:
-        raise UserError(f"{source.name} holds no numbers. {_NEEDS}")
-    _refuse_if_clearly_too_large(source, first_chunk, columns)
-
-    values, left_out = read_values(table, chain([first_chunk], table.chunks), columns, dtype, wrapper.rows)
-    if columns.samples_in == "columns":
-        values = values.T
-    values, totals = _without_totals(values)
-    left_out["totals or averages"] = totals
-    left_out = {reason: names for reason, names in left_out.items() if names}
+    picks = Picks(samples_in, id_column, sample_column, value_column)
+    matrix = _table_matrix(source, KnownSamples(sample_ids), picks, dtype)
+    values = matrix.values
     if values.empty:
         raise UserError(f"{source.name} holds no numbers. {_NEEDS}")
     values.index = _sample_index(source.name, values.index)
-
-    notes = []
-    if columns.layout.samples:
-        notes.append(f"the values come from columns such as '{header[columns.values.index[0]]}'.")
-    if columns.layout.zero_is_missing:
-        zeros = values == 0
-        if zeros.any(axis=None):
-            values = values.mask(zeros)
-            notes.append(f"{zeros.sum().sum():,} zeros mean not quantified, and count as missing.")
-    notes += [f"left out as {reason}: {some(names)}." for reason, names in left_out.items()]
-    dates = _spreadsheet_dates(values.columns)
-    if dates:
-        notes.append(
-            f"{some(dates)} look like gene names, such as SEPT2 or MARCH1, that a spreadsheet turned into dates. "
-            "They match no gene: retype them, with the column formatted as text."
-        )
-    return Matrix(
-        file_name=source.name,
-        values=values,
-        format=wrapper.format or columns.layout.name,
-        samples_in=columns.samples_in,
-        id_column=header[columns.ids[0]],
-        text_columns=[header[column] for column in columns.text],
-        layer=columns.layout.layer,
-        left_out=left_out,
-        notes=[f"{source.name}: {note}" for note in notes],
-    )
+    left_out = {reason: names for reason, names in matrix.left_out.items() if names}
+    notes = [*matrix.notes, *(f"left out as {reason}: {some(names)}." for reason, names in left_out.items())]
+    prefix = f"{source.name}: "
+    return replace(matrix, left_out=left_out, notes=[prefix + note.removeprefix(prefix) for note in notes])
 
 
-def _annotated_matrix(source: Source, dtype: str) -> Matrix:
-    return Matrix(
-        file_name=source.name,
-        values=annotated.read_values(source, dtype),
-        format="AnnData",
-        samples_in="rows",
-        id_column="",
-        text_columns=[],
-        layer="",
-        left_out={},
-        notes=[],
-    )
+def _table_matrix(source: Source, known: KnownSamples, picks: Picks, dtype: str) -> Matrix:
+    """Work out the table's shape from its first rows, and read it as that."""
+    wrapper = unwrap(source)
+    table = read_table(source, wrapper.lines)
+    first_chunk = next(table.chunks, None)
+    if first_chunk is None:
+        message = f"{source.name} has a header but no values."
+        if wrapper.format.startswith("GEO"):
+            message += " GEO keeps RNA-seq counts in the series' supplementary files: use one of those."
+        raise UserError(message)
+    opening, header_rows = with_one_header(Opening(table, first_chunk), known, picks)
+    layout = header_rows.layout if header_rows.layout != PLAIN else layout_of(opening.header)
+
+    may_be_long = not wrapper.format and header_rows.layout == PLAIN
+    long_columns = find_long_columns(opening, layout, known, picks) if may_be_long else None
+    if long_columns and long_columns.value is None:
+        return read_mutations(opening, long_columns)
+    if long_columns:
+        return _without_summaries(read_long(opening, long_columns, layout, known, dtype))
+
+    columns = find_columns(opening, header_rows, layout, wrapper, known, picks)
+    if columns.values.empty:
+        raise UserError(f"{source.name} holds no numbers. {_NEEDS}")
+    _refuse_if_clearly_too_large(source, first_chunk, columns)
+    matrix = _without_summaries(read_wide(opening, columns, wrapper, dtype))
+    samples = matrix.values.index
+    spare = spare_samples(samples, list(samples[samples.duplicated()].unique()), layout, known)
+    is_spare = samples.isin([name for names in spare.values() for name in names])
+    values = subset(matrix.values, ~is_spare, np.ones(matrix.values.shape[1], bool))
+    notes = matrix.notes
+    if header_rows.titles:
+        used, *others = header_rows.titles
+        notes = [f"the header has several rows. '{used}' names the columns; the others are {some(others)}.", *notes]
+    return replace(matrix, values=values, left_out=matrix.left_out | header_rows.left_out | spare, notes=notes)
 
 
 def _refuse_if_clearly_too_large(source: Source, first_chunk: Chunk, columns: Columns) -> None:
@@ -142,12 +111,20 @@ def _refuse_if_clearly_too_large(source: Source, first_chunk: Chunk, columns: Co
     limits.require_within(source.name, expected_values / _ESTIMATE_MARGIN, limits.MAX_VALUES, "values")
 
 
-def _without_totals(values: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """The values without the rows and columns that sum up others, and the names of those."""
-    total_rows = np.array([bool(TOTAL.fullmatch(name)) for name in values.index], bool)
-    total_columns = np.array([bool(TOTAL.fullmatch(name)) for name in values.columns], bool)
-    names = [*values.index[total_rows], *values.columns[total_columns]]
-    return subset(values, ~total_rows, ~total_columns), names
+def _without_summaries(matrix: Matrix) -> Matrix:
+    """Without the rows and columns that sum up others, or give an assay's limits."""
+    values = matrix.values
+    left_out = dict(matrix.left_out)
+    for reason, pattern in (("totals or averages", TOTAL), ("limits of detection", LIMIT)):
+        rows = _fitting(values.index, pattern)
+        columns = _fitting(values.columns, pattern)
+        left_out[reason] = [*values.index[rows].unique(), *values.columns[columns].unique()]
+        values = subset(values, ~rows, ~columns)
+    return replace(matrix, values=values, left_out=left_out)
+
+
+def _fitting(names: pd.Index, pattern: re.Pattern[str]) -> np.ndarray:
+    return np.array([bool(pattern.fullmatch(name)) for name in names], bool)
 
 
 def _sample_index(file_name: str, names: pd.Index) -> pd.Index:
@@ -157,12 +134,3 @@ def _sample_index(file_name: str, names: pd.Index) -> pd.Index:
         repeated = some(ids[ids.duplicated()].unique())
         raise UserError(f"{file_name} lists a sample twice: {repeated}. Give each sample its own id.")
     return ids
-
-
-def _spreadsheet_dates(features: pd.Index) -> list[str]:
-    """The features that look like dates, or like a spreadsheet's day numbers among ids that are not numbers."""
-    dates = [name for name in features if _DATE.fullmatch(name) and not genes.is_gene(name)]
-    numbers = sum(name.isdecimal() for name in features)
-    if numbers < len(features) / 2:
-        dates += [name for name in features if _DAY_NUMBER.fullmatch(name)]
-    return dates

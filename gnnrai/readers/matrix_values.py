@@ -1,57 +1,93 @@
-"""A matrix's values, read a chunk at a time once it is known what its columns hold."""
-
-from collections.abc import Iterable
+"""The values of a wide matrix, read a chunk at a time once it is known what its columns hold."""
 
 import numpy as np
 import pandas as pd
 
-from gnnrai.data import genes
-from gnnrai.errors import UserError
+from gnnrai.errors import UserError, some
 from gnnrai.readers import limits
+from gnnrai.readers.assays import assay_names, first_ids
 from gnnrai.readers.matrix_columns import Columns
-from gnnrai.readers.numbers import NO_ID, to_numbers
+from gnnrai.readers.matrix_opening import Opening
+from gnnrai.readers.matrix_result import Matrix
+from gnnrai.readers.numbers import to_numbers
+from gnnrai.readers.picks import places_of
+from gnnrai.readers.row_rules import RowRules, names_by_reason
 from gnnrai.readers.table import Chunk, Table
+from gnnrai.readers.wrappers import Unwrapped
+
+_DETECTION_LIMIT = 0.01
 
 
-def read_values(
-    table: Table, chunks: Iterable[Chunk], columns: Columns, dtype: str, announced_rows: int | None
-) -> tuple[pd.DataFrame, dict[str, list[str]]]:
-    """The table as it lies in the file, and the rows and columns that were left out, by the reason.
-
-    A row or column of words is left out, but a word among numbers is refused.
-    """
+def read_wide(opening: Opening, columns: Columns, wrapper: Unwrapped, dtype: str) -> Matrix:
+    """A row or column of words is left out, but a word among numbers is refused."""
+    table = opening.table
     reading = _Reading(table, columns, dtype)
-    for chunk in chunks:
+    for chunk in opening.chunks():
         reading.add(chunk)
-    if announced_rows not in (None, reading.rows):
+    if wrapper.rows not in (None, reading.rows):
         raise UserError(
-            f"{table.file_name} announces {announced_rows:,} rows on line 2, but has {reading.rows:,}. "
-            "It may be cut off."
+            f"{table.file_name} announces {wrapper.rows:,} rows on line 2, but has {reading.rows:,}. It may be cut off."
         )
     reading.refuse_stray_words()
 
-    row_ids = _row_ids(pd.concat(reading.id_cells))
+    row_ids = reading.row_ids()
+    reasons = pd.concat(reading.reasons)
     text_rows = np.concatenate(reading.text_rows)
-    flagged_rows = np.concatenate(reading.flagged_rows)
+    flagged_rows = (reasons["dropped"] != "").to_numpy()
     unnamed_rows = (row_ids == "").to_numpy() & ~flagged_rows
     text_columns = reading.word_counts > 0
     unnamed_columns = (columns.values == "").to_numpy()
 
     other_titles = pd.Series(table.first_row).drop([*reading.places, *columns.ids])
-    other_columns = [title for title in other_titles if title]
-    flagged_names = [name or f"line {line}" for line, name in row_ids[flagged_rows].items()]
+    other_columns = [title for title in other_titles.unique() if title]
+    flagged_names = pd.Series([name or f"line {line}" for line, name in row_ids[flagged_rows].items()], dtype=object)
     unnamed = [f"line {line}" for line in row_ids.index[unnamed_rows]]
     unnamed += [f"column {place + 1}" for place in reading.places[unnamed_columns & (reading.number_counts > 0)]]
     left_out = {
         "not measurements": [*other_columns, *columns.values[text_columns], *row_ids[text_rows]],
-        "decoys, contaminants or identified only by site": flagged_names,
+        **names_by_reason(flagged_names, reasons["dropped"][flagged_rows]),
         "having no gene or sample id": unnamed,
     }
 
     values = pd.DataFrame(_stacked(reading.blocks), row_ids.to_numpy(), columns.values.to_numpy(), copy=False)
     kept_rows = ~(flagged_rows | unnamed_rows | text_rows)
-    kept_columns = ~(text_columns | unnamed_columns)
-    return subset(values, kept_rows, kept_columns), left_out
+    values = subset(values, kept_rows, ~(text_columns | unnamed_columns))
+    notes = warnings_on(names_by_reason(row_ids[kept_rows], reasons["doubtful"][kept_rows]))
+    layout = columns.layout
+    if columns.block:
+        notes.append(f"the values come from columns such as '{table.first_row[reading.places[0]]}'.")
+    if reading.undetected:
+        notes.append(
+            f"{reading.undetected:,} values with a detection p-value over {_DETECTION_LIMIT} count as missing."
+        )
+    if layout.zero_is_missing:
+        zeros = values == 0
+        if zeros.any(axis=None):
+            values = values.mask(zeros)
+            notes.append(f"{zeros.sum().sum():,} zeros mean not quantified, and count as missing.")
+    return Matrix(
+        file_name=table.file_name,
+        values=values.T if columns.samples_in == "columns" else values,
+        format=wrapper.format or layout.name,
+        samples_in=columns.samples_in,
+        layer=layout.layer if reading.detection is None else "methylation",
+        left_out=left_out,
+        notes=notes,
+        # The first line names the program, and the last says what it exported.
+        scale=layout.scale_given(" ".join(table.above[-1]) if table.above else ""),
+        offers=columns.offers,
+    )
+
+
+def warnings_on(doubtful: dict[str, list[str]]) -> list[str]:
+    return [f"kept, although the file gives them {reason}: {some(names)}." for reason, names in doubtful.items()]
+
+
+def not_a_number(file_name: str, line: int, title: str, word: str) -> UserError:
+    return UserError(
+        f"{file_name}, line {line}, column '{title}': '{word}' is not a number. "
+        "Correct it, or leave the cell empty if the value is missing."
+    )
 
 
 def subset(values: pd.DataFrame, rows: np.ndarray, columns: np.ndarray) -> pd.DataFrame:
@@ -69,13 +105,16 @@ class _Reading:
         self.columns = columns
         self.dtype = dtype
         self.places = columns.values.index.to_numpy()
-        flags = columns.layout.flags
-        self.flag_places = [place for place, title in enumerate(table.first_row) if title.casefold() in flags]
+        self.rules = RowRules(table.first_row, columns.layout.rules)
+        has_assays = columns.layout.has_assays and columns.samples_in == "columns"
+        self.key_places = places_of(table.first_row, columns.layout.keys)[:1] if has_assays else []
+        self.detection = columns.block.detection if columns.block else None
+        self.undetected = 0
         self.rows = 0
         self.blocks: list[np.ndarray] = []
         self.id_cells: list[pd.DataFrame] = []
         self.text_rows: list[np.ndarray] = []
-        self.flagged_rows: list[np.ndarray] = []
+        self.reasons: list[pd.DataFrame] = []
         self.number_counts = np.zeros(len(self.places), int)
         self.word_counts = np.zeros(len(self.places), int)
         self.first_words: dict[int, tuple[int, str]] = {}
@@ -98,10 +137,23 @@ class _Reading:
                 row = is_word[:, column].argmax()
                 word = chunk.cells[row * len(self.table.first_row) + self.places[column]].as_py()
                 self.first_words[column] = (chunk.lines[row], word)
-        self.blocks.append(values.astype(self.dtype))
-        self.id_cells.append(chunk.frame(self.columns.ids))
+        self.blocks.append(self._detected(values, chunk).astype(self.dtype))
+        self.id_cells.append(chunk.frame([*self.columns.ids, *self.key_places]))
         self.text_rows.append(text_rows)
-        self.flagged_rows.append((chunk.frame(self.flag_places).to_numpy() == "+").any(1))
+        self.reasons.append(self.rules.in_chunk(chunk))
+
+    def _detected(self, values: np.ndarray, chunk: Chunk) -> np.ndarray:
+        """Without the beta values whose probes gave no more signal than the background."""
+        if self.detection is None:
+            return values
+        p_values, _ = to_numbers(chunk.take(self.detection), self.table.separator, self.table.file_name)
+        is_undetected = (p_values.reshape(values.shape) > _DETECTION_LIMIT) & ~np.isnan(values)
+        self.undetected += int(is_undetected.sum())
+        return np.where(is_undetected, np.nan, values)
+
+    def row_ids(self) -> pd.Series:
+        cells = pd.concat(self.id_cells)
+        return assay_names(cells.iloc[:, :-1], cells.iloc[:, -1]) if self.key_places else first_ids(cells)
 
     def _require_within_limits(self) -> None:
         name = self.table.file_name
@@ -119,11 +171,7 @@ class _Reading:
         ]
         if strays:
             line, word, column = min(strays)
-            title = self.table.first_row[self.places[column]]
-            raise UserError(
-                f"{self.table.file_name}, line {line}, column '{title}': '{word}' is not a number. "
-                "Correct it, or leave the cell empty if the value is missing."
-            )
+            raise not_a_number(self.table.file_name, line, self.table.first_row[self.places[column]], word)
 
 
 def _stacked(blocks: list[np.ndarray]) -> np.ndarray:
@@ -136,12 +184,3 @@ def _stacked(blocks: list[np.ndarray]) -> np.ndarray:
         values[start:end] = block
         end = start
     return values
-
-
-def _row_ids(id_cells: pd.DataFrame) -> pd.Series:
-    """From the first column or, where that is empty, from a later one that names a known gene."""
-    ids, *fallbacks = [column.where(~column.isin(NO_ID)) for _, column in id_cells.items()]
-    for fallback in fallbacks:
-        symbols = fallback[ids.isna()].map(genes.symbol_of, na_action="ignore")
-        ids = ids.where(ids.notna(), symbols)
-    return ids.fillna("").astype(str)

@@ -23,7 +23,8 @@ MISSING = sorted({*_ALL_GAPS, *map(str.lower, _ALL_GAPS), *map(str.upper, _ALL_G
 """The ways to write that a cell has no value."""
 NO_ID = [*MISSING, "---"]
 """The same, in a column of gene ids."""
-_NOT_MEASURED = pa.array([*MISSING, "Filtered", "n.d.", "<NA>"])
+_BELOW_LIMIT = [f"<{space}{limit}" for space in ("", " ") for limit in ("LOD", "LOQ", "LLOQ")]
+_NOT_MEASURED = pa.array([*MISSING, *_BELOW_LIMIT, "Filtered", "No Data", "n.d.", "<NA>"])
 
 _NUMBER = r"^-?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i:inf|infinity))$"
 _GROUPED_BY_SPACES = r"^-?\d{1,3}([ ']\d{3})+([.,]\d+)?$"

@@ -46,6 +46,11 @@ class Chunk(NamedTuple):
         places = np.add.outer(row_starts, np.asarray(columns, int))
         return self.cells.take(places.ravel())
 
+    def rows(self, start: int, stop: int) -> "Chunk":
+        """A run of its rows."""
+        width = len(self.cells) // len(self.lines)
+        return Chunk(self.lines[start:stop], self.cells[start * width : stop * width])
+
     def frame(self, columns: Sequence[int]) -> pd.DataFrame:
         """Text by line number and column number, with None for an empty cell."""
         text = self.take(columns).to_numpy(zero_copy_only=False).reshape(len(self.lines), len(columns))
@@ -63,6 +68,8 @@ class Table:
     separator: str
     first_row: list[str]
     chunks: Iterator[Chunk]
+    above: Sequence[list[str]] = ()
+    """The cells of the lines above the first row, such as titles."""
 
 
 def read_table(source: Source, lines: Lines) -> Table:
@@ -86,7 +93,8 @@ def read_table(source: Source, lines: Lines) -> Table:
 
     rest_of_preview = [(number, line) for number, line in preview if number > header_number]
     rows = _rows(source.name, chain(rest_of_preview, records), separator, len(first_row), pad=in_workbook)
-    return Table(source.name, separator, first_row, _chunks(rows))
+    above = [cells for number, cells in head.items() if number < header_number]
+    return Table(source.name, separator, first_row, _chunks(rows), above)
 
 
 def _usual_width(head: dict[int, list[str]]) -> int:

@@ -1,10 +1,10 @@
-"""Formats that wrap a plain table in other lines: GEO, GCT and SIF."""
+"""Formats that wrap a plain table in other lines: GEO, GCT, ADAT and SIF."""
 
 import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import chain, islice, takewhile
+from itertools import chain, dropwhile, islice, takewhile
 
 import pandas as pd
 
@@ -19,6 +19,11 @@ _GEO_OPENING = re.compile(r'"?(!Series_|!Sample_|\^(Annotation|PLATFORM|DATABASE
 _GEO_FREE_TEXT = re.compile(r"!Sample_(title|source_name_ch1|description|characteristics_ch1)")
 _GCT_OPENING = re.compile(r"#1\.[23]\s*")
 _GCT_MISSING = "-666"
+_GEO_TABLE_BEGIN = re.compile(r'"?!\w+_table_begin')
+_GEO_TABLE_END = re.compile(r'"?!\w+_table_end')
+_LONGEST_GEO_BREAK = 200
+_ADAT_OPENING = ("^HEADER", "!Checksum")
+_ADAT_APTAMER_ROWS = ("SeqId", "Target", "UniProt", "EntrezGeneSymbol", "Organism", "Type")
 _EDGE_LIST_HEADER = re.compile(r"\W*source\W", re.IGNORECASE)
 
 
@@ -43,6 +48,10 @@ def unwrap(source: Source) -> Unwrapped:
     lines = chain(opening, lines)
     if _GEO_OPENING.match(first_line):
         return _geo(lines)
+    if first_line.startswith(_ADAT_OPENING):
+        return Unwrapped(_adat_table(source, lines), "SomaScan ADAT", sheet=_adat_sheet(source))
+    if first_line.startswith("<Header>"):
+        raise UserError(f"{source.name} is a NanoString RCC file, which holds one sample. Export all as one table.")
     if _GCT_OPENING.fullmatch(first_line):
         return _gct(source, lines)
     if first_line.startswith("PARTICIPANT_A"):
@@ -64,14 +73,26 @@ def _cells(line: str) -> list[str]:
 
 def _geo(lines: Lines) -> Unwrapped:
     """A series matrix or a platform table."""
-    sample_lines = []
+    marked: list[str] = []
+    unmarked: list[tuple[int, str]] = []
     for number, line in lines:
         if not line.startswith(_GEO_MARKS):
-            lines = chain([(number, line)], lines)
+            # Either a carriage return inside a cell broke the last line, or the table has begun without its mark.
+            unmarked.append((number, line))
+            if len(unmarked) > _LONGEST_GEO_BREAK:
+                break
+            continue
+        if _GEO_TABLE_END.match(line):
             break
-        if line.lstrip('"').startswith("!Sample_"):
-            sample_lines.append(_cells(line))
-    return Unwrapped(until(lines, _GEO_MARKS), "GEO series matrix", sheet=_geo_sheet(sample_lines))
+        if unmarked:
+            marked[-1] = " ".join([marked[-1], *(text for _, text in unmarked)])
+            unmarked = []
+        marked.append(line)
+        if _GEO_TABLE_BEGIN.match(line):
+            break
+    sample_lines = [_cells(line) for line in marked if line.lstrip('"').startswith("!Sample_")]
+    table = until(chain(unmarked, lines), _GEO_MARKS)
+    return Unwrapped(table, "GEO series matrix", sheet=_geo_sheet(sample_lines))
 
 
 def _geo_sheet(sample_lines: list[list[str]]) -> list[list[str]]:
@@ -114,6 +135,41 @@ def _gct(source: Source, lines: Lines) -> Unwrapped:
             columns.append([title, *values])
         sheet = [list(row) for row in zip(*columns, strict=False)]
     return Unwrapped(chain([header], lines), "GCT", annotations=gene_annotations, rows=int(sizes[0]), sheet=sheet)
+
+
+def _adat_table(source: Source, lines: Lines) -> Lines:
+    """Rows that describe the aptamers, each with its title in one column; the samples' titles; and then the samples.
+
+    Rows of calibration, of which each plate adds some, are dropped.
+    """
+    for _, line in lines:
+        if line.startswith("^TABLE_BEGIN"):
+            break
+    else:
+        raise UserError(f"{source.name} is a SomaScan ADAT file without its table. It may be cut off.")
+    for number, line in lines:
+        if not line.startswith("\t"):
+            yield number, line
+            break
+        title = line.lstrip("\t").partition("\t")[0]
+        if title in _ADAT_APTAMER_ROWS:
+            yield number, line
+    yield from lines
+
+
+def _adat_sheet(source: Source) -> list[list[str]]:
+    """The columns that stand before the values, led by the samples' ids, for the wells that hold samples."""
+    lines = _adat_table(source, ((number, line) for number, line in source.lines() if line.strip()))
+    rows = dropwhile(lambda line: line.startswith("\t"), (line for _, line in lines))
+    titles = next(rows, "").rstrip("\t ").split("\t")
+    if "SampleId" not in titles:
+        raise UserError(f"{source.name} is a SomaScan ADAT file without the column SampleId.")
+    wells = pd.DataFrame([dict(zip(titles, row.split("\t", len(titles)), strict=False)) for row in rows], None, titles)
+    if "SampleType" in wells:
+        wells = wells[wells["SampleType"] == "Sample"]
+    sheet = wells.fillna("").set_index("SampleId").reset_index()
+    sheet = sheet.loc[:, (sheet != "").any()]
+    return [list(sheet.columns), *sheet.to_numpy().tolist()]
 
 
 def _sif(lines: Lines) -> Lines:

@@ -1,0 +1,312 @@
+"""Whether a table is long, with a row for each sample and feature, and which of its columns hold what."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from gnnrai.data import genes
+from gnnrai.errors import UserError
+from gnnrai.readers.layouts import ANNOTATION, AUXILIARY, MUTATIONS, Layout
+from gnnrai.readers.matrix_opening import Opening, unlike_the_rest
+from gnnrai.readers.picks import (
+    ALL,
+    NONE,
+    KnownSamples,
+    LayoutQuestion,
+    Offers,
+    Picks,
+    offer,
+    place_of,
+    places_of,
+)
+
+_SAMPLE_TITLE = re.compile(
+    r"(tumou?r.)?(sample|specimen|patient|subject|run|(raw.?)?file)s?[ _.]?(id|name|barcode)?", re.IGNORECASE
+)
+_FEATURE_TITLE = re.compile(
+    r"(gene|protein|assay|analyte|metabolite|compound|lipid|feature|marker|probe|target|variable|mirna|cytokine)"
+    r"s?[ _.]?(id|name|symbol)?",
+    re.IGNORECASE,
+)
+_WIDEST = 300
+_MOST_WHOLE_COLUMNS = 12
+_WIDEST_TO_READ_AHEAD = 40
+_MOST_CHUNKS_AHEAD = 16
+_SAMPLED_LEVELS = 500
+_REPEATING = 0.75
+"""A column repeats if it has at most so many different values per row."""
+_NEARLY_ALL = 0.9
+_FEWEST_ALIKE = 4
+
+
+class LongColumns(NamedTuple):
+    """Places in the header. `key` tells the features apart, and `ids` name them. A list of mutations has no `value`."""
+
+    sample: int
+    key: int
+    ids: list[int]
+    value: int | None
+    offers: Offers
+
+
+@dataclass(frozen=True, eq=False)
+class _Column:
+    """A column's cells in the rows that were read ahead, as codes for its different values."""
+
+    place: int
+    title: str
+    is_text: bool
+    codes: np.ndarray
+    levels: int
+    examples: list[str]
+
+    @classmethod
+    def of(cls, opening: Opening, place: int) -> "_Column":
+        encoded = pa.concat_arrays([chunk.take([place]) for chunk in opening.ahead]).dictionary_encode()
+        examples = [cell for cell in encoded.dictionary[:_SAMPLED_LEVELS].to_pylist() if cell]
+        is_text = opening.is_word[:, place].sum() > np.isfinite(opening.numbers[:, place]).sum()
+        codes = encoded.indices.to_numpy().astype("int64")
+        return cls(place, opening.header[place], bool(is_text), codes, len(encoded.dictionary), examples)
+
+    @property
+    def repeats(self) -> bool:
+        return self.levels <= _REPEATING * len(self.codes)
+
+
+def _combinations(*columns: _Column) -> int:
+    """How many different combinations of values these columns hold."""
+    codes = columns[0].codes
+    for column in columns[1:]:
+        codes = pd.factorize(codes * column.levels + column.codes)[0]
+    return int(codes.max()) + 1
+
+
+def _cross(first: _Column, second: _Column) -> bool:
+    """Whether the values of each occur with several of the other's, as samples and features do."""
+    return _combinations(first, second) * _REPEATING >= max(first.levels, second.levels)
+
+
+def _form_grid(first: _Column, second: _Column) -> bool:
+    """Whether they tell the rows apart, and at least half of their possible pairs occur."""
+    pairs = _combinations(first, second)
+    is_filled = 2 * pairs >= first.levels * second.levels
+    return is_filled and pairs >= _NEARLY_ALL * len(first.codes) and _cross(first, second)
+
+
+def find_long_columns(opening: Opening, layout: Layout, known: KnownSamples, picks: Picks) -> LongColumns | None:
+    """The columns of a long table, or None if the table is wide."""
+    header = opening.header
+    if picks.values_are(ALL):
+        return None
+    values_picked = bool(picks.values_are(NONE) or places_of(header, filter(None, [picks.value_column])))
+    has_usual_columns = places_of(header, layout.sample_columns) and places_of(header, layout.value_columns)
+    is_declared = values_picked or has_usual_columns or layout is MUTATIONS
+    if not is_declared and _is_clearly_wide(opening, known, picks):
+        return None
+    candidates = _candidates(opening, layout)
+    sample_columns = _naming_samples(candidates, layout, known)
+    if not is_declared and not _is_long(opening, candidates, sample_columns):
+        return None
+
+    sample = _picked(opening, picks.sample_column) or next(iter(sample_columns), None)
+    others = [column for column in candidates if not sample or column.place != sample.place]
+    ids = _ids(opening, others, layout, picks, sample)
+    if not sample:
+        sample = _partner(candidates, ids[0]) if ids else None
+    if not sample:
+        question = f"{opening.file_name} is in long form, with one value in each row. Which column names the samples?"
+        raise LayoutQuestion(question, "sample_column", _titles(candidates))
+    if not ids:
+        question = f"{opening.file_name} is in long form, with one value in each row. Which column names the features?"
+        raise LayoutQuestion(question, "id_column", _titles(others))
+    if sample.place == ids[0].place:
+        raise UserError(f"{opening.file_name}: the column '{sample.title}' cannot name both samples and features.")
+
+    numeric = [place for place in _numeric_places(opening) if place not in (sample.place, ids[0].place)]
+    value = _value(opening, numeric, sample, ids[0], layout, picks)
+    key = _key(opening, candidates, sample, ids[0], value, layout, picks)
+    offers: Offers = {
+        "sample_column": offer(sample.title, _titles(candidates)),
+        "id_column": offer(ids[0].title, _titles(candidates)),
+        "value_column": offer(value.title if value else NONE, [*(header[place] for place in numeric), NONE, ALL]),
+    }
+    return LongColumns(sample.place, key, [column.place for column in ids], value.place if value else None, offers)
+
+
+def _titles(columns: Sequence[_Column]) -> list[str]:
+    """Those with the most different values come first, and numbers last."""
+    ordered = sorted(columns, key=lambda column: (not column.is_text, not column.repeats, -column.levels))
+    return [column.title for column in ordered if column.title]
+
+
+def _numeric_places(opening: Opening) -> list[int]:
+    return np.flatnonzero(np.isfinite(opening.numbers).sum(0) >= opening.is_word.sum(0)).tolist()
+
+
+def _picked(opening: Opening, title: str | None) -> _Column | None:
+    return _Column.of(opening, place_of(opening.header, title, opening.file_name)) if title else None
+
+
+def _is_clearly_wide(opening: Opening, known: KnownSamples, picks: Picks) -> bool:
+    """It is if its header names samples or genes, or if the user speaks of its sides or of a block of columns."""
+    if picks.samples_in or picks.value_column or len(opening.header) > _WIDEST:
+        return True
+    titles = [opening.header[place] for place in _numeric_places(opening)]
+    return known.count(titles) > 1 or (len(titles) > 2 and genes.mostly_known(titles))
+
+
+def _candidates(opening: Opening, layout: Layout) -> list[_Column]:
+    """The columns that could name samples or features: those of text, and in a narrow table those of whole numbers.
+
+    While the rows could all belong to the first sample of a long table, more are read.
+    """
+    is_number = np.isfinite(opening.numbers)
+    numbers = np.where(is_number, opening.numbers, 0)
+    is_text = opening.is_word.sum(0) > is_number.sum(0)
+    whole = np.flatnonzero(~is_text & is_number.any(0) & (numbers % 1 == 0).all(0)).tolist()
+    if len(whole) > _MOST_WHOLE_COLUMNS:
+        whole = [place for place in whole if not place or _SAMPLE_TITLE.fullmatch(opening.header[place])]
+    places = sorted({*np.flatnonzero(is_text).tolist(), *whole, *places_of(opening.header, layout.sample_columns)})
+    columns = [_Column.of(opening, place) for place in places]
+    is_narrow = len(opening.header) <= _WIDEST_TO_READ_AHEAD
+    while is_narrow and len(opening.ahead) < _MOST_CHUNKS_AHEAD and _could_be_first_sample(columns):
+        if not any([opening.read_ahead() for _ in range(len(opening.ahead))]):
+            break
+        columns = [_Column.of(opening, place) for place in places]
+    return columns
+
+
+def _could_be_first_sample(columns: list[_Column]) -> bool:
+    has_few_runs = any(np.count_nonzero(np.diff(column.codes)) < 2 for column in columns)
+    return has_few_runs and any(column.is_text and not column.repeats for column in columns)
+
+
+def _naming_samples(candidates: list[_Column], layout: Layout, known: KnownSamples) -> list[_Column]:
+    """The columns that the sample sheet, the layout or their own titles show to name samples, the surest first."""
+
+    def evidence(column: _Column) -> tuple[bool, bool, bool]:
+        title = column.title.casefold()
+        has_usual_title = title in layout.sample_columns or bool(_SAMPLE_TITLE.fullmatch(title))
+        # Small whole numbers coincide with numbered samples.
+        is_in_sheet = (column.is_text or has_usual_title) and known.share(column.examples) >= 0.5
+        return is_in_sheet, title in layout.sample_columns, has_usual_title
+
+    found = [column for column in candidates if any(evidence(column))]
+    return sorted(found, key=lambda column: (evidence(column), column.levels), reverse=True)
+
+
+def _naming_features(candidates: list[_Column]) -> list[_Column]:
+    """The columns that hold genes, and then those with a title such as "metabolite"."""
+    of_genes = [column for column in candidates if column.levels > 1 and genes.mostly_known(column.examples)]
+    titled = [column for column in candidates if _FEATURE_TITLE.fullmatch(column.title) and column not in of_genes]
+    return [*sorted(of_genes, key=lambda column: -column.levels), *titled]
+
+
+def _is_long(opening: Opening, candidates: list[_Column], sample_columns: list[_Column]) -> bool:
+    """In a wide table one column names each row. In a long one the samples repeat, and cross the features."""
+    if sample_columns:
+        if not all(column.repeats for column in sample_columns):
+            return False
+        if _naming_features([column for column in candidates if column not in sample_columns]):
+            return True
+    if any(column.is_text and not column.repeats for column in candidates):
+        return False
+    measured = [place for place in _numeric_places(opening) if not ANNOTATION.fullmatch(opening.header[place])]
+    profiles = opening.profiles.loc[measured].dropna(subset="size")
+    if not sample_columns and len(profiles) >= _FEWEST_ALIKE and not unlike_the_rest(profiles).any():
+        return False
+    repeating = [column for column in candidates if column.repeats and column.levels > 1]
+    pairs = [(first, second) for first, second in combinations(repeating, 2) if first.is_text or second.is_text]
+    if any(_form_grid(first, second) for first, second in pairs):
+        return True
+    is_numbered = any(not column.place and column.title and not column.repeats for column in candidates)
+    return not is_numbered and any(
+        first.is_text and second.is_text and _cross(first, second) for first, second in pairs
+    )
+
+
+def _ids(
+    opening: Opening, candidates: list[_Column], layout: Layout, picks: Picks, sample: _Column | None
+) -> list[_Column]:
+    """The columns that name the feature, the best first."""
+    picked = _picked(opening, picks.id_column)
+    if picked:
+        return [picked]
+    by_layout = [_Column.of(opening, place) for place in places_of(opening.header, layout.ids)]
+    if by_layout:
+        return by_layout
+    # A column that only follows the sample, such as its genotype, names no feature.
+    named = [
+        column for column in _naming_features(candidates) if not sample or _combinations(sample, column) > sample.levels
+    ]
+    found = named[0] if named else sample and _partner(candidates, sample)
+    return [found] if found else []
+
+
+def _partner(candidates: list[_Column], settled: _Column) -> _Column | None:
+    """The column of text that forms a grid with this one, unless others do so differently."""
+    found = [column for column in candidates if column.is_text and _form_grid(settled, column)]
+    are_alike = all(_combinations(found[0], other) == other.levels == found[0].levels for other in found[1:])
+    return found[0] if found and are_alike else None
+
+
+def _value(
+    opening: Opening, numeric: list[int], sample: _Column, feature: _Column, layout: Layout, picks: Picks
+) -> _Column | None:
+    """The one column of numbers that follows neither the sample nor the feature alone, as an age or a limit does."""
+    if picks.values_are(NONE) or (layout is MUTATIONS and not picks.value_column):
+        return None
+    picked = _picked(opening, picks.value_column)
+    if picked:
+        return picked
+    for place in places_of(opening.header, layout.value_columns):
+        return _Column.of(opening, place)
+
+    def varies(column: _Column) -> bool:
+        keys = [key for key in (sample, feature) if key.repeats]
+        return all(_combinations(key, column) > key.levels for key in keys)
+
+    titled = [place for place in numeric if opening.header[place]]
+    usable = [place for place in titled if not ANNOTATION.fullmatch(opening.header[place])]
+    columns = [_Column.of(opening, place) for place in usable if not AUXILIARY.search(opening.header[place])]
+    possible = [column for column in columns if varies(column)]
+    # Where most pairs have no row, the table may list events, such as mutations, and its numbers only describe them.
+    is_sparse = 4 * _combinations(sample, feature) < sample.levels * feature.levels
+    if len(possible) == 1 and not is_sparse:
+        return possible[0]
+    question = (
+        f"{opening.file_name} is in long form, with rows for each '{sample.title}' and '{feature.title}'. "
+        f"Which column holds the measurements? If each row is a mutation, it is {NONE}."
+    )
+    options = [*(column.title for column in possible), NONE, *(opening.header[place] for place in titled)]
+    raise LayoutQuestion(question, "value_column", list(dict.fromkeys(options)))
+
+
+def _key(
+    opening: Opening,
+    candidates: list[_Column],
+    sample: _Column,
+    feature: _Column,
+    value: _Column | None,
+    layout: Layout,
+    picks: Picks,
+) -> int:
+    """The feature's own column or, where a sample has several values for it, one that tells its assays apart."""
+    by_layout = places_of(opening.header, layout.keys)
+    if by_layout and (layout.has_assays or not picks.id_column):
+        return by_layout[0]
+
+    def has_one_value(key: _Column) -> bool:
+        return value is None or _combinations(sample, key, value) == _combinations(sample, key)
+
+    if has_one_value(feature):
+        return feature.place
+    finer = [column for column in candidates if column.is_text and _combinations(column, feature) == column.levels]
+    fitting = [column for column in finer if _cross(sample, column) and has_one_value(column)]
+    return min(fitting, key=lambda column: column.levels, default=feature).place
