@@ -60,7 +60,9 @@ def survival_facts(table):
 def sheet_facts(files, choose):
     sheet, notes = read_sheet(files[0]), []
     table = sheet.typed([sheet.cells.columns[0], choose["event"]]).set_index(sheet.cells.columns[0])
-    survival = read_survival(table, choose.get("time", "days_to_death"), choose["event"], None, notes)
+    survival = read_survival(
+        table, choose.get("time", "days_to_death"), choose["event"], None, notes, choose.get("event_value")
+    )
     facts = {"n_rows": len(table), "ids": list(table.index), "numeric_columns": list(table.select_dtypes("number"))}
     return facts | survival_facts(survival) | {"notes": notes}
 

@@ -90,6 +90,12 @@ class Source:
         with self.reading(), self._workbook() as book:
             return [sheet.title for sheet in book.worksheets if _holds_table(sheet)]
 
+    def worksheet_lines(self) -> dict[str, list[str]]:
+        """The lines of every worksheet that is shown, by its title, even of one that is a single column."""
+        with self.reading(), self._workbook() as book:
+            shown = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+            return {sheet.title: list(_worksheet_lines(sheet)) for sheet in shown}
+
     def expected_bytes(self) -> float:
         """The size of the text, which for gzip is estimated from its opening. It is 0 for files that are not text."""
         kind = self.kind
@@ -171,8 +177,7 @@ class Source:
     def _worksheet(self) -> Iterator[str]:
         title = self.choose_part(self.worksheets())
         with self._workbook() as book:
-            for row in book[title].iter_rows(values_only=True):
-                yield "\t".join(map(_cell_text, row))
+            yield from _worksheet_lines(book[title])
 
     def _parquet(self) -> Iterator[str]:
         with pyarrow.parquet.ParquetFile(self.path) as file:
@@ -187,6 +192,11 @@ class Source:
                 text = io.BytesIO()
                 pyarrow.csv.write_csv(batch.select(names), text, options)
                 yield from text.getvalue().decode().splitlines()
+
+
+def _worksheet_lines(worksheet: Any) -> Iterator[str]:
+    for row in worksheet.iter_rows(values_only=True):
+        yield "\t".join(map(_cell_text, row))
 
 
 def _holds_table(worksheet: Any) -> bool:

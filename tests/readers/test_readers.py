@@ -120,7 +120,7 @@ def test_a_failed_import_stores_nothing_and_a_name_is_never_overwritten(tmp_path
     assert not home.exists()
     gnnrai.import_cohort("own", *files, "status")
     with pytest.raises(UserError, match="taken"):
-        gnnrai.import_cohort("own", *files, "site")
+        gnnrai.import_cohort("own", *files, "site", control="Köln")
 
 
 @pytest.mark.parametrize(
