@@ -35,7 +35,7 @@ def matrix_facts(path):
     stored = gnnrai.import_cohort(f"only {path.name}", {guesses.layer_name(matrix): path})
     return {
         "table": table,
-        "notes": matrix.notes,
+        "notes": stored.about.notes,
         "n_samples": len(table),
         "sample_ids": list(table.index),
         "n_features": table.shape[1],

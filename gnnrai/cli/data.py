@@ -1,30 +1,23 @@
 """Commands that get data into the workspace."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated
 
 import typer
 from typer import Option
 
-from gnnrai import atomic
+from gnnrai.cli import layer_options
 from gnnrai.cli import outcome_options as options
-from gnnrai.cli.terminal import pairs, progress_bar
-from gnnrai.csv_text import to_csv
-from gnnrai.data import genes, summary
+from gnnrai.cli.inspecting import inspect
+from gnnrai.cli.terminal import progress_bar
+from gnnrai.data import summary
 from gnnrai.data.cohort import Cohort
 from gnnrai.errors import UserError
 from gnnrai.readers.gene_sets import read_gene_sets
-from gnnrai.readers.matrix_columns import Side
 from gnnrai.readers.network import read_network
-from gnnrai.readers.sheet import read_sheet
-from gnnrai.sources import catalogue, guesses, library
+from gnnrai.sources import catalogue, library
 from gnnrai.sources.importing import import_cohort, import_study
-from gnnrai.sources.layer_file import LayerFile
-from gnnrai.sources.layers import guess_scale
-from gnnrai.sources.ledger import Ledger
-from gnnrai.sources.symbols import one_column_per_gene
 
 commands = typer.Typer()
 
@@ -73,16 +66,19 @@ def import_files(
     column_type: options.ColumnTypes = None,
     missing_value: options.MissingValues = None,
     as_is: options.AsIs = None,
-    log: Annotated[list[str] | None, Option(metavar="LAYER", help="Take log2 of this layer.")] = None,
-    no_log: Annotated[list[str] | None, Option(metavar="LAYER", help="Leave this layer's scale as it is.")] = None,
-    counts: Annotated[list[str] | None, Option(metavar="LAYER", help="Treat this layer as raw counts.")] = None,
-    samples_in: Annotated[list[str] | None, Option(metavar="LAYER=rows|columns", help="Where its samples lie.")] = None,
-    id_column: Annotated[list[str] | None, Option(metavar="LAYER=COL", help="The column that names its genes.")] = None,
-    ids: Annotated[list[str] | None, Option(metavar="LAYER=genes|entrez|other", help="What its ids are.")] = None,
-    kind: Annotated[
-        list[str] | None, Option(metavar="LAYER=KIND", help="What it measures, if its name doesn't say.")
-    ] = None,
-    annotation: Annotated[list[str] | None, Option(metavar="LAYER=FILE", help="A file with its probes' genes.")] = None,
+    log: layer_options.Log = None,
+    no_log: layer_options.NoLog = None,
+    counts: layer_options.Counts = None,
+    zeros: layer_options.Zeros = None,
+    samples_in: layer_options.SamplesIn = None,
+    id_column: layer_options.IdColumn = None,
+    sample_column: layer_options.SampleColumn = None,
+    value_column: layer_options.ValueColumn = None,
+    ids: layer_options.Ids = None,
+    kind: layer_options.Kind = None,
+    annotation: layer_options.Annotation = None,
+    sequenced: layer_options.Sequenced = None,
+    species: layer_options.Species = None,
     network_names: Annotated[
         Path | None, Option(help="The genes of the network's ids, such as STRING's protein.info.")
     ] = None,
@@ -90,8 +86,8 @@ def import_files(
     network: Annotated[Path | None, Option(help="An edge list to store as the network NAME.")] = None,
 ) -> None:
     """Import a cohort, gene sets or a network. Priors imported with a cohort become its defaults."""
-    sets = replace(read_gene_sets(gene_sets), name=name) if gene_sets else None
-    edges = replace(read_network(network, network_names), name=name) if network else None
+    sets = replace(read_gene_sets(gene_sets, species), name=name) if gene_sets else None
+    edges = replace(read_network(network, network_names, species), name=name) if network else None
     if study:
         _report(import_study(name, study))
         return
@@ -106,12 +102,16 @@ def import_files(
             "ids": ids,
             "kind": kind,
             "annotation": annotation,
+            "sample_column": sample_column,
+            "value_column": value_column,
+            "sequenced": sequenced,
+            "zeros": zeros,
         }
         scales = {"unlogged": log, "logged": no_log, "counts": counts}
         given["scale"] = [f"{layer}={scale}" for scale, layers in scales.items() for layer in layers or ()]
         cohort = import_cohort(
             name,
-            _layer_files(given),
+            layer_options.layer_files(given, species),
             samples,
             label,
             value=value,
@@ -141,50 +141,4 @@ def import_files(
         print(f"Imported {len(edges.edges):,} edges as {library.store(edges)}.", *edges.notes)
 
 
-def _layer_files(by_field: dict[str, list[str] | None]) -> dict[str, LayerFile]:
-    """From LAYER=VALUE options, by the field of `LayerFile` that they set."""
-    fields: dict[str, dict[str, Any]] = {}
-    for field, given in by_field.items():
-        flag = {"path": "--omics", "scale": "--log, --no-log or --counts"}.get(field, f"--{field.replace('_', '-')}")
-        for layer, values in pairs(given, flag).items():
-            if len(values) > 1 or (field != "path" and layer not in fields):
-                raise UserError(
-                    f"Give {flag} once for each layer, and only for layers that you import: not so for {layer}."
-                )
-            fields.setdefault(layer, {})[field] = values[0]
-    return {layer: LayerFile(**own) for layer, own in fields.items()}
-
-
-@commands.command()
-def inspect(
-    file: Path,
-    kind: Annotated[Literal["matrix", "samples", "gene-sets", "network"], Option("--as", help="What the file holds.")],
-    out: Annotated[Path | None, Option(help="Write the tidy reading to this CSV file.")] = None,
-    samples_in: Annotated[Side | None, Option(help="Where a matrix's samples lie.")] = None,
-    id_column: Annotated[str | None, Option(help="The column that names a matrix's genes.")] = None,
-    annotation: Annotated[
-        Path | None, Option(help="A file with the genes of its probes, or of a network's ids.")
-    ] = None,
-) -> None:
-    """Show how a file is read, without storing it."""
-    notes: Sequence[str] = ()
-    if kind == "matrix":
-        matrix = LayerFile(file, samples_in, id_column, annotation).read()
-        layer = guesses.layer_name(matrix)
-        ledger = Ledger()
-        table = one_column_per_gene(layer, matrix.values, ledger)
-        found = f"samples in {matrix.samples_in}, features named by {genes.kind_of(matrix.values.columns)}"
-        scale = f"As the layer {layer}, its values would count as {guess_scale(layer, table)}."
-        notes = [f"Read as: {matrix.format}, {found}. {scale}", *matrix.notes, *ledger.notes]
-    elif kind == "samples":
-        sheet = read_sheet(file)
-        table = sheet.typed(sheet.cells.columns[:1]).reset_index(drop=True)
-    elif kind == "gene-sets":
-        table = read_gene_sets(file).table()
-    else:
-        network = read_network(file, annotation)
-        table = network.edges
-        notes = network.notes
-    print(f"{len(table):,} rows, {table.shape[1]:,} columns", table.iloc[:5, :8].to_string(), *notes, sep="\n")
-    if out:
-        atomic.write(out, to_csv(table))
+commands.command()(inspect)

@@ -51,8 +51,7 @@ def find_block(opening: Opening, titles: pd.Series, layout: Layout, known: Known
     grids = list(_grids(titles))
     usual = _by_layout(opening, titles, layout)
     if usual and (not picks.value_column or picks.values_are(usual.title)):
-        beside = [grid for grid in grids if _holds(grid, usual.samples)]
-        return usual._replace(others=list(beside[0]) if beside else [])
+        return usual._replace(others=_titles_beside(usual.samples, grids))
     if picks.value_column:
         return _picked(opening, titles, grids, picks.value_column)
     for grid in grids:
@@ -80,8 +79,13 @@ def _by_layout(opening: Opening, titles: pd.Series, layout: Layout) -> Block | N
     return next(iter(filled or blocks), None)
 
 
-def _holds(grid: Grid, samples: pd.Series) -> bool:
-    return any(block.index.equals(samples.index) for block in grid.values())
+def _titles_beside(samples: pd.Series, grids: list[Grid]) -> list[str]:
+    """The other blocks of the grid that has this one."""
+    for grid in grids:
+        others = [title for title, block in grid.items() if not block.index.equals(samples.index)]
+        if len(others) < len(grid):
+            return others
+    return []
 
 
 def _picked(opening: Opening, titles: pd.Series, grids: list[Grid], wanted: str) -> Block:

@@ -60,15 +60,20 @@ def with_one_header(opening: Opening, known: KnownSamples, picks: Picks) -> tupl
 
     # Columns that describe the rows take their titles from the last row that has one.
     header = cells.where(cells != "").ffill(axis=1).iloc[:, -1].fillna("")
-    other_columns = ~is_numeric & (cells[naming_row] != "") & (cells.index > indent)
-    header[other_columns] = cells.loc[other_columns, naming_row]
+    if not indent and not keys:
+        header = header.where(pd.Series(opening.header) == "", opening.header)
+    elif not indent:
+        header[0] = "first column"
     header[names.index] = names
     controls = reasons.index[reasons != ""]
     header[controls] = ""
+    if indent and not rows[-1][indent]:
+        header[indent] = ""
     control_names = cells.loc[controls, keys[0] if keys else naming_row]
     skipped = {*range(1, indent + 1), *controls, *(np.flatnonzero(~is_numeric)[1:].tolist() if keys else ())}
     left_out = names_by_reason(control_names, reasons[controls])
-    found = HeaderRows(layout if keys else PLAIN, offer(titles[naming_row], titles), frozenset(skipped), left_out)
+    offered = offer(titles[naming_row], (title for row, title in enumerate(titles) if measured[row].any()))
+    found = HeaderRows(layout if keys else PLAIN, offered, frozenset(skipped), left_out)
     return opening.below(extra_rows, header.tolist()), found
 
 

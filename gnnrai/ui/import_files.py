@@ -1,34 +1,28 @@
 """The import form's second step: how each uploaded file was read, and the visitor's corrections to that."""
 
 from dataclasses import replace
+from typing import cast, get_args
 
 import streamlit as st
 
 from gnnrai.data import genes
 from gnnrai.data.layer_kinds import LAYER_KINDS, kind_of_layer
-from gnnrai.errors import UserError
+from gnnrai.errors import UserError, counted
 from gnnrai.readers import annotated
-from gnnrai.readers.matrix import Matrix, Side
+from gnnrai.readers.matrix import Matrix
 from gnnrai.readers.sheet import Sheet, read_sheet
 from gnnrai.readers.source import Source
 from gnnrai.sources import guesses
 from gnnrai.sources.layer_file import LayerFile
-from gnnrai.sources.layers import Scale, guess_scale
 from gnnrai.sources.symbols import Ids, guess_ids
-from gnnrai.ui import uploads, widgets
+from gnnrai.ui import layout_fields, scale_fields, uploads, widgets
 from gnnrai.ui.fields import Form
 from gnnrai.ui.uploads import Upload
 from gnnrai.ui.widgets import plain
 
 Layers = dict[str, tuple[LayerFile, Matrix]]
 
-_SIDES: tuple[Side, ...] = ("columns", "rows")
 _IDS: dict[Ids, str] = {"genes": "Genes or proteins", "entrez": "Entrez numbers", "other": "Not genes: keep the names"}
-_SCALES: dict[Scale, str] = {
-    "logged": "Already logged: use as is",
-    "unlogged": "Not logged: take log2",
-    "counts": "Raw counts: log2 CPM",
-}
 
 
 def stem(file: LayerFile) -> str:
@@ -59,7 +53,10 @@ def layers(form: Form, files: list[Upload], sheet: Sheet | None) -> Layers | Non
     found: Layers = {}
     for source in sources:
         with st.container(border=True), widgets.errors_in_place():
-            name, file, matrix = _layer(form.part("layer", source.name), source, sheet)
+            layer = _layer(form.part("layer", source.name), source, sheet)
+            if layer is None:
+                continue
+            name, file, matrix = layer
             if name in found:
                 raise UserError(f"Two files are both the layer {name}. Give one of them another layer name.")
             found[name] = (file, matrix)
@@ -104,50 +101,34 @@ def _sources(form: Form, upload: Upload, sheet: Sheet | None) -> list[Source]:
     return [candidates[title] for title in chosen]
 
 
-def _layer(form: Form, source: Source, sheet: Sheet | None) -> tuple[str, LayerFile, Matrix]:
-    """The layer's name, how to read its file, and what that gives."""
+def _layer(form: Form, source: Source, sheet: Sheet | None) -> tuple[str, LayerFile, Matrix] | None:
+    """The layer's name, how to read its file, and what that gives. It is None while a question is open."""
     if sheet and _holds_sheet(source, sheet):
         source = sheet.source
     title = st.empty()
     title.markdown(f"**{plain(source.name)}**")
-    name_column, kind_column, side_column, ids_column, scale_column = st.columns([3, 3, 3, 4, 4])
-
-    def read(file: LayerFile, purpose: str) -> Matrix:
-        sample_ids = sheet.possible_ids if sheet else ()
-        return uploads.remembered(form, purpose, (file, sheet), lambda: file.read(sample_ids))
-
-    uncorrected = read(LayerFile(source), "the file as it is")
-    with name_column:
-        name = form.select_or_type("Layer", [guesses.layer_name(uncorrected), *guesses.LAYERS]).strip().lower()
-    with kind_column:
-        explanation = "This decides what a zero means, and how the layer is linked to the others."
-        kind = form.select("Measures", LAYER_KINDS, kind_of_layer(name), format_func=_kind_title, help=explanation)
-    with side_column:
-        side = form.select("Samples are in", _SIDES, uncorrected.samples_in)
-    with st.expander("First values, and genes for probes"):
-        preview = st.empty()
-        left, right = st.columns(2)
-        with left:
-            columns = list(dict.fromkeys([uncorrected.id_column, *uncorrected.text_columns]))
-            id_column = form.select("Column that names the genes", columns, disabled=len(columns) < 2)
-        with right:
-            annotation = uploads.one(form, "Or an annotation file, with each probe's gene")
-    file = LayerFile(
-        source,
-        samples_in=side if side != uncorrected.samples_in else None,
-        id_column=id_column if id_column != uncorrected.id_column else None,
-        annotation=annotation.path if annotation else None,
-    )
-    matrix = uncorrected if file == LayerFile(source) else read(file, "the corrected file")
-
+    reading = layout_fields.ask(form, source, sheet)
+    if reading is None:
+        return None
+    file, matrix = reading
     values = matrix.values
-    with ids_column:
-        ids = form.select("Features are", _IDS, guess_ids(name, values.columns, kind), format_func=_IDS.get)
-    with scale_column:
-        scale = form.select("Values are", _SCALES, guess_scale(name, values, kind), format_func=_SCALES.get)
-    size = f"{len(values):,} samples and {values.shape[1]:,} features"
+    size = f"{counted(len(values), 'sample')} and {counted(values.shape[1], 'feature')}"
     description = f"{matrix.format} with {size}, named by {genes.kind_of(values.columns)}."
     title.markdown(f"**{plain(source.name)}**: {plain(description)}")
-    preview.dataframe(values.iloc[:5, :8].T.reset_index(names="feature"), hide_index=True)
-    given_kind = kind if kind != kind_of_layer(name) else None
-    return name, replace(file, ids=ids, scale=scale, kind=given_kind), matrix
+
+    name_column, kind_column, ids_column, species_column = st.columns(4)
+    guess = guesses.layer_name(matrix)
+    with name_column:
+        name = form.select_or_type("Layer", [guess, *guesses.LAYERS]).strip().lower()
+    with kind_column:
+        explanation = "This decides what a zero means, and how the layer is linked to the others."
+        usual_kind = name if name in LAYER_KINDS else matrix.layer or "other"
+        kind = form.select("Measures", LAYER_KINDS, usual_kind, format_func=_kind_title, help=explanation)
+    with ids_column:
+        ids = form.select("Features are", _IDS, guess_ids(name, values.columns, kind), format_func=_IDS.get)
+    with species_column:
+        species = form.optional("Species", get_args(genes.Species), nothing="Recognise it", disabled=ids == "other")
+    scale, zeros = scale_fields.scale_and_zeros(form, source.name, values, kind, matrix.scale)
+    stated = replace(file, ids=ids, scale=scale, zeros=zeros, species=cast("genes.Species | None", species))
+    is_implied = kind == kind_of_layer(name) and not (matrix.layer and name not in LAYER_KINDS)
+    return name, stated if is_implied else replace(stated, kind=kind), matrix

@@ -106,9 +106,9 @@ def test_workbooks_and_parquet(tmp_path, turned):
         pd.testing.assert_frame_equal(cohort.samples, SHEET, check_names=False)
 
 
-def test_date_cells_among_genes_are_named(tmp_path):
+def test_date_cells_among_genes_stay_recognisable(tmp_path):
     VALUES.T.set_axis([datetime(2019, 9, 2), 43715, *GENES[2:]]).to_excel(tmp_path / "m.xlsx")
-    assert "2019-09-02, 43715 look like gene names" in read_matrix(tmp_path / "m.xlsx").notes[-1]
+    assert list(read_matrix(tmp_path / "m.xlsx").values)[:2] == ["2019-09-02", "43715"]
 
 
 def test_probes_get_their_genes_from_a_platform_file(file):

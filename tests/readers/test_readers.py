@@ -161,9 +161,3 @@ def test_an_undeclared_donor_is_found_and_normal_tissue_has_no_survival(tmp_path
     assert cohort.design.group == group
     assert cohort.design.donors(cohort.samples).tolist() == [0, 1, 2, 3, 4, 5, 0, 1]
     assert cohort.design.task.is_known(cohort.samples).tolist() == [True] * 7 + [False]
-
-
-def test_only_months_look_like_genes_turned_into_dates(tmp_path):
-    (tmp_path / "proteins.csv").write_text("gene,S1,S2\n2-Sep,1,2\n01.Mrz,2,1\nMcl.1,3,4\nHSP-27,5,2\nAPP,1,3\n")
-    (note,) = read_matrix(tmp_path / "proteins.csv", ["S1", "S2"]).notes
-    assert "2-Sep, 01.Mrz look like" in note
