@@ -86,8 +86,8 @@ class FitInput:
 
     def _normalisation(self, layer: str, ids: pd.Index, references: int | None) -> tuple[pd.DataFrame, Normalisation]:
         whole = self.backgrounds[layer] if layer in self.backgrounds else background(self.layers[layer])
-        loading = "keep" if references == 0 else "auto"
-        normalisation = Normalisation.fit(whole[whole.index.isin(ids)], self.kind_of(layer), loading)
+        loading = "keep" if references == 0 else self.spec.loading
+        normalisation = Normalisation.fit(whole[whole.index.isin(ids)], self.kind_of(layer), loading, self.spec.gaps)
         if references:
             normalisation = replace(normalisation, loading=normalisation.loading.first(references))
         return whole, normalisation

@@ -41,7 +41,7 @@ def _come_in_plexes(is_gap: np.ndarray) -> bool:
 
 
 def _are_cut_off(with_gaps: pd.DataFrame) -> bool:
-    """Whether the features with gaps lack their lower tails, which shows a limit even where all are equally abundant."""
+    """Whether the features with gaps lack their lower tails, which shows a limit even if all are equally abundant."""
     return with_gaps.shape[1] >= _LEAST_FEATURES and with_gaps.skew().median() > _CUT_OFF_SKEW
 
 

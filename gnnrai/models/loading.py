@@ -14,7 +14,7 @@ _MOST_CANDIDATES = 800
 _LEAST_CANDIDATES = 20
 _STEADY_SHARE = 0.25
 _LEAST_REFERENCES = 10
-_LEAST_AGREEMENT = 0.7
+_LEAST_AGREEMENT = 0.75
 
 
 def values_of(features: list[str], layer: pd.DataFrame) -> np.ndarray:

@@ -17,7 +17,7 @@ from gnnrai.data.priors import GeneSets
 from gnnrai.errors import some
 from gnnrai.exports.annotated import write_annotated
 from gnnrai.readers import annotated
-from gnnrai.sources import library
+from gnnrai.sources import catalogue, library
 from gnnrai.ui import downloads, widgets
 from gnnrai.ui.fields import Form
 from gnnrai.ui.widgets import plain
@@ -50,7 +50,9 @@ def checks(form: Form, cohort: Cohort, changes_first: bool = False) -> None:
 
 def _warn_of_confounders(cohort: Cohort, links: pd.DataFrame) -> None:
     linked = links["column"][links["confounded"]]
-    unadjusted = [name for name in linked if name not in cohort.design.adjust_for]
+    entry = catalogue.entries().get(cohort.name)
+    adjusted = [*cohort.design.adjust_for, *(entry.adjust_for if entry else ())]
+    unadjusted = [name for name in linked if name not in adjusted]
     if unadjusted:
         st.warning(
             plain(
