@@ -102,8 +102,8 @@ class Form:
         start = self._answer(label, guess)
         return self._draw(st.text_input, label, start, value=start, **extra).strip()
 
-    def long_text(self, label: str, **extra: Any) -> str:
-        start = self._answer(label, "")
+    def long_text(self, label: str, guess: str = "", **extra: Any) -> str:
+        start = self._answer(label, guess)
         return self._draw(st.text_area, label, start, value=start, **extra)
 
     def number(self, label: str, guess: Number, **extra: Any) -> Number:

@@ -33,7 +33,6 @@ class PanelSettings(Settings):
     candidates: tuple[str, ...] = Field((), description="The only markers to choose from")
     forced: tuple[str, ...] = Field((), description="Markers that every panel holds")
     without: tuple[str, ...] = Field((), description="Markers that no panel holds")
-    prespecified: bool = Field(False, description="The named markers were fixed before these samples were seen")
     source: str = Field("", description="The run that the panel was made from, as it was called then")
     source_created: float = Field(0, description="When that run was created, which tells it under any name")
 
