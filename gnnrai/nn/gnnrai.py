@@ -50,7 +50,7 @@ class GNNRAI(Predictor):
     def forward(self, batch: Batch) -> Output:
         layers = len(self.extractors)
         embeddings = self._layer_embeddings(batch)
-        linear = self.linear_logits(batch)
+        linear = self.solved_logits(batch)
         # The linear path is part of each embedding, so that what reads an embedding sees all that its head knows.
         padded_linear = F.pad(linear, (0, self.settings.embedding - linear.shape[-1]))
         embeddings = embeddings + padded_linear[..., :layers, :]

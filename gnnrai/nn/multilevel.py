@@ -150,12 +150,12 @@ class Multilevel(Predictor):
         logits = self.member_logits(features, batch.covariates).mean(1, keepdim=True)
         no_embeddings = logits[:, :, :0]
         has_any_layer = batch.present.any(1, keepdim=True)
-        return Output(no_embeddings, logits + self.linear_logits(batch), has_any_layer)
+        return Output(no_embeddings, logits + self.solved_logits(batch), has_any_layer)
 
     def loss(self, batch: Batch, objective: Objective) -> Tensor:
         """The sum over members of the prediction loss + cosine_weight * the cosine loss."""
         features = self.pathway_features(batch)
-        logits = self.member_logits(features, batch.covariates) + self.linear_logits(batch)
+        logits = self.member_logits(features, batch.covariates) + self.solved_logits(batch)
         all_valid = torch.ones_like(logits[:, :, 0], dtype=torch.bool)
         prediction_losses = objective.per_head(logits, all_valid)
         aggregations = [module for module in self.modules() if isinstance(module, PathwayAggregation)]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from gnnrai.nn.coupling_path import CouplingPath
 from gnnrai.nn.linear_path import LinearPath
 from gnnrai.nn.objective import Objective
 
@@ -13,7 +14,7 @@ from gnnrai.nn.objective import Objective
 class Batch(NamedTuple):
     """values: one [sample, node] per layer. present: [sample, layer]. covariates: [sample, covariate].
 
-    out_of_fold_logits: [sample, head, output], which stands in for the linear path while the network trains.
+    out_of_fold_logits: [sample, head, output], which stands in for the solved paths while the network trains.
     most: per layer, the most samples that any fit of a stack has, which spares asking the device.
     """
 
@@ -49,11 +50,12 @@ class Output(NamedTuple):
 class Predictor(nn.Module):
     """`forward` maps a `Batch` to an `Output`. `head_layers` lists the layers that each head reads.
 
-    A head's logits are what the network learns, plus three terms that it does not:
+    A head's logits are what the network learns, plus terms that are solved before it trains:
 
-        covariates @ covariate_model - offset + linear(values)
+        covariates @ covariate_model - offset + linear(values) + couplings(values)
 
-    These are the covariates' own linear model, a shift that centres a risk, and the linear path if there is one.
+    These are the covariates' own linear model, a shift that centres a risk, and the linear and the coupling path where
+    there are any.
     """
 
     covariate_model: Tensor
@@ -65,16 +67,18 @@ class Predictor(nn.Module):
         super().__init__()
         self.head_layers = head_layers
         self.linear: LinearPath | None = None
+        self.couplings: CouplingPath | None = None
         self.register_buffer("covariate_model", torch.zeros(covariates, outputs))
         self.register_buffer("offset", torch.zeros(len(head_layers), outputs))
 
-    def linear_logits(self, batch: Batch) -> Tensor:
+    def solved_logits(self, batch: Batch) -> Tensor:
         """[sample, head, output]"""
         if self.linear is None:
             return self.offset.new_zeros(*batch.present.shape[:-1], *self.offset.shape[-2:])
         if batch.out_of_fold_logits is not None:
             return batch.out_of_fold_logits
-        return self.linear(batch.values, batch.present, batch.covariates)
+        logits = self.linear(batch.values, batch.present, batch.covariates)
+        return logits if self.couplings is None else logits + self.couplings(batch.values, batch.present)
 
     def fixed_logits(self, covariates: Tensor) -> Tensor:
         """[sample, head, output]"""
@@ -90,7 +94,7 @@ class Predictor(nn.Module):
 
 
 class LinearPredictor(Predictor):
-    """Those three terms alone, with a head for each layer and, if there are several, one for all of them."""
+    """The linear terms alone, with a head for each layer and, if there are several, one for all of them."""
 
     def __init__(self, layers: int, outputs: int, covariates: int) -> None:
         head_layers = [[layer] for layer in range(layers)]
@@ -99,7 +103,7 @@ class LinearPredictor(Predictor):
         super().__init__(head_layers, outputs, covariates)
 
     def forward(self, batch: Batch) -> Output:
-        logits = self.linear_logits(batch) + self.fixed_logits(batch.covariates)
+        logits = self.solved_logits(batch) + self.fixed_logits(batch.covariates)
         valid = batch.present
         if valid.shape[1] > 1:
             valid = torch.cat([valid, valid.sum(1, keepdim=True) > 1], 1)

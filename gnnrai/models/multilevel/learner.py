@@ -5,8 +5,9 @@ import torch
 
 from gnnrai.arrays import Arrays
 from gnnrai.models.fit import FitInput
+from gnnrai.models.graphs import altered, correlation_graph, network_graph
 from gnnrai.models.multilevel.masks import node_masks
-from gnnrai.models.multilevel.method import MultilevelSettings
+from gnnrai.models.multilevel.method import MultilevelSettings, regulated_layer
 from gnnrai.models.multilevel.pathway_scores import pathway_embeddings, pathway_scores
 from gnnrai.models.multilevel.preparation import prepare
 from gnnrai.models.networks.learner import NetworkLearner
@@ -32,6 +33,22 @@ class MultilevelLearner(NetworkLearner):
         pathways = Pathways(len(tensors["pathways"]), len(shape.sizes), tensors["members"], tensors["initial"], encoded)
         settings = spec.settings_as(MultilevelSettings)
         return Multilevel(graph, pathways, shape.outputs, shape.covariates, spec.ensemble, settings)
+
+    def coupled_pairs(self, fit: FitInput, prepared: Prepared) -> Arrays:
+        """Among all genes that are read, since a gene whose coupling changes need not be informative alone.
+
+        An inferred network reaches only the informative genes, so correlations stand in for it.
+        """
+        layers = prepared.preprocessor.layers
+        name = regulated_layer((layer, fit.kind_of(layer)) for layer in layers)
+        if name is None:
+            return {}
+        if name in fit.networks:
+            graph = network_graph(fit.networks[name], layers[name].features)
+        else:
+            place = list(layers).index(name)
+            graph = correlation_graph(prepared.inputs.values[place][fit.training & prepared.inputs.present[:, place]])
+        return {name: altered(*graph, fit.spec, directed=False).pairs}
 
     def result(self, trained: Trained) -> FitResult:
         model = trained.model

@@ -26,6 +26,9 @@ class NetworkLearner(PredictorLearner):
     def has_linear_path(self, spec: RunSpec) -> bool:
         return spec.settings_as(NetworkSettings).linear_path
 
+    def has_coupling_path(self, spec: RunSpec) -> bool:
+        return self.has_linear_path(spec) and spec.settings_as(NetworkSettings).coupling_path
+
     def learned_outcome(self, fit: FitInput) -> Outcome:
         return fit.outcome if fit.spec.settings_as(NetworkSettings).cox_loss else fit.outcome.as_classes()
 

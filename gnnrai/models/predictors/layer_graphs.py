@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from gnnrai.arrays import Arrays
+from gnnrai.arrays import Arrays, of_kind
 from gnnrai.models.fit import FitInput
 from gnnrai.models.graphs import altered, correlation_graph, network_graph
 from gnnrai.models.linear.solver import Smoother
@@ -50,6 +50,9 @@ class LayerGraphLearner(PredictorLearner):
     def smoothers(self, model: PredictorModel) -> Sequence[Smoother]:
         layers = model.preprocessor.layers.items()
         return [_two_steps(normalised_graph(model.structure, name, len(scale.features))) for name, scale in layers]
+
+    def coupled_pairs(self, fit: FitInput, prepared: Prepared) -> Arrays:
+        return of_kind(prepared.structure, "pairs")
 
     def result(self, trained: Trained) -> FitResult:
         output = trained.model.outputs(trained.inputs)

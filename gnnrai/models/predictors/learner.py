@@ -9,6 +9,8 @@ import torch
 
 from gnnrai.arrays import Arrays, of_kind
 from gnnrai.data.tasks.outcome import Outcome
+from gnnrai.models.couplings import edges
+from gnnrai.models.couplings.path import solve_coupling_path
 from gnnrai.models.fit import FitInput
 from gnnrai.models.learner import Learner, OnEpoch, ignore_epochs
 from gnnrai.models.linear.solver import Smoother
@@ -18,6 +20,7 @@ from gnnrai.models.predictors.model import PredictorModel, Shape, Trained
 from gnnrai.models.preprocessing import Inputs, Preprocessor
 from gnnrai.models.results import Evidence, FitResult, LayerEvidence, StoredModel
 from gnnrai.models.spec import RunSpec
+from gnnrai.nn.coupling_path import CouplingPath
 from gnnrai.nn.linear_path import LinearPath
 from gnnrai.nn.predictor import Predictor
 
@@ -35,7 +38,7 @@ class Prepared(NamedTuple):
 class Started(NamedTuple):
     """A model whose linear terms are solved, and what a network still has to learn.
 
-    `out_of_fold_logits` [sample, head, output] are the linear path's, for the samples of `train_mask`.
+    `out_of_fold_logits` [sample, head, output] are the solved paths', for the samples of `train_mask`.
     """
 
     trained: Trained
@@ -64,6 +67,13 @@ class PredictorLearner(Learner):
     def has_linear_path(self, spec: RunSpec) -> bool:
         return True
 
+    def has_coupling_path(self, spec: RunSpec) -> bool:
+        return False
+
+    def coupled_pairs(self, fit: FitInput, prepared: Prepared) -> Arrays:
+        """By layer, the pairs [2, pair] of its features whose coupling may change with the outcome."""
+        return {}
+
     def learned_outcome(self, fit: FitInput) -> Outcome:
         return fit.outcome
 
@@ -83,10 +93,13 @@ class PredictorLearner(Learner):
         network = self.build(Shape(sizes, outcome.outputs, covariates), structure, spec)
         if self.has_linear_path(spec):
             network.linear = LinearPath(list(sizes.values()), len(network.head_layers), outcome.outputs, covariates)
+        if self.has_coupling_path(spec):
+            network.couplings = CouplingPath(list(sizes.values()), len(network.head_layers), outcome.outputs)
         return PredictorModel(preprocessor, structure, network, outcome.contrasts, self.sample_steps(spec))
 
     def start(self, fit: FitInput, device: str) -> Started:
-        preprocessor, inputs, structure = self.prepare(fit)
+        prepared = self.prepare(fit)
+        preprocessor, inputs, structure = prepared
         torch.manual_seed(fit.seed)
         model = self.new_model(preprocessor, structure, fit.outcome, fit.spec)
         network = model.network.to(device)
@@ -97,6 +110,12 @@ class PredictorLearner(Learner):
         out_of_fold_logits = None
         if network.linear is not None:
             out_of_fold_logits = solve_linear_path(network, fit, inputs, outcome, train_mask, self.smoothers(model))
+            if network.couplings is not None:
+                features = {layer: scale.features for layer, scale in preprocessor.layers.items()}
+                pairs = edges.joined(features, self.coupled_pairs(fit, prepared), across=fit.spec.graph == "given")
+                out_of_fold_logits = solve_coupling_path(
+                    network, fit, inputs, outcome, train_mask, pairs, out_of_fold_logits
+                )
         return Started(Trained(fit, model, inputs), outcome, train_mask, out_of_fold_logits)
 
     def finish(self, started: Sequence[Started], on_epoch: OnEpoch) -> list[Trained]:
