@@ -52,6 +52,7 @@ def train(
     network: str | Path | Network | None = None,
     edge_weights: bool = True,
     graph: GraphUse = "given",
+    evidence: str | Path | Run | Sequence[str | Path | Run] = (),
     layers: Sequence[str] = (),
     complete_only: bool = False,
     keep: Mapping[str, Any] | None = None,
@@ -107,6 +108,7 @@ def train(
         network: A stored network's name, a file, a `Network`, "correlation" or "inferred".
         edge_weights: Whether the network's weights count.
         graph: "given", or as a control, "shuffled" or "none".
+        evidence: Outside evidence for the gene list: "ad-effects", a table of genes, a run on other people, or several.
         layers: The layers to use. By default, all.
         complete_only: Whether to use only the samples that have every layer.
         keep: By sample column, the values that a sample must have. "60..90" is a range.
@@ -126,7 +128,7 @@ def train(
         ensemble: How many seeds are averaged in each fold.
         seed: The same seed gives the same run.
         search: Whether to search a network's settings inside each training fold.
-        permutations: How many permutations of the outcome give the q-values. By default there are none.
+        permutations: How many permutations of the outcome test the model's genes and interactions. By default, none.
         peers: Other methods to train on the same folds, such as "svm".
         device: "auto", "cpu" or "cuda".
         workers: How many worker processes. By default, one per core.
@@ -172,6 +174,7 @@ def train(
         network=network,
         edge_weights=edge_weights,
         graph=graph,
+        evidence=evidence,
         layers=layers,
         complete_only=complete_only,
         keep=keep,

@@ -67,6 +67,9 @@ def train(
         str | None, Option(metavar="NAME|FILE|correlation|inferred", help="The source of edges.")
     ] = None,
     edge_weights: Annotated[bool, Option(help="Use the network's weights, or count all edges alike.")] = True,
+    evidence: Annotated[
+        list[str] | None, Option(metavar="NAME|FILE|RUN", help="Outside evidence for the gene list, from other people.")
+    ] = None,
     layer: Annotated[list[str] | None, Option(help="Use only these layers.")] = None,
     keep: Keep = None,
     drop: Annotated[list[str] | None, Option(metavar="COL=VALUE", help="Leave these samples out.")] = None,
@@ -96,7 +99,7 @@ def train(
     complete_only: Annotated[bool, Option("--complete-only", help="Use only samples with every layer.")] = False,
     search: Annotated[bool, Option("--search", help="Search settings inside each training fold.")] = False,
     peer: Peers = None,
-    permutations: Annotated[int, Option(metavar="B", help="Also give q-values, from B permutations in all.")] = 0,
+    permutations: Annotated[int, Option(metavar="B", help="Also run the permutation test, with B in all.")] = 0,
     device: Device = "auto",
     workers: Workers = None,
     scheduler: Scheduler = None,
@@ -117,6 +120,7 @@ def train(
         network=network,
         edge_weights=edge_weights,
         graph=graph,
+        evidence=evidence or (),
         complete_only=complete_only,
         search=search,
         layers=layer or (),
@@ -136,7 +140,7 @@ def train(
         ensemble=ensemble,
     )
     spec = with_earlier_defaults(spec, name, gene_sets, network)
-    fetch_missing(spec.gene_sets, spec.network)
+    fetch_missing(spec.gene_sets, spec.network, *spec.evidence)
     peers = _peers(peer or ())
     job = Job.checked(device=device, workers=workers, permutations=permutations, peers=peers, scheduler=scheduler)
     run = queue.submit(spec, name, job)

@@ -32,6 +32,7 @@ def _options(run: Run) -> Iterator[tuple[str, object]]:
     for name in ("model", "preset", "gene_sets", "network"):
         yield name, getattr(spec, name)
     yield from (("domain", name) for name in spec.domains)
+    yield from (("evidence", name) for name in spec.evidence)
     yield from (("layer", name) for name in spec.layers)
     for option, rules in (("keep", spec.keep), ("drop", spec.drop)):
         yield from ((option, f"{column}={value}") for column, values in rules.items() for value in values)

@@ -20,6 +20,7 @@ from gnnrai.models.settings import Preset
 from gnnrai.models.spec import RunSpec
 from gnnrai.models.table import MAIN_METHODS
 from gnnrai.names import CORRELATION, LEARNED_NETWORKS, NO_GENE_SETS, SAMPLE_ID
+from gnnrai.pipeline import evidence as outside_evidence
 from gnnrai.readers.gene_sets import read_gene_sets
 from gnnrai.readers.network import read_network
 from gnnrai.readers.source import Source
@@ -38,6 +39,7 @@ def build_spec(
     corrections: Corrections | None = None,
     gene_sets: str | Path | GeneSets | None = None,
     network: str | Path | Network | None = None,
+    evidence: outside_evidence.Given | Sequence[outside_evidence.Given] = (),
     layers: Sequence[str] = (),
     keep: Mapping[str, Any] | None = None,
     drop: Mapping[str, Any] | None = None,
@@ -80,6 +82,7 @@ def build_spec(
         preset=preset,
         gene_sets=_named(GeneSets, gene_sets or _usual_gene_sets(data, design, method)),
         network=_named(Network, network or _usual_network(data, method)),
+        evidence=outside_evidence.named(evidence),
         layers=spelled(layers, list(data.layers), "layer") or list(data.layers),
         keep=_rules(keep),
         drop=drop_rules,

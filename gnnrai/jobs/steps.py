@@ -63,9 +63,10 @@ def _results(steps: Iterable[Step]) -> frozenset[Path]:
 
 def _training(run: RunFolder, device: str, costs: dict[str, float]) -> list[Step]:
     confounders = Step("check_confounders", (), run.table_file("confounders"))
-    steps = [confounders]
+    gene_list = Step("list_genes", (), run.table_file("gene_list"))
+    steps = [gene_list, confounders]
     for gene_set in run.separate_sets:
-        steps += _gene_set(run, gene_set, device, costs[gene_set], [confounders])
+        steps += _gene_set(run, gene_set, device, costs[gene_set], [gene_list, confounders])
     steps.append(Step("explain_interactions", (), run.table_file("interactions"), _results(steps)))
     return steps + _gene_set(run, ALL, device, costs.get(ALL, 0), steps)
 

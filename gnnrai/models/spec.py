@@ -33,6 +33,8 @@ class RunSpec(Frozen):
     network: str = CORRELATION
     edge_weights: bool = True
     graph: GraphUse = "given"
+    evidence: tuple[str, ...] = ()
+    """Outside evidence for the gene list. No model sees it."""
     layers: tuple[str, ...] = ()
     complete_only: bool = False
     keep: dict[str, tuple[str, ...]] = {}

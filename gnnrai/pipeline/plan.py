@@ -22,6 +22,7 @@ from gnnrai.models.folds import assign_folds
 from gnnrai.models.spec import RunSpec
 from gnnrai.models.table import RIDGE
 from gnnrai.names import ALL, LEARNED_NETWORKS, NO_GENE_SETS, SAMPLE_ID
+from gnnrai.pipeline import evidence
 from gnnrai.pipeline.features import measured_features, trainable_features
 from gnnrai.pipeline.shifts import held_out_shifts
 from gnnrai.pipeline.treatments import treatments
@@ -87,6 +88,7 @@ def write_plan(spec: RunSpec, folder: Path) -> None:
     workspace.write_manifest(folder, manifest.model_dump())
     run = RunFolder(folder)
     samples.to_parquet(run.table_file("samples"))
+    evidence.store_with(run, imported)
     pd.DataFrame(folds.T).rename(columns=str).to_parquet(run.table_file("folds"))
     features.to_parquet(run.table_file("features"), index=False)
     _edge_table(graphs.edges).to_parquet(run.table_file("network"), index=False)

@@ -10,6 +10,7 @@ from gnnrai.analysis.run import Run
 from gnnrai.data.cohort import Cohort
 from gnnrai.pipeline import combine, fitting, significance
 from gnnrai.pipeline.confounding import confounders
+from gnnrai.pipeline.gene_list import write_gene_list
 from gnnrai.pipeline.interactions import rank_interactions
 from gnnrai.store import items, workspace
 from gnnrai.store.layout import Fit
@@ -28,6 +29,10 @@ def _opened(path: Path, _stamp: int) -> tuple[Run, Cohort]:
     if (path / "cohort").exists():
         return run, items.read(Cohort, path / "cohort")
     return run, run.cohort()
+
+
+def list_genes(path: Path) -> None:
+    write_gene_list(*_open(path))
 
 
 def check_confounders(path: Path) -> None:

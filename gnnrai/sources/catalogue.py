@@ -37,7 +37,7 @@ class Entry(Frozen):
     """One cohort or prior of the catalogue."""
 
     name: str
-    kind: Literal["cohort", "cancer", "gene sets", "network"]
+    kind: Literal["cohort", "cancer", "gene sets", "network", "evidence"]
     title: str
     description: str
     source: str

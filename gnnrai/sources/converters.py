@@ -13,6 +13,7 @@ from gnnrai.data import genes
 from gnnrai.data.cohort import About, Cohort
 from gnnrai.data.columns import as_text
 from gnnrai.data.design import Design
+from gnnrai.data.evidence import Evidence, by_part
 from gnnrai.data.priors import PAPER_BIODOMAINS, GeneSets, Network
 from gnnrai.names import NO_GENE_SETS, SAMPLE_ID
 from gnnrai.sources import catalogue
@@ -162,6 +163,13 @@ def ad_biodomains(name: str, files: Files) -> GeneSets:
     return GeneSets(name, sets, defaults=tuple(PAPER_BIODOMAINS), scores=risk_by_symbol.to_dict())
 
 
+def ad_effects(name: str, files: Files) -> Evidence:
+    """Each gene's standardised difference between Alzheimer's and control brains, in RNA and in protein."""
+    table = _read_r(files["omics.rds"]).dropna(subset=["GName", "TE"])
+    names = table["GName"].astype(str)
+    return Evidence(name, by_part(names.map(genes.to_symbols(names)), table["x"].astype(str), table["TE"]))
+
+
 def pathway_commons(name: str, files: Files) -> Network:
     """Physical interactions, each pair once. The source's columns are a gene, a relation and a gene."""
     relations = _read_r(files["pc9.rda"])
@@ -199,3 +207,4 @@ CONVERTERS: dict[str, Callable[[str, Files], Cohort | GeneSets | Network]] = {
     "pathway-commons-9": pathway_commons,
     "dorothea": dorothea,
 }
+EVIDENCE_CONVERTERS: dict[str, Callable[[str, Files], Evidence]] = {"ad-effects": ad_effects}

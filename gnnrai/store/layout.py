@@ -26,6 +26,7 @@ from gnnrai.store import migrations, workspace
 PLAN_TABLES = ("samples", "folds", "features", "network", "fingerprints")
 SET_TABLES = ("predictions", "metrics", "biomarkers", "edges", "training")
 SET_ARRAYS = ("logits", "attributions", "embeddings")
+GENE_LIST_TABLES = ("gene_sources", "gene_list")
 PEER_TABLES = ("predictions", "metrics")
 PANEL_TABLES = ("panel_markers", "panel_sizes", "panel_stand_ins")
 MAX_INTERACTING_SETS = 40
@@ -193,6 +194,14 @@ class RunFolder:
     def has_interactions(self) -> bool:
         return self.method.finds_interactions and 2 <= len(self.separate_sets) <= MAX_INTERACTING_SETS
 
+    @property
+    def has_gene_list(self) -> bool:
+        """It is a run's first result. A run from an earlier release has none, and keeps its models' ranking."""
+        return self.table_file("gene_list").exists()
+
+    def evidence_files(self) -> list[Path]:
+        return [self.root / f"evidence-{number}.safetensors" for number in range(len(self.spec.evidence))]
+
     def peer_results(self, peer: str) -> Path:
         """A folder that appears, whole, when the peer is trained."""
         return self.root / "peers" / peer
@@ -293,7 +302,13 @@ class RunFolder:
         """Groups of files that a run has whole or not at all. A permutation's only spares a larger test its work."""
         peers = [[self.peer_results(peer) / f"{name}.parquet" for name in PEER_TABLES] for peer in PEERS]
         validations = [[self.validation_file(number)] for number in range(MAX_VALIDATIONS)]
-        return [*peers, *validations, *([self.permutation_file(number)] for number in range(permutations + 1))]
+        gene_list = [*map(self.table_file, GENE_LIST_TABLES), *self.evidence_files()]
+        return [
+            gene_list,
+            *peers,
+            *validations,
+            *([self.permutation_file(number)] for number in range(permutations + 1)),
+        ]
 
     def key(self, gene_set: str) -> str:
         return ALL if gene_set == ALL else str(list(self.manifest.gene_sets).index(gene_set))

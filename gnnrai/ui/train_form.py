@@ -9,8 +9,10 @@ from gnnrai.analysis.run import Run
 from gnnrai.data import too_good
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.columns import as_text
+from gnnrai.data.corrections import Corrections
 from gnnrai.data.design import Design
 from gnnrai.data.priors import GeneSets, Network
+from gnnrai.data.run_sheet import run_sheet
 from gnnrai.data.tasks import TASKS
 from gnnrai.data.tasks.choice import OutcomeChoice
 from gnnrai.jobs import devices, queue
@@ -23,7 +25,16 @@ from gnnrai.names import CORRELATION, INFERRED, NO_GENE_SETS
 from gnnrai.sources import catalogue, library
 from gnnrai.sources.likely_outcome import likely_kind
 from gnnrai.store.status import Job
-from gnnrai.ui import actions, choice, outcome_fields, train_samples, train_settings, value_fields, widgets
+from gnnrai.ui import (
+    actions,
+    choice,
+    column_fields,
+    outcome_fields,
+    train_samples,
+    train_settings,
+    value_fields,
+    widgets,
+)
 from gnnrai.ui.fields import Form
 from gnnrai.ui.widgets import plain
 
@@ -63,20 +74,30 @@ def show(cohort: Cohort) -> None:
     with first_row:
         kind = _outcome_kind(form, cohort, earlier)
     outcome = None
+    imported = cohort.design.corrections
+    corrections = template.corrections if template else Corrections()
     # The container stays, so that the other fields keep their place when the kind changes.
     with st.container():
         if kind != _AS_IMPORTED:
             outcome = _other_outcome(form.part("outcome"), cohort, kind, earlier)
             if outcome is None:
                 return
+        corrections = column_fields.ask(form.part("columns"), cohort.samples, imported, corrections)
+        doubts = form.part("doubts")
+        of_outcome = outcome_fields.settle_doubts(doubts, cohort.samples, outcome, imported | corrections)
+        declared = [name for name in cohort.design.clinical if not outcome or name not in outcome.columns]
+        of_declared = column_fields.settle_doubts(doubts, cohort.samples, declared, imported | corrections)
+        if of_outcome is None or of_declared is None:
+            return
+        corrections |= of_outcome | of_declared
         notes: list[str] = []
-        sheet, design = cohort.with_outcome(outcome, notes)
+        sheet, design = run_sheet(cohort, outcome, corrections, (), notes)
         if outcome:
             known = sheet[design.task.is_known(sheet)]
             counts = f"This outcome is known for {len(known)} samples: {design.task.counts(known)}."
             st.caption(plain(" ".join([counts, *notes])))
 
-    usual = proposed_spec(cohort.name, outcome=outcome)
+    usual = proposed_spec(cohort.name, outcome=outcome, corrections=corrections)
     values: dict[str, Any] = {"outcome": usual.outcome, "horizon": usual.horizon}
     if template:
         usual = template if usual.outcome == template.outcome else template.model_copy(update=values)
@@ -84,9 +105,15 @@ def show(cohort: Cohort) -> None:
         model = form.select("Model", MAIN_METHODS, usual.model, format_func=_model_title)
         values |= _horizon(form.part("horizon of", *design.read_from), usual)
     # The priors and settings belong to one model. The samples and columns stay when the model changes.
-    start = usual if model == usual.model else proposed_spec(cohort.name, model, outcome)
+    start = usual if model == usual.model else proposed_spec(cohort.name, model, outcome, corrections)
     values |= _priors(form.part(model), start)
     values |= _columns(form, cohort, design, usual)
+    with st.container():
+        used = [*values["adjust_for"], *values["covariates"]]
+        of_used = column_fields.settle_doubts(doubts, cohort.samples, used, imported | corrections)
+    if of_used is None:
+        return
+    values["corrections"] = corrections | of_used
     values |= _hold_out(form, cohort, design, usual)
     values |= train_samples.ask(form.part("samples"), cohort, sheet, design, usual)
     values |= value_fields.ask(form, cohort, usual, values)
