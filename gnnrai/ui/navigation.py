@@ -25,10 +25,10 @@ def page(title: str) -> StreamlitPage:
     return st.Page(path, title=title, icon=f":material/{ICONS[title]}:", default=title == "Home")
 
 
-def link(title: str, label: str) -> None:
-    """A link that keeps the sidebar's choices, even when it is opened in a new tab."""
+def link(title: str, label: str, **opening: str) -> None:
+    """A link that keeps the sidebar's choices, even in a new tab. `opening` tells the page more, such as its `tab`."""
     chosen = {key: st.query_params[key] for key in SIDEBAR_KEYS if key in st.query_params}
-    st.page_link(page(title), label=label, query_params=chosen)
+    st.page_link(page(title), label=label, query_params=chosen | opening)
 
 
 def set_in_url(**values: str | None) -> None:

@@ -100,7 +100,12 @@ def steered_select(
 
 
 def tabs(key: str, panels: Mapping[str, Callable[[], None]]) -> None:
-    """Tabs by title, of which only the open one is drawn. Setting `key` in the session state opens another."""
+    """Tabs by title, of which only the open one is drawn. Setting `key` in the session state opens another.
+
+    A link can name the `tab` that is open at first.
+    """
+    if key not in st.session_state and st.query_params.get("tab") in panels:
+        st.session_state[key] = st.query_params["tab"]
     for tab, panel in zip(st.tabs(list(panels), key=key, on_change="rerun"), panels.values(), strict=True):
         if tab.open:
             with tab, errors_in_place():
