@@ -26,6 +26,11 @@ def genes_of(feature: str) -> tuple[str, ...]:
     return tuple(genes.split())
 
 
+def label_of(feature: str) -> str:
+    """What tells a feature from the others of its genes. It is empty for a plain gene."""
+    return feature.partition(_BEFORE_LABEL)[2]
+
+
 def reach(genes: Names, features: Names) -> tuple[np.ndarray, np.ndarray]:
     """Every match of a gene with one of its features, in any letter case. A feature's whole name matches it too.
 
