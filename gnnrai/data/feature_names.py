@@ -59,6 +59,14 @@ def has_feature(genes: Names, features: Names) -> np.ndarray:
     return is_measured
 
 
+def of_genes(features: Names, genes: Iterable[str]) -> np.ndarray:
+    """For each feature, whether it measures one of these genes."""
+    is_theirs = np.zeros(len(features), bool)
+    _, feature_places = reach(list(set(genes)), features)
+    is_theirs[feature_places] = True
+    return is_theirs
+
+
 def edges_among(edges: pd.DataFrame, features: Names) -> tuple[np.ndarray, np.ndarray]:
     """A network's edges as links from each feature of the source to each other feature of the target.
 

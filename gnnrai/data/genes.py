@@ -162,6 +162,12 @@ def is_gene(name: str) -> bool:
     return gene is not None and gene.is_current and gene.kind != "entrez"
 
 
+def names_a_gene(name: str) -> bool:
+    """By a current id or a previous symbol. Aliases do not count here, since many are plain words, as "na" is."""
+    gene = look_up(name, rodent_of(name) or "human")
+    return gene is not None and gene.kind not in ("alias", "entrez")
+
+
 def to_symbols(ids: Iterable[str], entrez: bool = False, species: Species = "human") -> dict[str, str]:
     """Map the ids of one list to the names of their genes. Unknown ids are left out of the result.
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from gnnrai.errors import counted
+
 PAPER_BIODOMAINS = {
     "APP Metabolism": (147, 316, 87),
     "Apoptosis": (958, 10_963, 451),
@@ -70,12 +72,23 @@ class Network:
     edges: pd.DataFrame
     notes: tuple[str, ...] = ()
 
+    def nodes(self) -> list[str]:
+        """Each gene that has an edge, once."""
+        return list(dict.fromkeys([*self.edges["source"].unique(), *self.edges["target"].unique()]))
+
+    def size(self) -> str:
+        """As a sentence."""
+        return f"{counted(len(self.edges), 'edge')} between {counted(len(self.nodes()), 'gene')}."
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Network) and self.name == other.name and np.array_equal(self.edges, other.edges)
 
 
 def locate(genes: pd.Series | list[str], features: pd.Index | list[str]) -> np.ndarray:
-    """Each gene's position among the features, in any letter case, or -1."""
+    """Each name's position among the features, in any letter case, or -1.
+
+    Whole names are compared. `feature_names.reach` also finds a gene's antibodies and sites.
+    """
     positions = {feature.upper(): position for position, feature in enumerate(features)}
     # A network names each gene many times, so each distinct name is looked up once.
     names = pd.Categorical(genes)

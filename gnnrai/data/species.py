@@ -11,6 +11,8 @@ from gnnrai.errors import UserError, some
 
 _WRITTEN_AS_RODENT = 0.75
 """Antibodies against human proteins are often written as rodent genes are, so a mere majority does not count."""
+_SHORTEST_TELLING_ID = 3
+"""Shorter names, such as "a" and "T2", are more often no genes at all."""
 _OVERRULING_IDS = 10
 _OVERRULING_RATIO = 3
 _AS_GOOD_RATIO = 1.25
@@ -71,6 +73,8 @@ def _upper_case_symbols(species: Species) -> frozenset[str]:
 def _owners(plain_id: str) -> set[Species]:
     """The species in which this is a current id, in any letter case. Beside those, a previous human symbol counts."""
     key = plain_id.upper()
+    if len(key) < _SHORTEST_TELLING_ID and not genes.rodent_of(plain_id):
+        return set()
     owners = {species for species in RODENTS if key in _upper_case_symbols(species)}
     by_prefix = genes.rodent_of(key)
     if by_prefix:

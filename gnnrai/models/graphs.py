@@ -7,7 +7,7 @@ import pandas as pd
 import torch
 from torch_geometric.utils import coalesce, remove_self_loops
 
-from gnnrai.data.priors import locate
+from gnnrai.data.feature_names import edges_among
 
 NEIGHBOURS = 5
 _CORRELATIONS_PER_PASS = 2**24
@@ -33,12 +33,10 @@ class GraphChoice(Protocol):
 
 def network_graph(edges: pd.DataFrame, features: list[str]) -> Graph:
     """The network's edges among these features, weighted by their size relative to the network's largest."""
-    sources = locate(edges["source"], features)
-    targets = locate(edges["target"], features)
+    rows, (sources, targets) = edges_among(edges, features)
     sizes = edges["weight"].abs().to_numpy()
     largest = sizes.max(initial=0) or 1
-    measured = (sources >= 0) & (targets >= 0)
-    return _undirected(sources[measured], targets[measured], sizes[measured] / largest, len(features))
+    return _undirected(sources, targets, sizes[rows] / largest, len(features))
 
 
 def correlation_graph(values: np.ndarray) -> Graph:

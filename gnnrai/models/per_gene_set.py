@@ -7,7 +7,8 @@ import pandas as pd
 
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.design import Design
-from gnnrai.data.priors import Network, locate
+from gnnrai.data.feature_names import edges_among, reach
+from gnnrai.data.priors import Network
 from gnnrai.models.method import GraphPlan, MainMethod, MethodWords
 from gnnrai.models.results import StoredGraph, StoredModel
 from gnnrai.names import CORRELATION
@@ -52,13 +53,15 @@ class PerGeneSetMethod(MainMethod):
             return plan
         for layer, rows in features.groupby("layer"):
             names = pd.Index(rows["feature"].unique())
-            ends = np.array([locate(network.edges[end], names) for end in ("source", "target")])
-            covered = len(np.unique(ends[ends >= 0]))
-            if covered < _LEAST_COVERAGE * len(names):
+            _, covered = reach(network.nodes(), names)
+            edge_rows, _ = edges_among(network.edges, names)
+            if len(np.unique(covered)) < _LEAST_COVERAGE * len(names):
                 notes.append(f"{spec.network} covers under a tenth of the layer {layer}, which uses correlations.")
+            elif not len(edge_rows):
+                notes.append(f"{spec.network} links no two features of the layer {layer}, which uses correlations.")
             else:
                 plan.sources[layer] = spec.network
-                plan.edges[layer] = network.edges[(ends >= 0).all(0)]
+                plan.edges[layer] = network.edges.iloc[np.unique(edge_rows)]
         return plan
 
     def graph(self, model: StoredModel) -> StoredGraph:

@@ -1,4 +1,4 @@
-"""Networks: edge lists, SIF, STRING and GraphML. Ids become HGNC symbols where they are known."""
+"""Networks: edge lists, matrices, SIF, STRING and GraphML. Ids become HGNC symbols where they are known."""
 
 from itertools import chain, islice
 from pathlib import Path
@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gnnrai.data import genes
+from gnnrai.data.naming import prior_names
 from gnnrai.data.priors import Network
 from gnnrai.errors import UserError
 from gnnrai.readers import limits
@@ -30,10 +31,9 @@ def read_network(
 ) -> Network:
     """`names` is an annotation file for the nodes. STRING's protein.info file is found if it lies beside the links."""
     source = Source.of(place)
-    edges = _read_edges(source)
+    edges, notes = _read_edges(source)
     nodes = edges["source"].cat.categories.union(edges["target"].cat.categories)
-    notes = []
-    is_from_string = nodes[:100].str.fullmatch(_STRING_ID).all()
+    is_from_string = len(nodes) and nodes[:100].str.fullmatch(_STRING_ID).all()
     if is_from_string:
         names = names or _protein_info_beside(source, nodes[0])
         if edges["weight"].max() > 1:
@@ -42,26 +42,24 @@ def read_network(
             notes.append(f"Scores were divided by 1,000, and {(~confident).sum():,} rows under 0.4 were left out.")
             edges = edges[confident]
 
-    symbols = _node_symbols(nodes, names)
-    edges = edges.assign(
-        source=edges["source"].map(symbols).astype(object),
-        target=edges["target"].map(symbols).astype(object),
-    )
+    annotated = read_id_map(names, nodes) if names else {}
+    symbols, naming_notes = prior_names((annotated.get(node, node) for node in nodes), source.name, species)
+    edges = _between_genes(edges, {node: symbols[annotated.get(node, node)] for node in nodes})
     edges = edges[edges["source"] != edges["target"]]
     edges = edges.drop_duplicates(["source", "target"], ignore_index=True)
     if edges.empty:
         raise UserError(f"{source.name} holds no edges between two different genes.")
-    return Network(source.stem, edges, tuple(notes))
+    return Network(source.stem, edges, (*notes, Network(source.stem, edges).size(), *naming_notes))
 
 
-def _read_edges(source: Source) -> pd.DataFrame:
-    """The columns source and target, as categories, and weight."""
+def _read_edges(source: Source) -> tuple[pd.DataFrame, list[str]]:
+    """The columns source and target, as categories, and weight. Then notes on the reading."""
     lines = unwrap(source).lines
     opening = list(islice(lines, 3))
     lines = chain(opening, lines)
     if any("<graphml" in line for _, line in opening):
         limits.require_within(source.name, source.expected_bytes(), limits.MAX_XML_BYTES, "bytes")
-        return _graphml(source, "\n".join(line for _, line in lines))
+        return _graphml(source, "\n".join(line for _, line in lines)), ["Read as GraphML."]
     return read_edge_list(read_table(source, lines))
 
 
@@ -75,12 +73,16 @@ def _protein_info_beside(source: Source, example_id: str) -> Path:
     return files[0]
 
 
-def _node_symbols(nodes: pd.Index, annotation: str | Path | Source | None) -> dict[str, str]:
-    """Each node's approved symbol or, failing that, its name in the annotation file, or else its own id."""
-    annotated = read_id_map(annotation, nodes) if annotation else {}
-    names = {node: annotated.get(node, node) for node in nodes}
-    symbols = genes.to_symbols(names.values())
-    return {node: symbols.get(name, name) for node, name in names.items()}
+def _between_genes(edges: pd.DataFrame, genes_by_node: dict[str, tuple[str, ...]]) -> pd.DataFrame:
+    """The edges with genes for their nodes. A rodent's gene can have several orthologues, and a date no gene."""
+    for end in ("source", "target"):
+        nodes = edges[end].cat
+        own_genes = pd.Series([genes_by_node[node] for node in nodes.categories], dtype=object)
+        if own_genes.map(len).eq(1).all():
+            edges = edges.assign(**{end: own_genes.str[0].to_numpy(object)[nodes.codes]})
+        else:
+            edges = edges.assign(**{end: own_genes.to_numpy()[nodes.codes]}).explode(end).dropna(subset=end)
+    return edges
 
 
 def _graphml(source: Source, text: str) -> pd.DataFrame:

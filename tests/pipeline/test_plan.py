@@ -41,9 +41,10 @@ def test_samples_are_chosen_by_values_ranges_and_layers(simulation, quick):
     )
 
 
-def test_a_layer_that_the_network_does_not_know_gets_correlations(simulation):
-    strangers = gnnrai.Network("strangers", pd.DataFrame({"source": ["A"], "target": ["B"], "weight": [1.0]}))
-    run = queue.submit(build_spec(simulation.cohort, gene_sets="none", network=strangers), "plain")
+def test_a_layer_that_the_network_hardly_knows_gets_correlations(simulation):
+    source, target = simulation.cohort.layers["mrna"].columns[:2]
+    lone = gnnrai.Network("lone", pd.DataFrame({"source": [source], "target": [target], "weight": [1.0]}))
+    run = queue.submit(build_spec(simulation.cohort, gene_sets="none", network=lone), "plain")
     assert run.manifest.networks == {"mrna": "correlation", "protein": "correlation"}
 
 
@@ -55,10 +56,10 @@ def test_any_name_stays_inside_the_workspace(simulation, quick, home, name):
 
 def test_a_gene_set_with_nothing_to_learn_from_is_left_out(simulation):
     cohort, mrna = simulation.cohort, simulation.cohort.layers["mrna"]
-    spoiled = mrna.assign(constant=1.0, once=np.eye(len(mrna))[0], rare=mrna.iloc[:9, 0])
+    spoiled = mrna.assign(constant=1.0, once=np.eye(len(mrna))[0], rare=mrna.iloc[:2, 0])
     sets = gnnrai.GeneSets("own", {"good": list(mrna.columns[:3]), "bad": ["constant", "once", "rare"]})
     run = queue.submit(
         build_spec(replace(cohort, layers={"mrna": spoiled}), gene_sets=sets, network="correlation"), "r"
     )
     assert list(run.manifest.gene_sets) == ["good"]
-    assert "bad" in run.manifest.notes[0]
+    assert "bad" in run.manifest.notes[-1]

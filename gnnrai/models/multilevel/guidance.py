@@ -4,10 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
-import torch
-from torch_geometric.utils import remove_self_loops
 
-from gnnrai.data.priors import locate
+from gnnrai.data.feature_names import edges_among, genes_of, reach
 
 _RANK_TOLERANCE = 1e-5
 
@@ -39,9 +37,7 @@ def guidance_graph(
     for layer, weight in links.items():
         if layer == regulated or layer not in features:
             continue
-        same_gene = locate(list(features[layer]), genes)
-        sources = np.flatnonzero(same_gene >= 0)
-        targets = same_gene[sources]
+        sources, targets = _same_gene(features[layer], genes)
         edges.append(np.array([sources + starts[layer], targets + starts[regulated]]))
         weights.append(np.full(len(sources), weight))
     return np.hstack(edges).astype("int64"), np.concatenate(weights).astype("float32")
@@ -52,10 +48,16 @@ def _regulatory_edges(regulation: pd.DataFrame, genes: list[str]) -> tuple[np.nd
     strength = regulation["weight"].astype(float)
     strongest = strength.abs().groupby(regulation["source"], observed=True).transform("max")
     relative = (strength / strongest).to_numpy()
-    ends = np.array([locate(regulation["source"], genes), locate(regulation["target"], genes)])
-    kept = (ends >= 0).all(0) & (strength != 0).to_numpy()
-    edges, weights = remove_self_loops(torch.tensor(ends[:, kept]), torch.tensor(relative[kept]))
-    return edges.numpy(), weights.numpy()
+    rows, ends = edges_among(regulation, genes)
+    has_strength = strength.to_numpy()[rows] != 0
+    return ends[:, has_strength], relative[rows[has_strength]]
+
+
+def _same_gene(features: Sequence[str], others: list[str]) -> np.ndarray:
+    """[2, pair]: the places of each feature and each of the others that have a gene in common."""
+    owners = np.array([place for place, feature in enumerate(features) for _ in genes_of(feature)], int)
+    gene_places, other_places = reach([gene for feature in features for gene in genes_of(feature)], others)
+    return np.unique([owners[gene_places], other_places], axis=1)
 
 
 def _starts(sizes: Sequence[int]) -> np.ndarray:

@@ -11,8 +11,9 @@ from gnnrai.arrays import of_kind
 from gnnrai.data import genes
 from gnnrai.data.cohort import About, Cohort
 from gnnrai.data.design import Design
+from gnnrai.data.feature_names import has_feature, of_genes
 from gnnrai.data.layer_kinds import LAYER_KINDS, LayerKind
-from gnnrai.data.priors import Network, locate
+from gnnrai.data.priors import Network
 from gnnrai.models.method import Cite, GraphPlan, MethodWords
 from gnnrai.models.networks.method import NetworkMethod
 from gnnrai.models.results import StoredGraph, StoredModel
@@ -130,13 +131,15 @@ class Multilevel(NetworkMethod):
         plan = GraphPlan({}, {layer: spec.network}, {})
         if network is not None:
             targets = pd.Index(features["feature"][features["layer"] == layer].unique())
-            sources = locate(network.edges["source"], measured)
-            usable = (sources >= 0) & (locate(network.edges["target"], targets) >= 0)
+            usable = has_feature(network.edges["source"], measured) & has_feature(network.edges["target"], targets)
             notes.append(f"{usable.sum():,} edges of {spec.network} link a measured factor to a measured pathway gene.")
-            plan.edges[layer] = network.edges[usable]
-            plan.regulators[layer] = measured[np.unique(sources[usable])]
-        elif spec.network == INFERRED:
-            plan.regulators[layer] = measured[measured.str.upper().isin(genes.transcription_factors())]
+            if usable.any():
+                plan.edges[layer] = network.edges[usable]
+                plan.regulators[layer] = measured[of_genes(measured, network.edges["source"][usable])]
+            else:
+                plan.sources[layer] = INFERRED
+        if plan.sources[layer] == INFERRED:
+            plan.regulators[layer] = measured[of_genes(measured, genes.transcription_factors())]
             notes.append(
                 "The regulatory network is inferred from expression in each training fold, without motif pruning."
             )

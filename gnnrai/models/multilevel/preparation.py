@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gnnrai.data import genes
+from gnnrai.data.feature_names import has_feature, of_genes
 from gnnrai.models.fit import FitInput
 from gnnrai.models.graphs import altered, correlation_graph
 from gnnrai.models.multilevel.guidance import guidance_graph, pathway_structure
@@ -88,9 +89,8 @@ def _select(fit: FitInput, layer: str, values: pd.DataFrame, rows: np.ndarray, r
 
 def _with_factors(selection: _Selection, regulation: pd.DataFrame) -> _Selection:
     """A factor stays as a source of the chosen genes, in a pathway or not."""
-    names = selection.features.str.upper()
-    factors = regulation["source"][regulation["target"].str.upper().isin(names[selection.members])]
-    return selection._replace(nodes=selection.members | names.isin(factors.str.upper()))
+    factors = regulation["source"][has_feature(regulation["target"], selection.features[selection.members])]
+    return selection._replace(nodes=selection.members | of_genes(selection.features, factors))
 
 
 def _members(pathways: pd.DataFrame, selections: dict[str, _Selection]) -> list[list[np.ndarray]]:
@@ -111,7 +111,7 @@ def _regulation(fit: FitInput, layer: str, expression: pd.DataFrame, targets: pd
         pairs, weights = correlation_graph(expression[targets].to_numpy())
         source, target = targets.to_numpy()[np.hstack([pairs, pairs[::-1]])]
         return pd.DataFrame({"source": source, "target": target, "weight": np.tile(weights, 2)})
-    factors = expression.columns[expression.columns.str.upper().isin(genes.transcription_factors())]
+    factors = expression.columns[of_genes(expression.columns, genes.transcription_factors())]
     if factors.empty:
         unscaled = fit.layers[layer]
         variances = unscaled[unscaled.index.isin(fit.samples.index[fit.training])].var()
