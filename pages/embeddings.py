@@ -8,7 +8,7 @@ from gnnrai.plots.samples import PROJECTION_TITLES, colourings
 from gnnrai.ui import results, widgets
 from gnnrai.ui.fields import Form
 
-run, gene_set = results.begin("Embeddings")
+run, gene_set = results.begin("Embeddings", for_panels=False)
 form = Form("embeddings")
 
 model = run.method.words.noun

@@ -32,6 +32,12 @@ def terms(panel: PanelRun) -> dict[str, Term]:
     }
 
 
+def description(panel: PanelRun) -> str:
+    settings = panel.settings
+    among = "named candidates" if settings.candidates else "features"
+    return f"{counted(settings.size, 'marker')} chosen from the {among} of the run '{settings.source}'"
+
+
 def findings(panel: PanelRun) -> list[str]:
     """The sentences that follow the verdict."""
     if not panel.is_found:

@@ -13,6 +13,8 @@ from gnnrai.analysis.metrics import evaluate
 from gnnrai.analysis.run import Run
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.fingerprints import fingerprints
+from gnnrai.data.flow import Step
+from gnnrai.data.treatment import Treatment
 from gnnrai.models.fit import FitInput
 from gnnrai.models.normalisation import background
 from gnnrai.models.panel.formula import markers_of
@@ -23,8 +25,8 @@ from gnnrai.names import ALL, SAMPLE_ID
 from gnnrai.pipeline import panel_tables
 from gnnrai.pipeline.combine import combine
 from gnnrai.pipeline.panel_plan import PanelPlan
+from gnnrai.pipeline.treatments import treatments
 from gnnrai.store import workspace
-from gnnrai.store.flow import Step
 from gnnrai.store.layout import Fit, Manifest
 
 _GENE_SET = "Panel"
@@ -73,7 +75,7 @@ def _write_plan(source: Run, cohort: Cohort, plan: PanelPlan, locked: PanelSearc
     formula, _ = locked.formula()
     features = pd.DataFrame(markers_of(formula.preprocessor), columns=["layer", "feature"]).assign(gene_set=_GENE_SET)
     sizes = {layer: len(scale.features) for layer, scale in formula.preprocessor.layers.items()}
-    workspace.write_manifest(folder, _manifest(source.manifest, plan, sizes).model_dump())
+    workspace.write_manifest(folder, _manifest(source.manifest, cohort, plan, sizes).model_dump())
     run = Run(folder)
     plan.samples.to_parquet(run.table_file("samples"))
     pd.DataFrame(plan.folds.T).rename(columns=str).to_parquet(run.table_file("folds"))
@@ -86,7 +88,7 @@ def _write_plan(source: Run, cohort: Cohort, plan: PanelPlan, locked: PanelSearc
     return run
 
 
-def _manifest(source: Manifest, plan: PanelPlan, sizes: dict[str, int]) -> Manifest:
+def _manifest(source: Manifest, cohort: Cohort, plan: PanelPlan, sizes: dict[str, int]) -> Manifest:
     flow = source.flow
     if flow:
         steps = (*flow.samples, Step(what="Measured in a layer of the candidates", count=len(plan.samples)))
@@ -100,10 +102,18 @@ def _manifest(source: Manifest, plan: PanelPlan, sizes: dict[str, int]) -> Manif
         "stored_models": (PANEL,),
         "not_held_out": plan.not_held_out,
         "flow": flow,
+        "treatments": _treatments(cohort, plan),
         "notes": (*_notes_on_samples(source), *plan.notes),
         "created": time.time(),
     }
     return source.model_copy(update=changes)
+
+
+def _treatments(cohort: Cohort, plan: PanelPlan) -> dict[str, Treatment]:
+    """Of the candidates alone, from which no loading is removed."""
+    parts = [pd.DataFrame({"layer": layer, "feature": values.columns}) for layer, values in plan.layers.items()]
+    by_layer = treatments(plan.spec.model_copy(update={"loading": False}), cohort, plan.samples, pd.concat(parts))
+    return {layer: counts.model_copy(update={"measured": counts.chosen}) for layer, counts in by_layer.items()}
 
 
 def _notes_on_samples(source: Manifest) -> list[str]:

@@ -47,7 +47,7 @@ def plan_panel(source: Run, cohort: Cohort, wishes: Wishes) -> PanelPlan:
     if not 1 <= wishes.size <= MAX_SIZE:
         raise UserError(f"A panel has 1 to {MAX_SIZE} markers, not {wishes.size}.")
     notes: list[str] = []
-    layers = spelled(wishes.layers, list(source.manifest.layers), "layer") or list(source.manifest.layers)
+    layers = spelled(wishes.layers, list(source.manifest.layers), "layer") or _testable_layers(source, cohort, notes)
     measured = measured_markers(source, cohort, layers)
     forced = _forced(_separated(wishes.force, measured), wishes.size, measured)
     without = _all_named(_separated(wishes.without, measured), measured)
@@ -81,6 +81,15 @@ def plan_panel(source: Run, cohort: Cohort, wishes: Wishes) -> PanelPlan:
     )
     spec = _spec(source.spec, list(values), settings, wishes.prespecified)
     return PanelPlan(spec, values, samples, folds, not_held_out, notes)
+
+
+def _testable_layers(source: Run, cohort: Cohort, notes: list[str]) -> list[str]:
+    """Fixed test rows can lack a layer altogether, and could then not test its markers."""
+    is_held_out = source.folds[0] >= 0
+    is_tested = cohort.has_layers().loc[source.samples.index[is_held_out], list(source.manifest.layers)].any()
+    if not is_tested.all():
+        notes.append(f"No test sample has {some(is_tested.index[~is_tested])}, so no marker was chosen there.")
+    return list(is_tested.index[is_tested])
 
 
 def _modelled(source: Run) -> list[str]:
@@ -122,7 +131,7 @@ def _matches(names: Sequence[str], measured: pd.DataFrame) -> list[list[int]]:
 
 def _separated(texts: Sequence[str], measured: pd.DataFrame) -> list[str]:
     """A text can list several markers. A metabolite's name can hold commas and spaces, so a known name stays whole."""
-    names = []
+    names: list[str] = []
     for text, rows in zip(texts, _matches(texts, measured), strict=True):
         names += [text] if rows else re.findall(r"[^\s,;]+", text)
     return names

@@ -4,6 +4,7 @@ from functools import partial
 
 import streamlit as st
 
+from gnnrai.analysis.panel import PanelRun
 from gnnrai.analysis.run import Run
 from gnnrai.jobs import queue
 from gnnrai.names import ALL
@@ -12,7 +13,7 @@ from gnnrai.ui import actions, choice, navigation
 from gnnrai.ui.widgets import mark_simulated, plain
 
 
-def begin(title: str) -> tuple[Run, str]:
+def begin(title: str, for_panels: bool = True) -> tuple[Run, str]:
     """The chosen run and biodomain. If they have no results, the page ends with the way to get some."""
     chosen = choice.current()
     st.title(title)
@@ -20,8 +21,20 @@ def begin(title: str) -> tuple[Run, str]:
     if chosen.run is None or chosen.gene_set is None:
         explain_absence(chosen.run)
         st.stop()
+    if chosen.run.method.is_locked and not for_panels:
+        _point_to_source(PanelRun.of(chosen.run))
+        st.stop()
     note_progress(chosen.run)
     return chosen.run, chosen.gene_set
+
+
+def _point_to_source(panel: PanelRun) -> None:
+    st.info("This run is a panel of a few markers. This page is for the run that it was made from.")
+    source = panel.source()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if source:
+            st.button(plain(f"Open '{source.name}'"), on_click=choice.choose_run, args=(source,))
+        navigation.link("Panel", "See the panel's markers")
 
 
 def note_progress(run: Run) -> None:
