@@ -8,6 +8,8 @@ ALL_RANDOM = 1.0
 """As a layer's share of random gaps, this says that none of its gaps means a low value."""
 _BY_CHANCE = 0.01
 _LEAST_FEATURES = 30
+_USUAL_RANDOM_SHARE = 0.05
+"""The least that is assumed of a layer with too few features to show its own share."""
 _CUT_OFF_SKEW = 0.4
 _PROBED_SAMPLES = 50
 
@@ -17,8 +19,9 @@ def random_gap_share(training: pd.DataFrame) -> float:
     is_gap = training.isna().to_numpy()
     shares = is_gap.mean(0)
     is_seen = shares < 1
+    least = 0 if is_seen.sum() >= _LEAST_FEATURES else _USUAL_RANDOM_SHARE
     if not is_gap[:, is_seen].any():
-        return 0
+        return least
     if _come_in_plexes(is_gap[:, is_seen & (shares > 0)]):
         return ALL_RANDOM
     if _are_cut_off(training.loc[:, (shares >= 0.1) & (shares <= 0.8)]):
@@ -26,7 +29,7 @@ def random_gap_share(training: pd.DataFrame) -> float:
     levels = training.loc[:, is_seen].mean().to_numpy()
     of_abundant = shares[is_seen][levels >= np.quantile(levels, 0.75)]
     # An abundant feature may be off in one class, so the largest shares are capped.
-    return float(np.minimum(of_abundant, np.quantile(of_abundant, 0.8)).mean())
+    return max(least, float(np.minimum(of_abundant, np.quantile(of_abundant, 0.8)).mean()))
 
 
 def _come_in_plexes(is_gap: np.ndarray) -> bool:
