@@ -23,6 +23,8 @@ _BACKGROUND = {
 """Each sort of column that is usually adjusted for, with the words that name it."""
 _TECHNICAL = {"batch", "plate", "plex", "lane", "chip", "slide", "site", "center", "centre", "study"}
 _OF_THE_DISEASE = {"onset", "symptom", "symptoms", "relapse", "recurrence", "tumor", "tumour", "disease", "gap"}
+_OF_THE_END = {"death", "died", "event", "last", "followup", "censoring"}
+"""An age at death is an ordinary confounder in a brain bank, but is the outcome itself in a study of survival."""
 _SEXES = ({"m", "f"}, {"male", "female"}, {"man", "woman"}, {"men", "women"})
 _LEAST_KNOWN = 0.5
 _FEWEST_TO_JUDGE = 5
@@ -49,7 +51,8 @@ def evidence(samples: pd.DataFrame, design: Design) -> list[Evidence]:
         column = samples[name][groups.notna()]
         if column.nunique() < 2 or not (is_number(column) or column.nunique() <= min(MAX_GROUPS, len(column) / 2)):
             continue
-        sort = _sort_of(column)
+        is_of_the_end = design.task.is_timed and _OF_THE_END.intersection(words_of(name))
+        sort = None if is_of_the_end else _sort_of(column)
         p_value = association(name, samples, design)
         is_linked = p_value < CONFOUNDED_BELOW
         objection = _objection(column, groups.dropna())
@@ -94,7 +97,7 @@ def _objection(column: pd.Series, groups: pd.Series) -> str:
         is_fixed = by_group.nunique()[group] == 1
         others = column[groups != group].dropna()
         if is_fixed and (others != by_group.first()[group]).mean() > 0.75:
-            return f"It never varies for {group}, so it probably follows from the outcome."
+            return f"It never varies for {group}, so it follows from the outcome or cannot be told from it."
     return ""
 
 
@@ -126,10 +129,10 @@ def _verdict(sort: str | None, is_technical: bool, is_linked: bool) -> str:
 
 def _by_outcome(column: pd.Series, groups: pd.Series) -> str:
     """The median of a number, or the share of the category that differs most between the groups."""
-    if is_number(column):
+    if is_number(column) and column.nunique() > 2:
         medians = column.groupby(groups, observed=True).median().dropna()
         return "median " + ", ".join(f"{median:.4g} in {group}" for group, median in medians.items())
-    shares = pd.crosstab(groups, column, normalize="index")
+    shares = pd.crosstab(groups, as_text(column), normalize="index")
     level = (shares.max() - shares.min()).idxmax()
     return f"{level}: " + ", ".join(f"{share:.0%} of {group}" for group, share in shares[level].items())
 

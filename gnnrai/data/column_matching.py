@@ -28,12 +28,16 @@ def matched_column(trained: pd.Series, new: pd.Series, corrections: Corrections,
         return new  # No model has learned anything from it.
     # A number with two values is a code, and has no range.
     is_quantity = is_number(known) and known.nunique() > 2
-    reading = read_column(new, corrections | Corrections(types={name: "number" if is_quantity else "categories"}))
+    rules = corrections | Corrections(types={name: "number" if is_quantity else "categories"})
+    if len(read_column(known.rename(name), rules).emptied):
+        # Training took as data what would now count as missing, so the new samples are read in the same way.
+        rules |= Corrections(as_is=(name,))
+    reading = read_column(new, rules)
     if len(reading.emptied):
         notes.append(f"In '{name}', these count as missing: {some(reading.emptied.unique())}.")
     if is_quantity:
         # What looks odd among a few new samples is no code if the training samples had its like.
-        doubtful = [value for value in reading.doubtful if not _is_within(value, known)]
+        doubtful = [value for value in reading.doubtful if not _is_near(value, known)]
         if doubtful:
             raise _doubt(name, doubtful, known, is_number(reading.values))
         values = pd.to_numeric(reading.values)
@@ -44,8 +48,9 @@ def matched_column(trained: pd.Series, new: pd.Series, corrections: Corrections,
     return pd.to_numeric(values) if is_number(known) else values
 
 
-def _is_within(value: str, known: pd.Series) -> bool:
-    return bool(known.min() <= pd.to_numeric(value, errors="coerce") <= known.max())
+def _is_near(value: str, known: pd.Series) -> bool:
+    margin = (known.max() - known.min()) / 4
+    return bool(known.min() - margin <= pd.to_numeric(value, errors="coerce") <= known.max() + margin)
 
 
 def _span(numbers: pd.Series) -> str:

@@ -174,6 +174,19 @@ def read_columns(sheet: pd.DataFrame, corrections: Corrections) -> dict[str, Col
     return {name: read_column(sheet[name], corrections) for name in sheet}
 
 
+def overview(readings: dict[str, ColumnReading]) -> pd.DataFrame:
+    """A row for each column, for a person to check."""
+    rows = []
+    for name, reading in readings.items():
+        remarks = []
+        if len(reading.emptied):
+            remarks.append(f"Read as missing: {some(reading.emptied.unique())}.")
+        if reading.doubtful:
+            remarks.append(f"In doubt: {some(reading.doubtful)}.")
+        rows.append((name, reading.type, reading.contents, reading.values.isna().sum(), " ".join(remarks)))
+    return pd.DataFrame(rows, columns=["Column", "Type", "Range or categories", "Missing", "Remarks"])
+
+
 def with_types(sheet: pd.DataFrame, corrections: Corrections, notes: list[str]) -> pd.DataFrame:
     """The sheet with every column read. Doubts wait until their column is used."""
     return _stored(sheet, read_columns(sheet, corrections), notes)

@@ -69,7 +69,7 @@ def matched_levels(theirs: Iterable[str], ours: Iterable[str]) -> dict[str, str]
     our_levels = list(ours)
     their_levels = list(theirs)
     rules = [_agree_in(str), _agree_in(_plain), _agree_in(rank_of)]
-    if all(map(yes_or_no, our_levels)):
+    if all(map(yes_or_no, [*our_levels, *their_levels])):
         rules.append(_agree_in(yes_or_no))
     found: dict[str, str] = {}
     for is_same in rules:

@@ -26,11 +26,11 @@ def run_sheet(
     corrections = corrections.spelled_as(cohort.samples)
     own = cohort.design.model_copy(update={"corrections": cohort.design.corrections | corrections})
     sheet, design = replace(cohort, design=own).with_outcome(outcome, notes)
-    # The columns of the outcome, and those that decide the folds, keep their types.
-    fixed = [name for name in (*design.task.columns, design.group, design.split, design.batch) if name]
-    types = Corrections(types={name: "number" if is_number(sheet[name]) else "categories" for name in fixed})
-    names = [name for name in (*used, *design.clinical, *corrections.columns) if name in sheet]
-    return settled(sheet, names, design.corrections | types, notes), design
+    # No correction changes the type of the outcome, and donors and batches are always names.
+    types = {name: "number" if is_number(sheet[name]) else "categories" for name in design.task.columns}
+    types |= {name: "categories" for name in (design.group, design.split, design.batch) if name}
+    names = [name for name in (*used, *design.possible_confounders, *corrections.columns) if name in sheet]
+    return settled(sheet, names, design.corrections | Corrections.checked(types=types), notes), design
 
 
 def check_columns(samples: pd.DataFrame, design: Design, notes: list[str]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 import streamlit as st
 
-from gnnrai.data.column_types import ColumnReading, read_column, read_columns
+from gnnrai.data.column_types import ColumnReading, overview, read_column, read_columns
 from gnnrai.data.columns import as_numbers, as_text, is_number
 from gnnrai.data.corrections import Corrections
 from gnnrai.errors import some
@@ -25,7 +25,7 @@ def ask(form: Form, sheet: pd.DataFrame, earlier: Corrections, start: Correction
     """
     uncorrected = _readings(form, "uncorrected", sheet, earlier)
     with st.expander("Sample columns: their types, ranges and missing values"):
-        overview = st.empty()
+        table = st.empty()
         first, second, third, fourth = st.columns(4)
         with first:
             numbers = [name for name, reading in uncorrected.items() if reading.type == "number"]
@@ -50,7 +50,7 @@ def ask(form: Form, sheet: pd.DataFrame, earlier: Corrections, start: Correction
             missing={name: values for name, values in missing.items() if values},
             as_is=as_is,
         )
-        overview.dataframe(_overview(_readings(form, "corrected", sheet, earlier | corrections)), hide_index=True)
+        table.dataframe(overview(_readings(form, "corrected", sheet, earlier | corrections)), hide_index=True)
     return corrections
 
 
@@ -66,18 +66,6 @@ def _readings(form: Form, purpose: str, sheet: pd.DataFrame, corrections: Correc
         form, f"the {purpose} columns", (id(sheet), corrections), lambda: (sheet, read_columns(sheet, corrections))
     )
     return readings
-
-
-def _overview(readings: dict[str, ColumnReading]) -> pd.DataFrame:
-    rows = []
-    for name, reading in readings.items():
-        remarks = []
-        if len(reading.emptied):
-            remarks.append(f"Read as missing: {some(reading.emptied.unique())}.")
-        if reading.doubtful:
-            remarks.append(f"In doubt: {some(reading.doubtful)}.")
-        rows.append((name, reading.type, reading.contents, reading.values.isna().sum(), " ".join(remarks)))
-    return pd.DataFrame(rows, columns=["Column", "Type", "Range or categories", "Missing", "Remarks"])
 
 
 def settle_doubts(
