@@ -14,7 +14,7 @@ from gnnrai.store.layout import MAX_INTERACTING_SETS
 from gnnrai.ui import actions, downloads, results, significance_panel, widgets
 from gnnrai.ui.fields import Form
 
-run, chosen_set = results.begin("Interactions")
+run, chosen_set = results.begin("Interactions", for_panels=False)
 form = Form("interactions")
 simulated = run.manifest.about.simulated
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from gnnrai.analysis.gene_tests import feature_tests, tested_values
+from gnnrai.analysis.gene_tests import feature_tests, values_of_run
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.feature_names import genes_of, reach
 from gnnrai.data.priors import GeneSets
@@ -36,8 +36,7 @@ def tested_layers(run: RunFolder, cohort: Cohort) -> dict[str, TestedLayer]:
     """The tests of every feature that the run's samples were measured for, in a gene set or not."""
     layers = {}
     for layer in run.manifest.layers:
-        values = tested_values(cohort, layer, run.samples)
-        values = values.drop(columns=run.manifest.outcome_copies.get(layer, []), errors="ignore")
+        values = values_of_run(run, cohort, layer)
         layers[layer] = TestedLayer(values.columns, feature_tests(values, run.samples, run.manifest.design))
     return layers
 

@@ -10,7 +10,7 @@ import pandas as pd
 import scipy
 
 from gnnrai.analysis.gene_sets import gene_count, own_members
-from gnnrai.analysis.gene_tests import tested_values
+from gnnrai.analysis.gene_tests import values_of_run
 from gnnrai.analysis.run import Run
 from gnnrai.data.columns import find_columns, set_aside
 from gnnrai.data.tasks.survival_columns import EVENT, TIME
@@ -104,9 +104,9 @@ def _importances(run: Run, kind: Kind, layer: str) -> pd.DataFrame:
 
 def _values(run: Run, kind: Kind, layer: str) -> pd.DataFrame:
     """A pathway's value is the mean z-score of its genes."""
-    measured = tested_values(run.cohort(), layer, run.samples).reindex(run.samples.index)
+    measured = values_of_run(run, run.cohort(), layer).reindex(run.samples.index)
     if kind == "gene":
-        return measured.drop(columns=run.manifest.outcome_copies.get(layer, []), errors="ignore")
+        return measured
     z_scores = (measured - measured.mean()) / measured.std()
     means = {name: z_scores[features].mean(axis=1) for name, features in _large_pathways(run, layer).items()}
     return pd.DataFrame(means, run.samples.index)
