@@ -4,11 +4,13 @@ from .analysis.annotation import rank_across as rank_across
 from .analysis.listing import damaged as damaged
 from .analysis.listing import list_runs as list_runs
 from .analysis.listing import load_run as load_run
+from .analysis.panel import PanelRun as PanelRun
 from .analysis.run import Run as Run
 from .api.additions import compare as compare
 from .api.additions import experiment as experiment
 from .api.additions import permute as permute
 from .api.additions import resume as resume
+from .api.panels import panel as panel
 from .api.predicting import apply as apply
 from .api.predicting import explain as explain
 from .api.predicting import predict as predict

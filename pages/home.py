@@ -60,7 +60,8 @@ def show_findings(run: Run, gene_set: str) -> None:
                 offer_adjusted_run(run)
         st.caption(plain(" ".join([findings.description(run), run.manifest.about.caveat, *run.manifest.notes])))
     with right:
-        widgets.named_figure(run, run.task.home_figure, gene_set=gene_set, top=15)
+        figure = "panel_sizes" if run.method.is_locked else run.task.home_figure
+        widgets.named_figure(run, figure, gene_set=gene_set, top=15)
 
 
 chosen = choice.current()
@@ -83,5 +84,6 @@ with st.container(horizontal=True):
     if chosen.gene_set:
         navigation.link("Biomarkers", "Explore the ranked genes")
         navigation.link("Performance", "Check how well it predicts")
+        navigation.link("Panel", "Make a panel")
         navigation.link("Report", "Get the report")
     navigation.link("Data", "Get a real cohort" if chosen.simulated else "Choose another cohort")

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from gnnrai.analysis import findings, left_out
+from gnnrai.analysis import findings, left_out, panel_findings
+from gnnrai.analysis.panel import PanelRun
 from gnnrai.analysis.run import Run
 from gnnrai.errors import some
 from gnnrai.models.table import RIDGE
@@ -21,7 +22,9 @@ def _possible(run: Run) -> Iterator[str | None]:
     if manifest.about.simulated:
         yield findings.SIMULATED
     yield manifest.not_held_out
-    if not findings.has_signal(run):
+    if run.method.is_locked:
+        yield from panel_findings.caveats(PanelRun.of(run))
+    elif not findings.has_signal(run):
         yield findings.NO_SIGNAL
     yield findings.confounding_warning(run)
     yield manifest.about.caveat
@@ -32,9 +35,9 @@ def _possible(run: Run) -> Iterator[str | None]:
         model = run.method.words.noun
         yield f"The {model} does {findings.standing(gain)} than ridge regression, so claim no gain in accuracy from it."
     permutations = run.permutations()
-    if not permutations:
+    if not (permutations or run.method.is_locked):
         yield "Significance was not tested. Some genes rank first even in pure noise."
-    elif permutations < _PERMUTATIONS_FOR_ONE_GENE:
+    elif 0 < permutations < _PERMUTATIONS_FOR_ONE_GENE:
         yield f"With only {permutations} permutations, a lone real gene cannot reach a q of 0.05."
     count, what = run.task.evidence(run.samples)
     if count < _FEW:

@@ -4,12 +4,14 @@ import re
 
 import pandas as pd
 
+from gnnrai.analysis import panel_findings
 from gnnrai.analysis.metrics import evaluate
+from gnnrai.analysis.panel import PanelRun
 from gnnrai.analysis.run import Run
 from gnnrai.errors import some
 from gnnrai.models.folds import held_out_values
 from gnnrai.models.spec import RunSpec
-from gnnrai.models.table import CLINICAL, MODEL_TITLES, RIDGE
+from gnnrai.models.table import CLINICAL, MAIN_METHODS, MODEL_TITLES, RIDGE
 from gnnrai.names import ALL, CORRELATION, INFERRED, NO_GENE_SETS
 from gnnrai.stats.false_discoveries import SIGNIFICANT
 
@@ -46,6 +48,8 @@ def standing(gain: pd.Series) -> str:
 
 
 def beats_chance(run: Run, figures: dict[str, pd.Series]) -> bool:
+    if run.method.is_locked:
+        return PanelRun.of(run).is_found
     metric = run.task.main_metric
     return metric in figures and bool(figures[metric]["ci_low"] > run.task.metrics[metric].chance)
 
@@ -109,6 +113,7 @@ def _comparisons(run: Run, figures: dict[str, pd.Series]) -> list[str]:
     task = run.task
     metric = task.comparison_metric
     baselines = {RIDGE: f"a simple {task.words.ridge}", CLINICAL: f"{some(run.manifest.design.clinical)} alone"}
+    baselines = dict.fromkeys(MAIN_METHODS, "the whole model") | baselines  # Only a panel stands beside one.
     sentences = []
     for baseline, title in baselines.items():
         gain = figures.get(f"{metric}_minus_{baseline}")
@@ -146,6 +151,8 @@ def significant_interactions(run: Run) -> str:
 
 
 def findings(run: Run, gene_set: str = ALL) -> list[str]:
+    if run.method.is_locked:
+        return [verdict(run), *panel_findings.findings(PanelRun.of(run))]
     tests = []
     if run.permutations():
         tests.append(significant_genes(run, gene_set))
@@ -236,7 +243,9 @@ def description(run: Run) -> str:
         f"{run.method.title} on {len(run.samples)} samples of {spec.cohort} ({run.task.counts(run.samples)})",
         ", ".join(manifest.layers),
     ]
-    if spec.gene_sets == NO_GENE_SETS:
+    if run.method.is_locked:
+        parts.append(panel_findings.description(PanelRun.of(run)))
+    elif spec.gene_sets == NO_GENE_SETS:
         parts.append("all features")
     else:
         parts.append(f"{len(manifest.gene_sets)} of the gene sets in {spec.gene_sets}")

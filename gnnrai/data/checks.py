@@ -5,7 +5,8 @@ import pandas as pd
 
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.design import Design
-from gnnrai.data.priors import GeneSets, locate
+from gnnrai.data.feature_names import has_feature
+from gnnrai.data.priors import GeneSets
 from gnnrai.data.selection import grouping_columns
 from gnnrai.late_imports import IMPORTING
 
@@ -53,6 +54,6 @@ def principal_components(cohort: Cohort, layer: str) -> tuple[pd.DataFrame, np.n
 def coverage(cohort: Cohort, gene_sets: GeneSets) -> pd.DataFrame:
     """Each set's genes, and how many of them each layer measures."""
     members = gene_sets.table()
-    found = {f"in {name}": locate(members["gene"], values.columns) >= 0 for name, values in cohort.layers.items()}
+    found = {f"in {name}": has_feature(members["gene"], values.columns) for name, values in cohort.layers.items()}
     by_set = pd.DataFrame({"genes": 1, **found}).groupby(members["set"].rename("gene_set"), sort=False)
     return by_set.sum().reset_index()

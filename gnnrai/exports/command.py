@@ -3,7 +3,9 @@
 import shlex
 from collections.abc import Iterator
 
+from gnnrai.analysis.panel import PanelRun
 from gnnrai.analysis.run import Run
+from gnnrai.exports.panel import panel_command
 from gnnrai.jobs.choices import NO_COLUMNS
 from gnnrai.names import MAX_NAME
 
@@ -12,6 +14,8 @@ _SUFFIX = " again"
 
 def command(run: Run, home: str | None = None) -> str:
     """Every choice is spelled out, so that it does not depend on what a workspace has fetched."""
+    if run.method.is_locked:
+        return _panel_commands(PanelRun.of(run), home)
     spec = run.spec
     words = []
     for option, value in _options(run):
@@ -24,9 +28,21 @@ def command(run: Run, home: str | None = None) -> str:
     return shlex.join(["gnnrai", *workspace, "train", *words])
 
 
+def _panel_commands(panel: PanelRun, home: str | None) -> str:
+    """The run that it was made from is trained first, if that is still here to tell how."""
+    source = panel.source()
+    if source is None:
+        return panel_command(panel, panel.settings.source, _name_again(panel), home)
+    return f"{command(source, home)} && {panel_command(panel, _name_again(source), _name_again(panel), home)}"
+
+
+def _name_again(run: Run) -> str:
+    return run.name[: MAX_NAME - len(_SUFFIX)].strip() + _SUFFIX
+
+
 def _options(run: Run) -> Iterator[tuple[str, object]]:
     spec = run.spec
-    yield "name", run.name[: MAX_NAME - len(_SUFFIX)].strip() + _SUFFIX
+    yield "name", _name_again(run)
     if spec.outcome:
         yield from spec.outcome.as_options().items()
     for name in ("model", "preset", "gene_sets", "network"):

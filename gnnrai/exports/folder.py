@@ -14,6 +14,7 @@ from gnnrai.data.columns import set_aside
 from gnnrai.errors import UserError
 from gnnrai.exports.annotated import write_annotated
 from gnnrai.exports.images import Width, write_figures
+from gnnrai.exports.panel import panel_files
 from gnnrai.exports.report import report_page
 from gnnrai.names import ALL
 
@@ -58,7 +59,8 @@ def write_illustrated(run: Run, folder: Path, figure_folder: Path, width: Width)
 
 def write_tables(source: Run | Cohort, folder: Path) -> None:
     simulated = source.about.simulated if isinstance(source, Cohort) else source.manifest.about.simulated
-    files = _cohort_files(source) if isinstance(source, Cohort) else _run_files(source)
+    files: dict[str, str | bytes] = {}
+    files |= _cohort_files(source) if isinstance(source, Cohort) else _run_files(source) | panel_files(source)
     if simulated:
         files["SIMULATED.txt"] = SIMULATED + "\n"
     folder.mkdir(parents=True, exist_ok=True)

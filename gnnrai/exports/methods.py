@@ -75,7 +75,10 @@ def _samples(run: Run, methods: Methods) -> Iterator[str]:
     samples = "simulated samples" if run.manifest.about.simulated else "samples"
     if group:
         samples += f" from {counted(run.samples[group].nunique(), 'donor')}"
-    layers = ", ".join(f"{len(names):,} {layer}" for layer, names in run.features(ALL).items())
+    sizes = {layer: len(names) for layer, names in run.features(ALL).items()}
+    if run.method.is_locked:
+        sizes = {layer: treatment.chosen for layer, treatment in run.manifest.treatments.items()}
+    layers = ", ".join(f"{size:,} {layer}" for layer, size in sizes.items())
     yield (
         f"We analysed {len(run.samples):,} {samples} of the cohort {methods.source(spec.cohort)} "
         f"({run.task.counts(run.samples)}), with {layers} features."
@@ -103,6 +106,8 @@ def _samples(run: Run, methods: Methods) -> Iterator[str]:
 
 def _priors(run: Run, methods: Methods) -> Iterator[str]:
     spec = run.spec
+    if run.method.is_locked:
+        return
     if spec.gene_sets == NO_GENE_SETS:
         yield "No gene sets were used."
     else:

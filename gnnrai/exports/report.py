@@ -14,7 +14,7 @@ from gnnrai.analysis import findings, glossary, participants
 from gnnrai.analysis.caveats import caveats
 from gnnrai.analysis.run import Run
 from gnnrai.csv_text import is_sample_level
-from gnnrai.exports import references, tripod
+from gnnrai.exports import panel, references, tripod
 from gnnrai.exports.command import command
 from gnnrai.exports.images import PLOTLY_CONFIG
 from gnnrai.exports.methods import methods
@@ -95,10 +95,14 @@ def _sections(run: Run, figures: dict[str, "Drawing"]) -> Iterator[Section]:
     def taken(names: Sequence[str]) -> dict[str, "Drawing"]:
         return {name: figures.pop(name) for name in names if name in figures}
 
+    of_panel = taken(panel.FIGURES)
     of_genes = taken(_GENE_FIGURES)
     of_pairs = taken(_PAIR_FIGURES)
     yield Section(tripod.DATA, tables=_data_tables(run))
+    yield panel.panel_section(run, of_panel)
     yield Section(tripod.PERFORMANCE, tables=_performance_tables(run), figures=figures)
+    if run.method.is_locked:
+        return
     yield Section("Biomarkers", tables=_gene_tables(run), figures=of_genes)
     yield Section("Interactions", tables=_pair_tables(run), figures=of_pairs)
 

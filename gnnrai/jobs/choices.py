@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from gnnrai.data import selection
+from gnnrai.data import genes, selection
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.columns import find_columns
 from gnnrai.data.corrections import Corrections
@@ -131,7 +131,8 @@ def _is_at_hand(name: str | None) -> bool:
 
 def _usual_gene_sets(cohort: Cohort, design: Design, method: MainMethod) -> str:
     usual = method.usual_gene_sets(design)
-    return cohort.about.gene_sets or (usual if usual and _is_at_hand(usual) else NO_GENE_SETS)
+    has_genes = any(genes.share_known(values.columns) for values in cohort.layers.values())
+    return cohort.about.gene_sets or (usual if usual and has_genes and _is_at_hand(usual) else NO_GENE_SETS)
 
 
 def _usual_network(cohort: Cohort, method: MainMethod) -> str:

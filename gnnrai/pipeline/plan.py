@@ -23,7 +23,7 @@ from gnnrai.models.spec import RunSpec
 from gnnrai.models.table import RIDGE
 from gnnrai.names import ALL, LEARNED_NETWORKS, NO_GENE_SETS, SAMPLE_ID
 from gnnrai.pipeline import evidence
-from gnnrai.pipeline.features import measured_features, trainable_features
+from gnnrai.pipeline.features import measured_features, require_matching_network, trainable_features
 from gnnrai.pipeline.shifts import held_out_shifts
 from gnnrai.pipeline.treatments import treatments
 from gnnrai.sources import library
@@ -61,6 +61,8 @@ def write_plan(spec: RunSpec, folder: Path) -> None:
     features = trainable_features(features, cohort, samples, folds, notes)
 
     network = None if spec.network in LEARNED_NETWORKS else library.load(Network, spec.network)
+    if network:
+        require_matching_network(spec, cohort, network)
     graphs = spec.method.plan_graphs(spec, cohort, features, network, notes)
     manifest = Manifest(
         spec=spec,

@@ -20,6 +20,8 @@ from .networks import graph_figure as graph_figure
 from .networks import graph_page as graph_page
 from .networks import interaction_heat_map as interaction_heat_map
 from .networks import interactions as interactions
+from .panel import panel_selections as panel_selections
+from .panel import panel_sizes as panel_sizes
 from .samples import cohort_pca as cohort_pca
 from .samples import column_by_outcome as column_by_outcome
 from .samples import embedding as embedding

@@ -93,6 +93,8 @@ OF_RUNS: dict[str, Callable[[Run, View], Drawing]] = {
     "gene_values": lambda run, view: plots.gene_values(run, *_gene(run, view)),
     "gene_attributions": lambda run, view: plots.gene_attributions(run, *_gene(run, view), view.gene_set),
     "gene_neighbours": lambda run, view: plots.gene_neighbours(run, *_gene(run, view), view.gene_set),
+    "panel_sizes": lambda run, view: plots.panel_sizes(run, view.metric),
+    "panel_selections": lambda run, _: plots.panel_selections(run),
     "losses": lambda run, view: plots.losses(run, view.gene_set),
     "compare_runs": lambda run, view: plots.compare_runs([run, *view.others]),
 }
@@ -126,6 +128,8 @@ def usual(run: Run) -> dict[str, Drawing]:
         names.append("metric_by_layer")
     names += [*run.task.figures, "calibration", "experiments", "top_biomarkers", "gene_network"]
     names += ["interactions", "interaction_heat_map", "embedding"]
+    if run.method.is_locked:
+        names = ["panel_sizes", "panel_selections", "metric_by_model", "gains", *run.task.figures, "calibration"]
     figures = {}
     for name in names:
         with suppress(UserError):
