@@ -203,7 +203,7 @@ TOTAL = re.compile(
 LIMIT = re.compile(r"((max|plate)[ _]?)?(lod|[lu]?loq)( \(.*)?|missing data freq\.?", re.IGNORECASE)
 """Rows and columns that give an assay's range."""
 AUXILIARY = re.compile(
-    r"""(\b|_)([pq][\W_]?val(ues?)?|fdr|lod|loq|sd|se|cv|rt|m.?z|flags?|calls?)(\b|_)
+    r"""(\b|_)([pq][\W_]?val(ues?)?|fdr|lod|loq|flags?|calls?)(\b|_)
     | detection | stde?v | stderr | beads | peptides | precursors | psms | coverage | probabilit | quality""",
     re.IGNORECASE | re.VERBOSE,
 )

@@ -34,6 +34,7 @@ _FEATURE_TITLE = re.compile(
     r"s?[ _.]?(id|name|symbol)?",
     re.IGNORECASE,
 )
+_NUMBER = re.compile(r"-?\d+([.,]\d+)?")
 _WIDEST = 300
 _MOST_WHOLE_COLUMNS = 12
 _WIDEST_TO_READ_AHEAD = 40
@@ -114,6 +115,8 @@ def find_long_columns(opening: Opening, layout: Layout, known: KnownSamples, pic
     if not is_declared and not _is_long(opening, candidates, sample_columns):
         return None
 
+    if not is_declared and any(_NUMBER.fullmatch(title) for title in header):
+        raise UserError(f"{opening.file_name} is in long form, and has no header. Give each column a title.")
     sample = _picked(opening, picks.sample_column) or next(iter(sample_columns), None)
     others = [column for column in candidates if not sample or column.place != sample.place]
     ids = _ids(opening, others, layout, picks, sample)
@@ -176,7 +179,7 @@ def _candidates(opening: Opening, layout: Layout) -> list[_Column]:
     columns = [_Column.of(opening, place) for place in places]
     is_narrow = len(opening.header) <= _WIDEST_TO_READ_AHEAD
     while is_narrow and len(opening.ahead) < _MOST_CHUNKS_AHEAD and _could_be_first_sample(columns):
-        if not any([opening.read_ahead() for _ in range(len(opening.ahead))]):
+        if not opening.read_ahead(len(opening.ahead)):
             break
         columns = [_Column.of(opening, place) for place in places]
     return columns

@@ -85,7 +85,8 @@ class _Pivot:
         names = chunk.frame([self.columns.sample, self.columns.key]).set_axis(["sample", "key"], axis=1)
         rows = names.join(self.rules.in_chunk(chunk))
         # Files that were joined end to end repeat their header.
-        is_header = rows["sample"] == self.opening.header[self.columns.sample]
+        header = self.opening.header
+        is_header = (rows["sample"] == header[self.columns.sample]) & (rows["key"] == header[self.columns.key])
         rows.loc[is_header, "dropped"] = "repeats of the header"
         rows.loc[names.isna().any(axis=1), "dropped"] = "having no gene or sample id"
         is_used = (rows["dropped"] == "").to_numpy()

@@ -170,19 +170,12 @@ def _holds_quantities(opening: Opening, grid: Grid, known: KnownSamples) -> bool
         return False
     if known.share(next(iter(grid.values()))) >= 0.5:
         return True
-    if any(AUXILIARY.search(title) or _QUANTITY.search(title) for title in grid):
-        # A word that all samples' names hold says nothing.
-        samples = next(iter(grid.values()))
-        if not any(AUXILIARY.search(sample) or _QUANTITY.search(sample) for sample in samples):
-            return len({_words(title) for title in grid}) > 1
+    quantities = {tuple(_QUANTITY.findall(title.casefold())) for title in grid} - {()}
+    if len(quantities) > 1 or 0 < sum(bool(AUXILIARY.search(title)) for title in grid) < len(grid):
+        return True
     profiles = [opening.profiles.loc[block.index] for block in grid.values()]
     are_uniform = all(unlike_the_rest(own).mean() < 0.2 for own in profiles)
     return are_uniform and bool(unlike_the_rest(pd.DataFrame([own.median() for own in profiles])).any())
-
-
-def _words(title: str) -> tuple[str, ...]:
-    """The words of a title that name a quantity."""
-    return tuple(match.group().casefold() for pattern in (AUXILIARY, _QUANTITY) for match in pattern.finditer(title))
 
 
 def _measurement(file_name: str, grid: Grid) -> str:

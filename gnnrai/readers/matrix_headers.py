@@ -81,7 +81,8 @@ def _indent(opening: Opening) -> int:
     """The column that holds the titles of the header's rows, where the columns before it describe the other side."""
     indent = next((place for place, title in enumerate(opening.header) if title), 0)
     is_filled = opening.is_word[0] | np.isfinite(opening.numbers[0])
-    return indent if is_filled[indent] and not is_filled[:indent].any() else 0
+    holds_values = np.isfinite(opening.numbers[:, indent]).any()
+    return indent if is_filled[indent] and not is_filled[:indent].any() and not holds_values else 0
 
 
 def _extra_rows(opening: Opening, is_numeric: np.ndarray, indent: int) -> int:
@@ -133,17 +134,18 @@ def _names(
         ids = picked[:1] or places_of(titles, layout.ids) or keys
         return assay_names(cells[ids], cells[keys[0]]), ids[0]
 
+    # A row of classes can hold a few gene symbols, such as WT1 and KRAS.
+    gene_rows = [row for row in cells if cells[row].nunique() > len(cells) / 2 and genes.mostly_known(cells[row])]
+
     def tells_apart(row: int) -> bool:
         return cells[row][cells[row] != ""].nunique() >= _NEARLY_ALL * len(cells)
 
-    def merit(row: int) -> tuple[bool, bool, bool]:
+    def merit(row: int) -> tuple[bool, bool, bool, bool]:
         names_samples = tells_apart(row) and known.share(cells[row]) >= 0.5
-        # A row of classes can hold a few gene symbols, such as WT1 and KRAS.
-        names_genes = cells[row].nunique() > len(cells) / 4 and genes.mostly_known(cells[row])
-        return names_samples, names_genes and tells_apart(row), tells_apart(row)
+        names_genes = tells_apart(row) and row in gene_rows
+        return names_samples, names_genes, tells_apart(row), not cells[row].str.isdecimal().all()
 
     best = picked[0] if picked else max(cells.columns, key=merit)
-    gene_rows = [row for row in cells if cells[row].nunique() > len(cells) / 2 and genes.mostly_known(cells[row])]
     if not picked and gene_rows and not any(merit(best)[:2]):
         best = gene_rows[0]
     unique_rows = [row for row in cells if cells[row].is_unique]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -36,12 +37,11 @@ class Opening:
         first_chunk = self.ahead[0]
         return Opening(replace(self.table, first_row=header), first_chunk.rows(rows, len(first_chunk.lines)))
 
-    def read_ahead(self) -> bool:
-        """Read one more chunk, and say whether there was one."""
-        chunk = next(self.table.chunks, None)
-        if chunk is not None:
-            self.ahead.append(chunk)
-        return chunk is not None
+    def read_ahead(self, most_chunks: int) -> bool:
+        """Read more chunks, and say whether there were any."""
+        chunks = list(islice(self.table.chunks, most_chunks))
+        self.ahead += chunks
+        return bool(chunks)
 
     def chunks(self) -> Iterator[Chunk]:
         """All of the table's rows. They can be read once."""
