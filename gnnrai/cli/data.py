@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from gnnrai.cli import layer_options
+from gnnrai.cli import layer_options, sheet_report
 from gnnrai.cli import outcome_options as options
 from gnnrai.cli.inspecting import inspect
 from gnnrai.cli.terminal import progress_bar
@@ -38,7 +38,8 @@ def _report(cohort: Cohort) -> None:
     sizes = (
         f"{name} has {len(values)} samples, {values.shape[1]:,} features" for name, values in cohort.layers.items()
     )
-    print(f"Imported {cohort.name}: {'; '.join(sizes)}. {summary.outcome(cohort)}", *cohort.about.notes, sep="\n- ")
+    notes = [*cohort.about.notes, *sheet_report.of_cohort(cohort)]
+    print(f"Imported {cohort.name}: {'; '.join(sizes)}. {summary.outcome(cohort)}", *notes, sep="\n- ")
 
 
 @commands.command("import")

@@ -8,7 +8,7 @@ import pandas as pd
 from typer import Option
 
 from gnnrai import atomic
-from gnnrai.cli import layer_options
+from gnnrai.cli import layer_options, sheet_report
 from gnnrai.csv_text import to_csv
 from gnnrai.data import genes
 from gnnrai.data.layer_kinds import LAYER_KINDS
@@ -52,6 +52,7 @@ def inspect(
     elif kind == "samples":
         sheet = read_sheet(file)
         table = sheet.typed(sheet.cells.columns[:1]).reset_index(drop=True)
+        notes = ["", sheet_report.of_sheet(table)]
     elif kind == "gene-sets":
         table = read_gene_sets(file, species).table()
     else:
