@@ -6,7 +6,7 @@ from gnnrai import plots
 from gnnrai.analysis import findings, glossary
 from gnnrai.analysis.run import Run
 from gnnrai.names import ALL
-from gnnrai.ui import comparison_panels, downloads, results, widgets
+from gnnrai.ui import added_value_panel, comparison_panels, downloads, results, validation_panels, widgets
 from gnnrai.ui.fields import Form
 
 run, gene_set = results.begin("Performance")
@@ -26,6 +26,7 @@ st.write(widgets.plain(f"{run.title(gene_set)}. {findings.verdict(run, gene_set,
 
 def held_out_samples() -> None:
     """The task's own figures, two in a row."""
+    validation_panels.sites_side_by_side(run, gene_set)
     for place, name in enumerate(run.task.figures):
         if place % 2 == 0:
             columns = st.columns(2)
@@ -77,6 +78,8 @@ widgets.tabs(
     "performance tab",
     {
         "Held-out samples": held_out_samples,
+        "Added value": lambda: added_value_panel.show(run, gene_set),
+        validation_panels.TAB: lambda: validation_panels.of_run(run, gene_set),
         "Biodomains and layers": biodomains_and_layers,
         "Calibration": calibration,
         "Other methods": lambda: comparison_panels.peers(run, metric),

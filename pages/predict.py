@@ -1,35 +1,30 @@
-"""Predict: apply the chosen run to other cohorts, validate it there, and explain each sample's score."""
+"""Predict: apply a run to other cohorts, validate it there, and say what each sample's score means."""
 
 import streamlit as st
 
-from gnnrai.data.cohort import Cohort
-from gnnrai.names import ALL
 from gnnrai.sources import library
-from gnnrai.ui import navigation, predict_panels, results
+from gnnrai.ui import actions, predict_panels, predict_start, recode_fields
 from gnnrai.ui.fields import Form
 from gnnrai.ui.widgets import plain
 
-run, gene_set = results.begin("Predict")
-if ALL not in run.gene_sets():
-    st.stop()
-form = Form("predict", run.spec.cohort)
-
-st.write(plain(f"Apply the run '{run.name}' to other samples, with or without outcomes. Genes are matched by name."))
-names = form.several("Cohorts to predict", library.available(Cohort), placeholder="Choose one or more")
-with st.container(horizontal=True):
-    navigation.link("Data", "Import new samples")
-    navigation.link("Train", "Upload a checkpoint")
+form = Form("predict")
+run, gene_set, names = predict_start.begin(form)
 keep = predict_panels.keep_rules(form.part("samples of", names[0]), names[0]) if len(names) == 1 else {}
 explanation = "Each gene is centred and scaled within the new cohort. Scores are then only ranks, from 0 to 1."
-rescale = form.toggle("These samples come from another platform: rescale them", help=explanation)
+rescale = form.part(*names).toggle("These samples come from another platform: rescale them", help=explanation)
 if not names:
     st.stop()
 
-predictions = {name: predict_panels.apply("predict", run, name, keep, rescale) for name in names}
-for name, prediction in predictions.items():
-    st.caption(plain(" ".join([f"{name}.", *prediction.notes])))
-predict_panels.validation(form, run, list(predictions.values()))
+form = form.part(actions.identity(run))
+requests = {}
+for name in names:
+    cohort = recode_fields.ask(form.part("recode", name), run, library.load_cohort(name))
+    if cohort is None:
+        st.stop()
+    requests[name] = predict_panels.Request(run, cohort, keep, rescale)
+    predict_panels.notes(requests[name])
+predict_panels.validation(form, list(requests.values()))
 
-st.header(plain(f"Each sample: {run.title(gene_set)}"), anchor=False)
+st.header(plain(f"Each sample: {run.title(gene_set)}" if run.separate_sets else "Each sample"), anchor=False)
 shown = form.select("Samples of", names) if len(names) > 1 else names[0]
-predict_panels.samples(run, predictions[shown], gene_set, keep)
+predict_panels.samples(form, requests[shown], gene_set)

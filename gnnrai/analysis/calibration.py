@@ -25,13 +25,14 @@ def calibration(run: Run, gene_set: str = ALL, layer: str = ALL) -> pd.DataFrame
         outcomes = task.outcome(run.samples.loc[rows[SAMPLE_ID]]).one_by_one()
         by_target = task.scores(rows)[:, -len(targets) :].T
         for target, outcome, scores in zip(targets, outcomes, by_target, strict=True):
-            for members in _groups(scores):
+            for members in score_groups(scores):
                 table.append((model, target, *task.calibration_point(scores, outcome, members), members.sum()))
     result = pd.DataFrame(table, columns=["model", "class", *CalibrationPoint._fields, "samples"])
     return result if len(targets) > 1 else result.drop(columns="class")
 
 
-def _groups(scores: np.ndarray) -> list[np.ndarray]:
+def score_groups(scores: np.ndarray) -> list[np.ndarray]:
+    """Up to five groups of similar score, each marking its members."""
     count = max(1, min(_GROUPS, len(scores) // _LEAST_PER_GROUP))
     numbers = (scipy.stats.rankdata(scores, "min") - 1) * count // len(scores)
     return [numbers == number for number in np.unique(numbers)]

@@ -4,17 +4,21 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from gnnrai.analysis.external import Validation
+from gnnrai.analysis.kept_validations import keep_validation
 from gnnrai.analysis.run import Run
 from gnnrai.analysis.validation import Prediction
 from gnnrai.data import selection
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.design import Design
+from gnnrai.data.recoding import Recoding, recoded
+from gnnrai.data.tasks.readings import Prevalence
 from gnnrai.errors import UserError, some
 from gnnrai.names import ALL
 from gnnrai.sources import frames, library
 
 
-def _cohort(run: Run, data: str | Cohort | frames.InMemory) -> Cohort:
+def cohort_for(run: Run, data: str | Cohort | frames.InMemory) -> Cohort:
     """Data in memory are not stored. Their sample columns are those that the run has."""
     if isinstance(data, str):
         return library.load_cohort(data)
@@ -30,7 +34,13 @@ def _cohort(run: Run, data: str | Cohort | frames.InMemory) -> Cohort:
 
 
 def apply(
-    run: Run, cohort: str | Cohort | frames.InMemory, keep: selection.Rules | None = None, *, rescale: bool = False
+    run: Run,
+    cohort: str | Cohort | frames.InMemory,
+    keep: selection.Rules | None = None,
+    *,
+    rescale: bool = False,
+    recode: Recoding | None = None,
+    as_is: Sequence[str] = (),
 ) -> Prediction:
     """Apply a run's models to a cohort, and see how well they carry over.
 
@@ -39,6 +49,8 @@ def apply(
         cohort: A cohort or a stored one's name, or data in memory as `train` takes them.
         keep: The values that the samples must have, by sample column. By default, all samples are scored.
         rescale: For samples from another platform. Scores then become ranks.
+        recode: By sample column, the run's name for each value, or two units: {"age": {"days": "years"}}.
+        as_is: Sample columns to take as they are. A category that the run never saw then counts as typical.
 
     Returns:
         The prediction, with its `table()` of scores, its `coverage` of the run's genes, and its `validation()`.
@@ -48,11 +60,18 @@ def apply(
     """
     from gnnrai.pipeline import predict
 
-    return predict.predict(run, _cohort(run, cohort), keep, rescale)
+    return predict.predict(run, recoded(cohort_for(run, cohort), recode, as_is), keep, rescale)
 
 
 def predict(
-    run: Run, cohort: str | Cohort | frames.InMemory, keep: selection.Rules | None = None, *, rescale: bool = False
+    run: Run,
+    cohort: str | Cohort | frames.InMemory,
+    keep: selection.Rules | None = None,
+    *,
+    rescale: bool = False,
+    recode: Recoding | None = None,
+    as_is: Sequence[str] = (),
+    prevalence: Prevalence = None,
 ) -> pd.DataFrame:
     """Score a cohort's samples, each by the models that never trained on it or on its donor.
 
@@ -61,14 +80,48 @@ def predict(
         cohort: A cohort or a stored one's name, or data in memory as `train` takes them.
         keep: The values that the samples must have, by sample column. By default, all samples are scored.
         rescale: For samples from another platform. Scores then become ranks.
+        recode: By sample column, the run's name for each value, or two units: {"age": {"days": "years"}}.
+        as_is: Sample columns to take as they are. A category that the run never saw then counts as typical.
+        prevalence: For classes, the share of cases among those tested, or each class's by name. By default, the run's.
 
     Returns:
-        A row per sample, with its `sample_id` and `score`.
+        A row per sample, with its `sample_id` and `score`, and what that says: a probability and a call, a risk group
+        and a chance of survival, or an interval.
 
     Example:
         >>> gnnrai.predict(run, "new-samples")
     """
-    return apply(run, cohort, keep, rescale=rescale).table()
+    return apply(run, cohort, keep, rescale=rescale, recode=recode, as_is=as_is).table(prevalence=prevalence)
+
+
+def validate(
+    run: Run,
+    cohort: str | Cohort | frames.InMemory,
+    keep: selection.Rules | None = None,
+    *,
+    rescale: bool = False,
+    recode: Recoding | None = None,
+    as_is: Sequence[str] = (),
+    clinical: Sequence[str] | None = None,
+) -> Validation:
+    """Validate a run in samples that it never met, and keep the result with the run and in its report.
+
+    Args:
+        run: A finished run.
+        cohort: A cohort with the run's outcome or a stored one's name, or data in memory as `train` takes them.
+        keep: The values that the samples must have, by sample column. By default, all samples are scored.
+        rescale: For samples from another platform. Scores then become ranks.
+        recode: By sample column, the run's name for each value, or two units: {"age": {"days": "years"}}.
+        as_is: Sample columns to take as they are. A category that the run never saw then counts as typical.
+        clinical: The cohort's columns for the clinical baseline. By default, those that it or the run declares.
+
+    Returns:
+        The validation, with its `summary()` and `tables()`. It replaces one of the same cohort and `keep`.
+
+    Example:
+        >>> gnnrai.validate(run, "demo-alzheimers", {"site": ["west"]}).summary()
+    """
+    return keep_validation(run, apply(run, cohort, keep, rescale=rescale, recode=recode, as_is=as_is), clinical)
 
 
 def explain(
@@ -78,6 +131,8 @@ def explain(
     keep: selection.Rules | None = None,
     *,
     rescale: bool = False,
+    recode: Recoding | None = None,
+    as_is: Sequence[str] = (),
     gene_set: str = ALL,
 ) -> pd.DataFrame:
     """How far each gene moves each of these samples' predictions from the typical training sample's.
@@ -88,6 +143,8 @@ def explain(
         samples: The ids of the samples to explain.
         keep: The values that the cohort's samples must have, by sample column.
         rescale: For samples from another platform.
+        recode: By sample column, the run's name for each value, or two units: {"age": {"days": "years"}}.
+        as_is: Sample columns to take as they are. A category that the run never saw then counts as typical.
         gene_set: A biodomain's name, or "all" for the model over all of them.
 
     Returns:
@@ -98,4 +155,4 @@ def explain(
     """
     from gnnrai.pipeline import predict
 
-    return predict.explain(run, _cohort(run, cohort), samples, keep, rescale, gene_set)
+    return predict.explain(run, recoded(cohort_for(run, cohort), recode, as_is), samples, keep, rescale, gene_set)

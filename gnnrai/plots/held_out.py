@@ -1,11 +1,15 @@
 """Figures of held-out predictions beside the truth."""
 
+from collections.abc import Mapping
+from itertools import cycle
+
 import numpy as np
 import pandas as pd
 
 from gnnrai.analysis import findings
 from gnnrai.analysis.calibration import calibration as calibration_table
 from gnnrai.analysis.run import Run
+from gnnrai.data.tasks.task import Task
 from gnnrai.errors import UserError
 from gnnrai.late_imports import IMPORTING
 from gnnrai.models.table import MODEL_TITLES, RIDGE
@@ -32,7 +36,6 @@ def _add_diagonal(figure: Drawing, low: float, high: float) -> Drawing:
 
 def calibration(run: Run, gene_set: str = ALL, layer: str = ALL) -> Drawing:
     """The run's own model beside ridge or, with more than two classes, its own model for each class."""
-    words = run.task.words
     rows = calibration_table(run, gene_set, layer)
     if run.marked_classes:
         rows = rows[rows["model"] == run.spec.model]
@@ -40,11 +43,16 @@ def calibration(run: Run, gene_set: str = ALL, layer: str = ALL) -> Drawing:
     else:
         rows = rows[rows["model"].isin([run.spec.model, RIDGE])]
         curves = {MODEL_TITLES[model]: rows[rows["model"] == model] for model in (run.spec.model, RIDGE)}
-    x, y = words.calibration_axes
-    simulated = run.manifest.about.simulated
-    figure = theme.new_figure(
-        "Calibration", simulated, rows, words.calibration_caption, x, f"{y}, with 95% interval", _HEIGHT
-    )
+    caption = run.task.words.calibration_caption
+    return calibration_curves(run.task, rows, curves, "Calibration", caption, run.manifest.about.simulated)
+
+
+def calibration_curves(
+    task: Task, rows: pd.DataFrame, curves: Mapping[str, pd.DataFrame], title: str, caption: str, simulated: bool
+) -> Drawing:
+    """`curves` are the named parts of the `rows`."""
+    x, y = task.words.calibration_axes
+    figure = theme.new_figure(title, simulated, rows, caption, x, f"{y}, with 95% interval", _HEIGHT)
     for index, (name, points) in enumerate(curves.items()):
         is_ridge = name == MODEL_TITLES[RIDGE]
         figure.add_scatter(
@@ -55,7 +63,7 @@ def calibration(run: Run, gene_set: str = ALL, layer: str = ALL) -> Drawing:
             line={"color": theme.GREY if is_ridge else theme.colour(index), "dash": "dash" if is_ridge else "solid"},
         )
     shown = rows[["predicted", "ci_low", "ci_high"]].to_numpy(float)
-    low, high = run.task.calibration_range or (np.nanmin(shown), np.nanmax(shown))
+    low, high = task.calibration_range or (np.nanmin(shown), np.nanmax(shown))
     return theme.legend_below(_add_diagonal(figure, low, high))
 
 
@@ -69,32 +77,50 @@ def _grouped_scores(run: Run, gene_set: str, layer: str, model: str) -> tuple[np
 
 def roc(run: Run, gene_set: str = ALL, layer: str = ALL) -> Drawing:
     """With more than two classes, a curve for each against the rest."""
+    _require(run, "roc", "ROC curve")
+    by_model = {model: _grouped_scores(run, gene_set, layer, model) for model in run.models(gene_set)}
+    title = f"ROC curve{run.task.words.when}"
+    figure = roc_curves(run.task, run.samples, by_model, title, run.manifest.about.simulated)
+    site = run.manifest.design.hold_out
+    if site:
+        return figure.described(
+            f"{figure.caption} These curves pool every {site}, whereas the AUC is taken within each."
+        )
+    return figure
+
+
+def roc_curves(
+    task: Task,
+    samples: pd.DataFrame,
+    by_model: Mapping[str, tuple[np.ndarray, np.ndarray]],
+    heading: str,
+    simulated: bool,
+) -> Drawing:
+    """`by_model` holds each model's true groups and its `Task.scores`."""
     with IMPORTING:
         from sklearn.metrics import roc_curve
 
-    _require(run, "roc", "ROC curve")
-    names = list(run.task.groups(run.samples).cat.categories)
-    targets = run.task.words.targets
+    names = list(task.groups(samples).cat.categories)
+    targets = task.words.targets
     curves = []
     styles = []
-    for model, dash in zip(run.models(gene_set), ("solid", "dash", "dot"), strict=False):
-        groups, scores = _grouped_scores(run, gene_set, layer, model)
+    for (model, (groups, scores)), dash in zip(by_model.items(), cycle(("solid", "dash", "dot", "dashdot"))):
         title = MODEL_TITLES[model]
-        for target, of_target in zip(targets, scores[:, -len(targets) :].T, strict=True):
-            is_case = groups == names.index(target)
+        for target, of_target in zip(targets, scores[groups >= 0, -len(targets) :].T, strict=True):
+            is_case = groups[groups >= 0] == names.index(target)
             if is_case.all() or not is_case.any():
                 continue
             false_positives, true_positives, _ = roc_curve(is_case, of_target)
             rates = {"false_positive_rate": false_positives, "true_positive_rate": true_positives}
             curves.append(pd.DataFrame({"model": model, "class": target, **rates}))
-            if run.marked_classes:
+            if len(targets) > 1:
                 styles.append((f"{title}: {theme.plain(target)}", theme.colour(names.index(target)), dash))
             else:
                 styles.append((title, BASELINE_COLOURS.get(title, theme.BLUE), dash))
     columns = ["model", "class", "false_positive_rate", "true_positive_rate"]
     figure = theme.new_figure(
-        f"ROC curve{run.task.words.when}",
-        run.manifest.about.simulated,
+        heading,
+        simulated,
         pd.concat(curves, ignore_index=True) if curves else pd.DataFrame(columns=columns),
         "Cases found against false alarms, at every cut-off. The nearer the top left, the better.",
         "False positive rate",
@@ -141,9 +167,15 @@ def predicted_observed(run: Run, gene_set: str = ALL, layer: str = ALL, named: b
         for name, metric in run.task.metrics.items()
         if name in figures
     )
+    figure = scatter(table, label, "Predicted against observed", run.manifest.about.simulated)
+    return figure.add_annotation(text=summary, showarrow=False, xref="paper", yref="paper", x=0.01, y=1, xanchor="left")
+
+
+def scatter(table: pd.DataFrame, label: str, title: str, simulated: bool) -> Drawing:
+    """Of `predicted` against `observed`. The points are named if the table's index has a name."""
     figure = theme.new_figure(
-        "Predicted against observed",
-        run.manifest.about.simulated,
+        title,
+        simulated,
         table,
         "Each point is a sample that the model never trained on. A perfect model would put all on the diagonal.",
         f"Observed {label}",
@@ -155,8 +187,7 @@ def predicted_observed(run: Run, gene_set: str = ALL, layer: str = ALL, named: b
         y=table["predicted"],
         mode="markers",
         marker={"color": theme.BLUE, "size": 7, "opacity": 0.7},
-        text=theme.all_plain(table.index) if named else None,
+        text=theme.all_plain(table.index) if table.index.name else None,
         name="",
     )
-    figure.add_annotation(text=summary, showarrow=False, xref="paper", yref="paper", x=0.01, y=1, xanchor="left")
     return _add_diagonal(figure, table.to_numpy().min(), table.to_numpy().max())

@@ -4,7 +4,8 @@ import pandas as pd
 
 from gnnrai.analysis.findings import number
 from gnnrai.analysis.run import Run
-from gnnrai.errors import some
+from gnnrai.analysis.validation import Prediction
+from gnnrai.errors import UserError, some
 from gnnrai.models.table import MODEL_TITLES, RIDGE
 from gnnrai.names import ALL, SAMPLE_ID
 from gnnrai.plots import theme
@@ -48,6 +49,23 @@ def validation_grid(run: Run, validation: pd.DataFrame, metric: str | None = Non
     )
     figure.update_xaxes(type="category", showgrid=False)
     return figure.update_yaxes(type="category", autorange="reversed", showgrid=False)
+
+
+def survival_curve(prediction: Prediction, sample: str, gene_set: str = ALL) -> Drawing:
+    """One sample's predicted survival, beside that of a patient with the run's median score."""
+    own = prediction.survival_curves(gene_set, [sample])
+    if own.empty:
+        raise UserError(f"The sample '{sample}' has no score, and so no survival curve.")
+    reading = prediction.readings[gene_set]
+    typical = reading.curves(pd.DataFrame({"score": [reading.cut_off]})).iloc[0]
+    caption = "The chance of no event, from how the run's held-out patients with such a score fared."
+    figure = theme.new_figure(
+        f"Predicted survival of {sample}", prediction.simulated, own, caption, "Months", "Chance of no event", 340
+    )
+    steps = {"x": own["months"], "mode": "lines", "line_shape": "hv", "hovertemplate": "%{x:.0f} months: %{y:.2f}"}
+    figure.add_scatter(y=own["survival"], name=theme.plain(sample), line_color=theme.ORANGE, **steps)
+    figure.add_scatter(y=typical, name="The run's median patient", line_color=theme.GREY, line_dash="dash", **steps)
+    return theme.legend_below(figure.update_yaxes(range=[0, 1.04]))
 
 
 def explanation(run: Run, attributions: pd.DataFrame, top: int = 15, simulated: bool = False) -> Drawing:

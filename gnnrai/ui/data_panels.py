@@ -18,6 +18,7 @@ from gnnrai.ui.uploads import Upload
 from gnnrai.ui.widgets import plain
 
 TAB_KEY = "data tab"
+IMPORT_TAB = "Your own files"
 COHORT_TAB = "Chosen cohort"
 _LONGEST_STUDY_NAME = 70
 
@@ -105,8 +106,7 @@ def summary(cohort: Cohort) -> None:
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
         if not cohort.samples.columns.empty:
             navigation.link("Train", "Train on this cohort")
-        if not cohort.design.label:
-            navigation.link("Predict", "Predict it")
+        navigation.link("Predict", "Predict it", samples=cohort.name)
         if not library.is_provided(cohort.name):
             _delete(cohort)
     cohort_panels.checks(Form("cohort", cohort.name), cohort)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -65,7 +66,7 @@ class ClinicalModel:
         self._require_enough(len(self.terms.labels) + 1)
         if not self.terms.labels:
             raise UserError(f"These samples do not differ in {some(self.columns)}. Choose other clinical columns.")
-        self.outcome = self.task.outcome(self.patients)
+        self.outcome: Any = self.task.outcome(self.patients)
         self.score = ((scores - scores.mean()) / (scores.std() or 1)).to_numpy(float)
         self.with_score = np.column_stack([self.score, self.terms.values])
 

@@ -44,6 +44,8 @@ def of_run(
     of_class: str | None = None,
 ) -> AddedValue:
     """By default, for the run's own outcome beside its declared clinical columns, and for its first class of many."""
+    if run.manifest.not_held_out:
+        raise UserError(f"{run.manifest.not_held_out} So its added value can only be judged in another cohort.")
     trained = run.manifest.design
     targets = run.task.words.targets
     if of_class is not None and not run.marked_classes:

@@ -61,13 +61,20 @@ class Reading(ABC):
             raise UserError("Only a run that tells classes apart takes a prevalence.")
         return {}
 
+    def curves(self, predictions: pd.DataFrame, months: np.ndarray | None = None) -> pd.DataFrame:
+        """[row, month]: the chance of no event by then. By default, at each step within the run's follow-up."""
+        raise UserError("Only a run on survival times gives survival curves.")
+
     def percentiles(self, predictions: pd.DataFrame) -> np.ndarray:
         return scipy.stats.percentileofscore(self.held_out["score"], predictions["score"], "mean", "propagate")
 
     def from_ranks(self, ranks: pd.DataFrame) -> pd.DataFrame:
         """Ranks from 0 to 1, as the held-out scores of the same ranks."""
-        centred = ranks[self.held_out.columns] - 0.5 / len(ranks)
-        return centred.apply(lambda column: np.quantile(self.held_out[column.name], column.clip(0, 1)))
+        return ranks.apply(lambda column: np.quantile(self.held_out[column.name], column))
+
+    def _sides(self, predictions: pd.DataFrame, below: str, above: str) -> pd.Series:
+        scores = predictions["score"]
+        return (scores > self.cut_off).map({False: below, True: above}).where(scores.notna())
 
     def _two_group_hits(self, predictions: pd.DataFrame, outcome: Any, names: list[str]) -> dict:
         is_positive = (predictions["score"] > self.cut_off).to_numpy()
@@ -124,9 +131,7 @@ class ClassReading(Reading):
         chances = self._probabilities(predictions, np.array([shares[name] for name in self.classes]))
         if self.cut_off is None:
             return pd.DataFrame(chances, predictions.index, [f"probability_{name}" for name in self.classes])
-        scores = predictions["score"]
-        calls = (scores > self.cut_off).map({False: self.classes[0], True: self.classes[1]})
-        columns = {"probability": chances[:, 0], "call": calls.where(scores.notna())}
+        columns = {"probability": chances[:, 0], "call": self._sides(predictions, *self.classes)}
         return pd.DataFrame(columns | {"percentile": self.percentiles(predictions)}, predictions.index)
 
     def meaning(self, prevalence: Prevalence = None) -> str:
@@ -179,22 +184,17 @@ class SurvivalReading(Reading):
         return self.slope * (predictions["score"].to_numpy(float) - self.cut_off)
 
     def curves(self, predictions: pd.DataFrame, months: np.ndarray | None = None) -> pd.DataFrame:
-        """[row, month]: the chance of no event by then. By default, at each step within the run's follow-up."""
         if months is None:
             months = np.unique([0, *self.hazard.times, self.outcome.times.max()])
         with np.errstate(over="ignore", invalid="ignore"):
             chances = np.exp(-np.outer(np.exp(self._log_hazards(predictions)), self.hazard.at(months)))
         return pd.DataFrame(chances, predictions.index, months)
 
-    def risk_groups(self, predictions: pd.DataFrame) -> pd.Series:
-        scores = predictions["score"]
-        return (scores > self.cut_off).map({False: "low", True: "high"}).where(scores.notna())
-
     def columns(self, predictions: pd.DataFrame, prevalence: Prevalence = None) -> pd.DataFrame:
         self.shares(prevalence)
         is_past_half = self.curves(predictions) <= 0.5
         columns = {
-            "risk_group": self.risk_groups(predictions),
+            "risk_group": self._sides(predictions, "low", "high"),
             "percentile": self.percentiles(predictions),
             "survival": 1 - self.expected(predictions, None)[:, 0],
             "median_months": is_past_half.idxmax(axis=1).where(is_past_half.any(axis=1)),

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from gnnrai.stats import regression, time_to_event
+from gnnrai.stats import metrics, regression, time_to_event
 from gnnrai.stats.regression import SLIGHT_PENALTY, Estimates
 
 if TYPE_CHECKING:
@@ -47,6 +47,11 @@ class Regression(ABC):
     def observed(self, outcome: Any) -> float:
         """What `predicted` should be on average."""
 
+    def observed_interval(self, outcome: Any) -> tuple[float, float]:
+        everyone = np.ones(len(outcome.groups), bool)
+        point = self.design.task.calibration_point(np.zeros(len(everyone)), outcome, everyone)
+        return point.ci_low, point.ci_high
+
 
 class LogisticRegression(Regression):
     title = "logistic model"
@@ -65,6 +70,10 @@ class LogisticRegression(Regression):
 
     def observed(self, outcome: Any) -> float:
         return outcome.groups.mean()
+
+    def observed_interval(self, outcome: Any) -> tuple[float, float]:
+        """At these samples' own prevalence."""
+        return metrics.proportion_interval(self.observed(outcome), len(outcome.groups))
 
 
 class CoxRegression(Regression):
