@@ -8,3 +8,5 @@ INFERRED = "inferred"
 LEARNED_NETWORKS = (CORRELATION, INFERRED)
 SAMPLE_ID = "sample_id"
 MAX_NAME = 80
+LINEAR = "linear"
+"""The graph-guided linear model. A network's logits hold its own too, as "linear/LAYER"."""
