@@ -62,7 +62,7 @@ def cohort_from(
         notes = []
         if isinstance(part, pd.DataFrame) and len(sheet.columns):
             notes.append(f"{title}: these are sample columns, not features: {some(sheet.columns)}.")
-        matrix = Matrix(title, values, "a table in memory", "rows", "", [], "", {}, notes)
+        matrix = Matrix(title, values, "a table in memory", "rows", notes=notes)
         layers[layer or guesses.layer_name(matrix)] = (LayerFile(Path(title), kind=(kinds or {}).get(layer)), matrix)
     if not layers:
         raise UserError("Give at least one layer.")

@@ -12,6 +12,7 @@ from gnnrai.data.cohort import About, Cohort
 from gnnrai.data.columns import set_aside
 from gnnrai.data.corrections import ColumnType, Corrections
 from gnnrai.data.design import Design
+from gnnrai.data.genes import Species
 from gnnrai.data.layer_kinds import kind_of_layer
 from gnnrai.data.priors import GeneSets, Network
 from gnnrai.data.tasks.choice import OutcomeChoice, TimeUnit
@@ -57,6 +58,7 @@ def import_cohort(
     missing_values: Mapping[str, Any] | None = None,
     as_is: Sequence[str] = (),
     log: Mapping[str, bool] | None = None,
+    species: Species | None = None,
     gene_sets: GeneSets | None = None,
     network: Network | None = None,
 ) -> Cohort:
@@ -87,6 +89,7 @@ def import_cohort(
         missing_values: By column, the values that mean "missing", such as {"age": [999]}.
         as_is: Columns whose values are all real, even those that look impossible or like a code.
         log: By layer, whether to take log2. By default its values tell that.
+        species: "human", "mouse" or "rat", for each layer that names none. By default its ids tell that.
         gene_sets: Gene sets to store too, as the cohort's default.
         network: The same for a network.
 
@@ -101,6 +104,7 @@ def import_cohort(
     files = {layer: file if isinstance(file, LayerFile) else LayerFile(file) for layer, file in omics.items()}
     for layer, takes_log in (log or {}).items():
         files[layer] = replace(files[layer], scale="unlogged" if takes_log else "logged")
+    files = {layer: replace(file, species=file.species or species) for layer, file in files.items()}
     choice = OutcomeChoice.from_options(label, value, time, event, time_unit, case, control, task, event_value)
     corrections = Corrections.from_options(column_types, missing_values, as_is)
     roles = Design.checked(
@@ -144,13 +148,14 @@ def assemble(
     tidy = {}
     kinds = {}
     unused_columns = {id_column}
-    for layer, (file, matrix) in zip(names, layers.values(), strict=True):
+    for layer, (given, matrix) in zip(names, layers.values(), strict=True):
+        file = given.completed(layer, matrix)
         is_also_sheet = Source.of(file.path) == sheet.source
         described = sample_columns(matrix.values, header, declared, is_also_sheet, roles.corrections.features)
         values = _measurements(layer, matrix, ids, described, ledger)
         if is_also_sheet:
             unused_columns.update(values.columns)
-        tidy[layer] = tidy_layer(layer, values, ledger, file.scale, file.ids, file.kind)
+        tidy[layer] = tidy_layer(layer, values, ledger, file.scale, file.ids, file.kind, file.zeros, file.species)
         if file.kind:
             kinds[layer] = kind_of_layer(layer, file.kind)
 

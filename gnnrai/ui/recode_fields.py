@@ -1,6 +1,6 @@
 """The fields that put a new cohort's sample columns in a run's terms. They appear only where there is a question."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import streamlit as st
 
@@ -21,11 +21,15 @@ _RIGHT = "It is right as it is"
 _FIELDS_PER_ROW = 4
 
 
-def ask(form: Form, run: Run, cohort: Cohort) -> Cohort | None:
-    """The cohort as the visitor has recoded it, or None while a question is open."""
+def ask(form: Form, run: Run, cohort: Cohort, columns: Sequence[str] | None = None) -> Cohort | None:
+    """The cohort as the visitor has recoded it, or None while a question is open.
+
+    The classes are always matched. `columns` are the others to match: by default, those that the run's models use.
+    """
+    names = used_columns(run) if columns is None else columns
     for turn in ("first", "second"):
         # An answer can bring up another question, as when a column has both a stray word and another unit.
-        mismatches = list(_mismatches(run, cohort))
+        mismatches = list(_mismatches(run, cohort, names))
         answers = [_answer(form.part(turn, mismatch.column), cohort, mismatch) for mismatch in mismatches]
         for mismatch, answer in zip(mismatches, answers, strict=True):
             if answer is None:
@@ -35,8 +39,8 @@ def ask(form: Form, run: Run, cohort: Cohort) -> Cohort | None:
     return cohort
 
 
-def _mismatches(run: Run, cohort: Cohort) -> Iterator[Mismatch]:
-    for name in used_columns(run):
+def _mismatches(run: Run, cohort: Cohort, names: Sequence[str]) -> Iterator[Mismatch]:
+    for name in names:
         try:
             matched_columns(run, cohort, cohort.samples, [], [name])
         except Mismatch as mismatch:
