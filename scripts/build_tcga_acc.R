@@ -11,6 +11,10 @@ files <- c(RNASeq2GeneNorm = "data_mrna_seq_v2_rsem.txt", gistict = "data_cna.tx
 for (experiment in names(files)) {
   values <- round(assay(miniACC[[experiment]]), 3)
   colnames(values) <- substr(colnames(values), 1, 15)
+  if (experiment == "RPPAArray") {
+    # The antibody TTF1 binds thyroid transcription factor 1, which is not the gene TTF1.
+    rownames(values)[rownames(values) == "TTF1"] <- "NKX2-1"
+  }
   save_table(data.frame(Hugo_Symbol = rownames(values), values, check.names = FALSE), files[[experiment]])
 }
 

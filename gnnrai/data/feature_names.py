@@ -5,11 +5,12 @@ is, is named "GENES|label", with spaces between the genes: "SRC|Src_pY416", or "
 """
 
 from collections.abc import Iterable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
-Names = pd.Series | pd.Index | Sequence[str]
+Names: TypeAlias = pd.Series | pd.Index | Sequence[str]
 _BEFORE_LABEL = "|"
 
 

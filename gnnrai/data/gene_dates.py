@@ -84,7 +84,7 @@ def _day_numbers(ids: Collection[str]) -> list[str]:
 
 def _symbols(months_and_numbers: list[tuple[int, int]]) -> list[str]:
     """Tables hold approved symbols, so an alias counts only where no gene was ever approved under such a name."""
-    found = set()
+    found: set[genes.Gene] = set()
     for month, number in months_and_numbers:
         _, beginnings = _MONTHS.get(month, ("", ()))
         found.update(filter(None, (genes.look_up(f"{beginning}{number}") for beginning in beginnings)))

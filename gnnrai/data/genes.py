@@ -163,9 +163,9 @@ def is_gene(name: str) -> bool:
 
 
 def names_a_gene(name: str) -> bool:
-    """By a current id or a previous symbol. Aliases do not count here, since many are plain words, as "na" is."""
-    gene = look_up(name, rodent_of(name) or "human")
-    return gene is not None and gene.kind not in ("alias", "entrez")
+    """As `is_gene`, but a previous symbol counts too, unless it could be a plain word, as NA and SEX could."""
+    gene = look_up(name)
+    return is_gene(name) or (gene is not None and gene.kind == "previous" and not name.isalpha())
 
 
 def to_symbols(ids: Iterable[str], entrez: bool = False, species: Species = "human") -> dict[str, str]:

@@ -6,12 +6,24 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, dropwhile, islice
 from pathlib import Path
+from typing import NamedTuple
 
 from gnnrai.data import genes
 from gnnrai.data.naming import prior_names
 from gnnrai.data.priors import GeneSets
 from gnnrai.errors import UserError, counted, some
-from gnnrai.readers.set_shapes import GENE_TITLE, Head, Row, Sets, Shape, by_column, by_row, find_shape, listed_genes
+from gnnrai.readers.set_shapes import (
+    GENE_TITLE,
+    Head,
+    Row,
+    Sets,
+    Shape,
+    WhichColumn,
+    by_column,
+    by_row,
+    find_shape,
+    listed_genes,
+)
 from gnnrai.readers.source import Source
 
 _OPENING_LINES = 60
@@ -21,20 +33,33 @@ _EMPTY_CELLS = frozenset({"NA", "N/A", "#N/A", "NaN", "nan", "NULL", "None"})
 """What R and pandas write below the end of a shorter set."""
 
 
+class _Reading(NamedTuple):
+    """The sets as the file spells their genes, and the file's shape in words."""
+
+    sets: Sets
+    description: str
+    set_columns: tuple[str, ...] = ()
+
+
 def read_gene_sets(
     place: str | Path | Source, species: genes.Species | None = None, set_column: str | None = None
 ) -> GeneSets:
     """Without a `species`, it is recognised. `set_column` is the column of a long table that names the sets."""
     source = Source.of(place)
-    if source.kind == "workbook":
-        sets, description = _workbook(source, set_column)
-    else:
-        sets, description = _table(source.name, source.stem, (line for _, line in source.lines()), set_column)
+    sets, description, _ = _read(source, set_column)
     if not sets:
         raise UserError(
             f"{source.name} holds no gene set. Give a set in each column or row, or a column of sets and one of genes."
         )
     return _mapped(source.stem, sets, species, f"Read as {description}")
+
+
+def set_columns(place: str | Path | Source) -> tuple[str, ...]:
+    """The columns of a long table that could name its sets. Other shapes have none."""
+    try:
+        return _read(Source.of(place), None).set_columns
+    except WhichColumn as question:
+        return question.titles
 
 
 def gene_list(name: str, text: str, species: genes.Species | None = None) -> GeneSets:
@@ -56,7 +81,13 @@ def beside(base: GeneSets, added: GeneSets) -> GeneSets:
     return replace(base, name=name, sets=base.sets | added.sets, defaults=defaults, notes=added.notes)
 
 
-def _workbook(source: Source, set_column: str | None) -> tuple[Sets, str]:
+def _read(source: Source, set_column: str | None) -> _Reading:
+    if source.kind == "workbook":
+        return _workbook(source, set_column)
+    return _table(source.name, source.stem, (line for _, line in source.lines()), set_column)
+
+
+def _workbook(source: Source, set_column: str | None) -> _Reading:
     """The sets of every worksheet that holds genes. A worksheet that is a single list names its set."""
     worksheets = source.worksheet_lines()
     titles = [source.choose_part(list(worksheets))] if source.part else list(worksheets)
@@ -66,15 +97,16 @@ def _workbook(source: Source, set_column: str | None) -> tuple[Sets, str]:
     for title in titles:
         name = title if len(titles) > 1 else source.stem
         readings[title] = _table(f"{source.path.name}/{title}", name, worksheets[title], set_column, in_workbook=True)
-    names = [name for own, _ in readings.values() for name in own]
+    names = [name for reading in readings.values() for name in reading.sets]
     sets = {}
-    for title, (own, _) in readings.items():
-        for name, members in own.items():
+    for title, reading in readings.items():
+        for name, members in reading.sets.items():
             sets[name if names.count(name) == 1 else f"{title}: {name}"] = members
-    description = "; ".join(dict.fromkeys(description for _, description in readings.values()))
+    description = "; ".join(dict.fromkeys(reading.description for reading in readings.values()))
     if len(worksheets) > 1:
         description += f", from the {'worksheets' if len(titles) > 1 else 'worksheet'} {some(titles)}"
-    return sets, description
+    columns = dict.fromkeys(column for reading in readings.values() for column in reading.set_columns)
+    return _Reading(sets, description, tuple(columns))
 
 
 def _holds_genes(lines: list[str]) -> bool:
@@ -84,8 +116,8 @@ def _holds_genes(lines: list[str]) -> bool:
 
 def _table(
     file_name: str, name: str, lines: Iterable[str], set_column: str | None, in_workbook: bool = False
-) -> tuple[Sets, str]:
-    """The sets of one table, and its shape in words. `name` is for a table that is a single list."""
+) -> _Reading:
+    """`name` is for a table that is a single list."""
     lines = (line for line in lines if line.strip() and not line.lower().startswith("sep="))
     opening = list(islice(lines, _OPENING_LINES))
     separator = "\t" if in_workbook else _separator(opening)
@@ -94,7 +126,8 @@ def _table(
     filled_counts = [_filled(row) for row in first_rows]
     is_one_line_of_genes = len(first_rows) == 1 and genes.is_gene(first_rows[0][0]) and ".gmt" not in file_name.lower()
     if max(filled_counts, default=0) <= 1 or is_one_line_of_genes:
-        return _single_list(name, [cell for row in chain(first_rows, rows) for cell in row if cell]), "a list"
+        cells = [cell for row in chain(first_rows, rows) for cell in row if cell]
+        return _Reading(_single_list(name, cells), "a list")
 
     # Titles above a table fill one cell.
     has_empty_corner = len(first_rows[0]) == 2 and not first_rows[0][0]
@@ -103,7 +136,8 @@ def _table(
     margin = min(next(place for place, cell in enumerate(row) if cell) for row in first_rows)
     head = Head(file_name, [row[margin:] for row in first_rows])
     shape = _shape(head, name, separator == "\t" and not in_workbook, set_column)
-    return shape.read(row[margin:] for row in chain(first_rows, rows)), shape.description
+    sets = shape.read(row[margin:] for row in chain(first_rows, rows))
+    return _Reading(sets, shape.description, shape.set_columns)
 
 
 def _shape(head: Head, name: str, is_tabbed_text: bool, set_column: str | None) -> Shape:

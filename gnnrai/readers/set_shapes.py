@@ -288,7 +288,7 @@ def _long(head: Head, gene_column: int, name: str, chosen: str | None) -> Shape:
             raise WhichColumn(head.file_name, list(titles))
 
     def read(all_rows: Iterable[Row]) -> Sets:
-        sets = defaultdict(list)
+        sets: Sets = defaultdict(list)
         set_name = name
         for row in islice(all_rows, has_header, None):
             if candidates:
@@ -316,7 +316,7 @@ def _is_merged(head: Head, column: int) -> bool:
 
 
 def _set_columns(head: Head, gene_column: int, others: list[int], has_header: bool) -> list[int]:
-    """The columns that could name the sets. Of those that group the rows alike, the one with the longest text counts."""
+    """The columns that could name the sets. Of those that group the rows alike, the one with the most text counts."""
     gene_cells = head.body(gene_column)
     lists_genes = sum(len(listed_genes(cell)) > 1 for cell in gene_cells[:_SAMPLED_ROWS])
     has_a_set_per_row = lists_genes > min(len(gene_cells), _SAMPLED_ROWS) / 2

@@ -9,62 +9,59 @@ import traceback
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from pathlib import Path
 
 import pandas as pd
 
 from gnnrai.data.cohort import About, Cohort
 from gnnrai.data.columns import as_text, is_number
 from gnnrai.data.design import Design
+from gnnrai.data.layer_kinds import LAYER_KINDS
 from gnnrai.data.tasks.survival import at_horizon
 from gnnrai.data.tasks.survival_columns import read_survival
 from gnnrai.errors import UserError, some
 from gnnrai.names import SAMPLE_ID
 from gnnrai.readers.matrix import read_matrix
+from gnnrai.readers.matrix_result import Matrix
+from gnnrai.readers.mutations import with_sequenced
 from gnnrai.readers.sheet import read_sheet
-from gnnrai.readers.source import Source
 from gnnrai.sources.layers import tidy_layer
 from gnnrai.sources.ledger import Ledger
+from gnnrai.sources.study_archive import DamagedArchive, members
+from gnnrai.sources.study_matrices import read_in_blocks
+from gnnrai.sources.study_profiles import LAYERS, MUTATION, PANELS, PATIENTS, SAMPLES, Contents, Profile, find_contents
 
 STUDY_ID = re.compile(r"[a-z0-9]+(_[a-z0-9]+)+")
-MAX_FILE_BYTES = 512 * 2**20
-MAX_ARCHIVE_BYTES = 64 * 2**30
-_MOST_EXPANSION = 100
-_MAX_MEMBERS = 100_000
-_MAX_HEADER_BYTES = 2**20
-_MAX_HEADERS_BYTES = 2**27
-_ROLES = {
-    "patients": r"(bcr_)?clinical(_data)?_patient",
-    "samples": r"(bcr_)?clinical(_data)?_sample",
-    "mrna": r"(mrna|rna_seq|expression).*",
-    "cnv": r"(linear_|log2_?)?cna",
-    "methylation": r"methylation.*",
-    "protein": r"rppa|protein_quantification",
-}
-_DERIVED = re.compile(r"z.?score|mirna|normal", re.IGNORECASE)
-
-
-class DamagedArchive(UserError):
-    pass
+PLATFORM_COLUMN = "METHYLATION_PLATFORM"
+_NO_PLATFORM = "not measured"
 
 
 def read_study(name: str, source: Path, horizon: float | None = None, about: About | None = None) -> Cohort:
-    """For each layer, the file with the most samples is used. No other file is unpacked."""
+    """Only the chosen files are read, and no matrix is unpacked whole."""
     ledger = Ledger()
     notes = ledger.notes
-    with _scratch_folder() as scratch:
-        try:
-            files = _unpack(source, scratch, notes)
-        except (tarfile.TarError, EOFError, zlib.error, gzip.BadGzipFile, RecursionError) as error:
-            raise DamagedArchive(f"{source.name} is not a study's .tar.gz archive, or it is cut off.") from error
-        if not {"patients", "samples"} < set(files):
+    with _scratch_folder() as scratch, _reading(source):
+        contents = find_contents(source)
+        notes += contents.notes
+        if not {PATIENTS, SAMPLES} <= set(contents.chosen) or not set(LAYERS) & set(contents.chosen):
             raise UserError(
-                f"{source.name} needs data_clinical_patient.txt, data_clinical_sample.txt, and a matrix of mRNA, copy "
-                f"number, methylation or protein. {' '.join(notes)}"
+                f"{source.name} needs data_clinical_patient.txt, data_clinical_sample.txt, and mRNA, copy number, "
+                f"methylation, protein or mutations. {' '.join(notes)}"
             )
-        sheet = _sheet(files.pop("patients"), files.pop("samples"), notes)
-        layers = {layer: _layer(layer, files[layer], sheet.index, ledger) for layer in _ROLES if layer in files}
+        tables, matrices = _read_files(source, contents, scratch, notes)
+        sheet = _sheet(tables[PATIENTS], tables[SAMPLES], notes)
+        panels = _panels(tables.get(PANELS))
+    layers = {}
+    for layer in LAYERS:
+        parts = {profile: matrices.pop(profile) for profile in contents.chosen.get(layer, ()) if profile in matrices}
+        values, platforms = _joined(parts, sheet.index, ledger)
+        if len(values):
+            if layer == MUTATION:
+                values = _within_panels(values, panels, notes)
+            if platforms.nunique() > 1:
+                sheet[PLATFORM_COLUMN] = platforms.reindex(sheet.index, fill_value=_NO_PLATFORM)
+            is_logged = any(profile.is_z_scores for profile in parts)
+            layers[layer] = tidy_layer(layer, values, ledger, "logged" if is_logged else None)
     layers = {layer: values for layer, values in layers.items() if len(values)}
     if not layers:
         raise UserError(f"No matrix in {source.name} holds a primary tumour's sample, such as {some(sheet.index, 2)}.")
@@ -74,10 +71,11 @@ def read_study(name: str, source: Path, horizon: float | None = None, about: Abo
     if not sheet["event"].sum():
         raise UserError(f"{source.name} records no death among its primary tumours, so survival cannot be learned.")
     covariates = ("AGE",) if "AGE" in sheet and is_number(sheet["AGE"]) else ()
-    roles = Design(group="PATIENT_ID", covariates=covariates, read_from=("OS_MONTHS", "OS_STATUS"))
+    batch = PLATFORM_COLUMN if PLATFORM_COLUMN in sheet else None
+    roles = Design(group="PATIENT_ID", batch=batch, covariates=covariates, read_from=("OS_MONTHS", "OS_STATUS"))
     sheet, design = at_horizon(sheet, roles, horizon)
     layers = {layer: values[values.index.isin(sheet.index)] for layer, values in layers.items()}
-    about = (about or About()).model_copy(update={"notes": tuple(notes)})
+    about = (about or About()).model_copy(update={"notes": tuple(notes), "scales": ledger.scales})
     return Cohort(name, layers, sheet, design, about, ledger.table())
 
 
@@ -96,6 +94,90 @@ def _scratch_folder() -> Iterator[Path]:
             raise
 
 
+@contextmanager
+def _reading(source: Path) -> Iterator[None]:
+    """Turns the errors of a damaged archive into a message."""
+    try:
+        yield
+    except (tarfile.TarError, EOFError, zlib.error, gzip.BadGzipFile, RecursionError) as error:
+        raise DamagedArchive(f"{source.name} is not a study's .tar.gz archive, or it is cut off.") from error
+
+
+def _read_files(
+    source: Path, contents: Contents, scratch: Path, notes: list[str]
+) -> tuple[dict[str, Path], dict[Profile, Matrix]]:
+    """Copies of the tables of patients, samples and panels, by role, and each layer's matrices."""
+    wanted = {profile.path: profile for own in contents.chosen.values() for profile in own}
+    tables = {}
+    matrices = {}
+    for path, content in members(source):
+        if path not in wanted:
+            continue
+        profile = wanted[path]
+        copy = scratch / profile.role / path.name
+        copy.parent.mkdir(exist_ok=True)
+        if profile.role in LAYERS and profile.role != MUTATION:
+            matrices[profile] = read_in_blocks(content, copy, LAYER_KINDS[profile.role].averages_repeats)
+            continue
+        with copy.open("wb") as file:
+            shutil.copyfileobj(content, file)
+        if profile.role != MUTATION:
+            tables[profile.role] = copy
+            continue
+        try:
+            matrix = read_matrix(copy)
+        except UserError as error:
+            notes.append(f"The mutations were left out. {error}")
+        else:
+            matrices[profile] = with_sequenced(matrix, contents.sequenced) if contents.sequenced else matrix
+    return tables, matrices
+
+
+def _joined(parts: dict[Profile, Matrix], samples: pd.Index, ledger: Ledger) -> tuple[pd.DataFrame, pd.Series]:
+    """These samples' values, each from the first file that has any, and the platform of that file."""
+    tables: dict[str, pd.DataFrame] = {}
+    for profile, matrix in parts.items():
+        values = matrix.values
+        is_new = values.index.isin(samples) & values.notna().any(axis=1).to_numpy()
+        for earlier in tables.values():
+            is_new &= ~values.index.isin(earlier.index)
+        if is_new.any():
+            tables[" and ".join(sorted(profile.platforms))] = values[is_new]
+            kind = ", which holds z-scores" if profile.is_z_scores else ""
+            ledger.notes += [f"{profile.role}: read from {profile.path.name}{kind}.", *matrix.notes]
+    if len(tables) < 2:
+        return next(iter(tables.values()), pd.DataFrame()), pd.Series(dtype=object)
+    sizes = " and ".join(f"{name} for {len(values):,} samples" for name, values in tables.items())
+    ledger.notes.append(
+        f"Methylation arrays were joined by gene: {sizes}. They differ in their probes, so the column "
+        f"{PLATFORM_COLUMN} is the cohort's batch."
+    )
+    platforms = pd.concat(pd.Series(name, values.index) for name, values in tables.items())
+    return pd.concat(tables.values()), platforms
+
+
+def _panels(path: Path | None) -> pd.Series:
+    """By sample, the panel of genes that was sequenced. It is empty if the study does not say."""
+    cells = read_sheet(path).cells.rename(columns=str.lower) if path else pd.DataFrame()
+    if not {"sample_id", "mutations"} <= set(cells):
+        return pd.Series(dtype=object)
+    return cells.drop_duplicates("sample_id").set_index("sample_id")["mutations"]
+
+
+def _within_panels(mutations: pd.DataFrame, panels: pd.Series, notes: list[str]) -> pd.DataFrame:
+    """A study seldom lists its panels' genes, so a gene counts as on a panel if any of its samples has it mutated."""
+    own_panels = panels.reindex(mutations.index).fillna("whole exome").to_numpy()
+    names = sorted(set(own_panels))
+    if len(names) < 2:
+        return mutations
+    notes.append(
+        f"mutation: the samples were sequenced on different panels ({some(names)}). A gene that is mutated in none of "
+        "a panel's samples may not be on it, and counts as missing there."
+    )
+    is_on_panel = mutations.groupby(own_panels).max().loc[own_panels].to_numpy() > 0
+    return mutations.where(is_on_panel)
+
+
 def _one_per_patient(sheet: pd.DataFrame, layers: dict[str, pd.DataFrame], notes: list[str]) -> pd.DataFrame:
     """Each patient's sample with the most layers."""
     layer_count = sum(pd.Series(sheet.index.isin(values.index), sheet.index) for values in layers.values())
@@ -106,70 +188,6 @@ def _one_per_patient(sheet: pd.DataFrame, layers: dict[str, pd.DataFrame], notes
     if extra:
         notes.append(f"{extra:,} further samples of the same patients were left out; each kept its best-measured one.")
     return kept
-
-
-class _Rationed:
-    """A stream that refuses to be read past its allowance. Tarfile would load a header of any size into memory."""
-
-    def __init__(self, stream: IO[bytes] | gzip.GzipFile, name: str) -> None:
-        self.stream = stream
-        self.name = name
-        self.allowance = _MAX_HEADER_BYTES
-
-    def read(self, size: int) -> bytes:
-        if self.stream.tell() > self.allowance:
-            raise DamagedArchive(f"{self.name} is not a study's .tar.gz archive: it holds more than its files.")
-        return self.stream.read(size)
-
-
-def _members(source: Path) -> Iterator[tuple[str, int, IO[bytes]]]:
-    """Each regular file's name, size and content. An archive is streamed, and its paths and links are never used."""
-    if source.is_dir():
-        for path in sorted(source.glob("data_*.txt")):
-            with path.open("rb") as file:
-                yield path.name, path.stat().st_size, file
-        return
-    with Source(source).binary() as stream:
-        limit = min(MAX_ARCHIVE_BYTES, MAX_FILE_BYTES + _MOST_EXPANSION * source.stat().st_size)
-        rationed: Any = _Rationed(stream, source.name)
-        with tarfile.open(fileobj=rationed, mode="r|") as archive:
-            file_bytes = 0
-            for count, member in enumerate(archive):
-                end = member.offset_data + member.size
-                file_bytes += member.size
-                header_bytes = end - file_bytes
-                if count > _MAX_MEMBERS or max(end, file_bytes) > limit or header_bytes > _MAX_HEADERS_BYTES:
-                    raise UserError(f"{source.name} unpacks to more than the limit of {limit / 2**30:.2g} GiB.")
-                rationed.allowance = end + _MAX_HEADER_BYTES
-                content = archive.extractfile(member) if member.isreg() else None
-                if content:
-                    yield PurePosixPath(member.name).name, member.size, content
-        while rationed.read(_MAX_HEADER_BYTES // 16):  # Gzip's checksum comes last.
-            pass
-
-
-def _role(file_name: str) -> str | None:
-    if _DERIVED.search(file_name) or not re.fullmatch(r"[\w.-]{1,100}", file_name):
-        return None
-    return next((role for role, stem in _ROLES.items() if re.fullmatch(rf"data_({stem})\.txt", file_name, re.I)), None)
-
-
-def _unpack(source: Path, folder: Path, notes: list[str]) -> dict[str, Path]:
-    best: dict[str, tuple[int, str]] = {}
-    for name, size, content in _members(source):
-        role = _role(name)
-        if role and size > MAX_FILE_BYTES:
-            notes.append(f"{name} is over the limit of {MAX_FILE_BYTES // 2**20} MiB, and was not read.")
-        elif role:
-            columns = content.readline(2**22).count(b"\t")
-            candidate = (columns, name)
-            best[role] = max(best.get(role, candidate), candidate)
-    wanted = {name for _, name in best.values()}
-    for name, size, content in _members(source):
-        if name in wanted and size <= MAX_FILE_BYTES:
-            with (folder / name).open("wb") as file:
-                shutil.copyfileobj(content, file)
-    return {role: folder / name for role, (_, name) in best.items()}
 
 
 def _clinical_table(path: Path, *needed: str) -> pd.DataFrame:
@@ -195,9 +213,3 @@ def _sheet(patients_file: Path, samples_file: Path, notes: list[str]) -> pd.Data
         notes.append(f"{(~primary).sum():,} samples that are not primary tumours were left out.")
     empty = [column for column in sheet if sheet[column][primary].isna().all() and not column.startswith("OS_")]
     return sheet[primary].drop(columns=empty)
-
-
-def _layer(layer: str, path: Path, samples: pd.Index, ledger: Ledger) -> pd.DataFrame:
-    matrix = read_matrix(path, samples)
-    ledger.notes += [f"{layer}: read from {path.name}.", *matrix.notes]
-    return tidy_layer(layer, matrix.values[matrix.values.index.isin(samples)], ledger)

@@ -160,6 +160,11 @@ def _best_of_each(
     best_first = places[np.lexsort((-abundance, gaps))]
     dropped = best_first[keys[best_first].duplicated()]
     merged = some(names[dropped].unique())
+    if np.isin(repeated, (0, 1)).all() and np.isin(values, (0, 1)).all():
+        # A gene is mutated if it is so under any of its names.
+        ledger.notes.append(f"{name}: a gene that has several names is 1 where any of them is: {merged}.")
+        ledger.record(name, "feature", given[dropped], "merged with its gene's other names", list(names[dropped]))
+        return pd.DataFrame(values.T).groupby(keys, sort=False).max().to_numpy().T, names[~keys.duplicated()]
     ledger.notes.append(f"{name}: of features that repeat, the most complete, then most abundant, was kept: {merged}.")
     ledger.record(name, "feature", given[dropped], "left out: a better row has this gene", list(names[dropped]))
     return np.delete(values, dropped, 1), names.delete(dropped)

@@ -1,16 +1,18 @@
 """Adding one's own gene sets and networks."""
 
 from dataclasses import dataclass
+from pathlib import Path
+from typing import cast, get_args
 
 import streamlit as st
 
-from gnnrai.data import genes
+from gnnrai.data.genes import Species
 from gnnrai.data.priors import GeneSets
-from gnnrai.errors import UserError, some
-from gnnrai.readers.gene_sets import beside, gene_list, read_gene_sets
+from gnnrai.errors import UserError
+from gnnrai.readers.gene_sets import beside, gene_list, read_gene_sets, set_columns
 from gnnrai.readers.network import read_network
 from gnnrai.sources import library
-from gnnrai.ui import actions, message_bar, uploads
+from gnnrai.ui import actions, message_bar, prior_panels, uploads, widgets
 from gnnrai.ui.fields import Form
 
 _USUAL_NAME = "My genes"
@@ -36,16 +38,13 @@ def show() -> None:
         _network(Form("network"))
 
 
-def _store_sets(sets: GeneSets, members: list[str]) -> _Saved:
+def _store_sets(sets: GeneSets) -> _Saved:
     name = library.store_beside(sets)
     text = f"Saved as '{name}'."
     if name != sets.name:
         text = f"Saved as '{name}', since other gene sets are called '{sets.name}'."
-    text += " Choose it under Gene sets on the Train page."
-    unknown = [gene for gene in dict.fromkeys(members) if not genes.is_gene(gene)]
-    if unknown:
-        text += f" Not known as human genes, and kept as typed: {some(unknown)}."
-    return _Saved(text, warning=bool(unknown))
+    _, *on_ids = sets.notes
+    return _Saved(" ".join([text, "Choose it under Gene sets on the Train page.", *on_ids]), warning=bool(on_ids))
 
 
 def _finish(form: Form, saved: _Saved) -> None:
@@ -53,17 +52,34 @@ def _finish(form: Form, saved: _Saved) -> None:
     message_bar.post(saved.text, warning=saved.warning)
 
 
+def _species(form: Form) -> Species | None:
+    chosen = form.optional("Species", get_args(Species), nothing="Recognise it")
+    return cast(Species | None, chosen)
+
+
 def _gene_sets(form: Form) -> None:
     st.markdown("**Gene sets**")
     file = uploads.one(form, "A GMT file, or a table of sets and genes")
+    sets = None
+    if file:
+        with widgets.errors_in_place():
+            sets = _read_sets(form.part(str(file.path)), file.path)
+            prior_panels.preview_gene_sets(sets)
 
     def save() -> _Saved:
-        if file is None:
+        if sets is None:
             raise UserError("Upload a file of gene sets first.")
-        sets = read_gene_sets(file.path)
-        return _store_sets(sets, list(sets.table()["gene"]))
+        return _store_sets(sets)
 
-    actions.button("Save the gene sets", "save gene sets", save, lambda saved: _finish(form, saved), disabled=not file)
+    actions.button("Save the gene sets", "save gene sets", save, lambda saved: _finish(form, saved), disabled=not sets)
+
+
+def _read_sets(form: Form, path: Path) -> GeneSets:
+    """Where several columns of a long table could name the sets, the visitor picks one."""
+    species = _species(form)
+    titles = uploads.remembered(form, "columns", path, lambda: set_columns(path))
+    column = form.optional("Sets are named by", titles, nothing="Work it out") if len(titles) > 1 else None
+    return uploads.remembered(form, "sets", (species, column), lambda: read_gene_sets(path, species, column))
 
 
 def _gene_list(form: Form) -> None:
@@ -71,26 +87,31 @@ def _gene_list(form: Form) -> None:
     typed = form.part("list")
     name = typed.text("Name of the biodomain", placeholder=_USUAL_NAME, max_chars=_LONGEST_NAME) or _USUAL_NAME
     text = typed.long_text("Genes", placeholder="APP, MAPT, APOE")
+    species = _species(typed)
     base = form.optional("Beside the sets of", library.available(GeneSets), nothing="Nothing: on its own")
 
     def save() -> _Saved:
-        own = gene_list(name, text)
-        sets = beside(library.load(GeneSets, base), own) if base else own
-        return _store_sets(sets, own.sets[name])
+        own = gene_list(name, text, species)
+        return _store_sets(beside(library.load(GeneSets, base), own) if base else own)
 
     actions.button("Save the biodomain", "save gene list", save, lambda saved: _finish(typed, saved))
 
 
 def _network(form: Form) -> None:
     st.markdown("**A network**")
-    file = uploads.one(form, "An edge list, or a SIF, STRING, SCENIC or GraphML file")
+    file = uploads.one(form, "An edge list or matrix, or a SIF, STRING, SCENIC or GraphML file")
     names = uploads.one(form, "For a STRING download, its protein.info file")
+    network = None
+    if file:
+        with widgets.errors_in_place():
+            inputs = (file.path, names.path if names else None, _species(form.part(str(file.path))))
+            network = uploads.remembered(form, "network", inputs, lambda: read_network(*inputs))
+            prior_panels.preview_network(network)
 
     def save() -> _Saved:
-        if file is None:
+        if network is None:
             raise UserError("Upload a network's file first.")
-        network = read_network(file.path, names.path if names else None)
         stored = f"Saved {len(network.edges):,} edges as '{library.store_beside(network)}'."
-        return _Saved(" ".join([stored, *network.notes, "Choose it under Network on the Train page."]))
+        return _Saved(f"{stored} Choose it under Network on the Train page.")
 
-    actions.button("Save the network", "save network", save, lambda saved: _finish(form, saved), disabled=not file)
+    actions.button("Save the network", "save network", save, lambda saved: _finish(form, saved), disabled=not network)

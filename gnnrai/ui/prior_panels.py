@@ -1,20 +1,22 @@
-"""The imported gene sets and networks, to view, rename and delete."""
+"""The imported gene sets and networks, to view, rename and delete, and previews of new ones."""
 
 from functools import partial
 
 import streamlit as st
 
+from gnnrai.data.feature_names import has_feature
 from gnnrai.data.priors import GeneSets, Network
-from gnnrai.errors import counted, some
+from gnnrai.errors import some
 from gnnrai.jobs import manage
 from gnnrai.jobs.manage import PriorKind
 from gnnrai.sources import library
-from gnnrai.ui import deleting, downloads, message_bar, renaming, widgets
+from gnnrai.ui import choice, deleting, downloads, message_bar, renaming, widgets
 from gnnrai.ui.widgets import plain
 
 _NOUNS: dict[PriorKind, str] = {GeneSets: "gene sets", Network: "network"}
 _MOST_EDGES = 500
 _MOST_GENES = 30
+_PREVIEW_ROWS = 6
 
 
 def show() -> None:
@@ -46,14 +48,42 @@ def _manage(kind: PriorKind, name: str, key: str) -> None:
             deleting.confirm(key, partial(manage.delete_prior, kind, name))
 
 
+def _set_rows(prior: GeneSets) -> list[dict[str, object]]:
+    return [{"Set": name, "Size": len(genes), "Genes": some(genes, _MOST_GENES)} for name, genes in prior.sets.items()]
+
+
 def _gene_sets(prior: GeneSets) -> None:
-    rows = [{"Set": name, "Size": len(genes), "Genes": some(genes, _MOST_GENES)} for name, genes in prior.sets.items()]
-    st.dataframe(rows, hide_index=True)
+    st.dataframe(_set_rows(prior), hide_index=True)
     downloads.csv(prior.table(), f"{prior.name} genes", False, "Download every set's genes as CSV")
 
 
 def _network(prior: Network) -> None:
     edges = prior.edges
-    genes = set(edges["source"].unique()) | set(edges["target"].unique())
-    st.write(f"{counted(len(edges), 'edge')} between {counted(len(genes), 'gene')}.")
+    st.write(prior.size())
     widgets.table(edges, f"{prior.name} edges", False, as_given=True, shown=edges.head(_MOST_EDGES), height=280)
+
+
+def preview_gene_sets(prior: GeneSets) -> None:
+    """How a file was read, before it is saved."""
+    st.caption(plain(" ".join(prior.notes)))
+    st.dataframe(_set_rows(prior)[:_PREVIEW_ROWS], hide_index=True)
+    _overlap(list({gene for genes in prior.sets.values() for gene in genes}))
+
+
+def preview_network(prior: Network) -> None:
+    """How a file was read, before it is saved."""
+    st.caption(plain(" ".join(prior.notes)))
+    st.dataframe(prior.edges.head(_PREVIEW_ROWS).rename(columns=str.capitalize), hide_index=True)
+    _overlap(prior.nodes())
+
+
+def _overlap(genes: list[str]) -> None:
+    cohort = choice.cohort()
+    if cohort is None:
+        return
+    features = [feature for values in cohort.layers.values() for feature in values.columns]
+    measured = has_feature(genes, features).sum()
+    if measured:
+        st.caption(plain(f"The cohort {cohort.name} measures {measured:,} of these {len(genes):,} genes."))
+    else:
+        st.warning(plain(f"The cohort {cohort.name} measures none of these genes, so they cannot be used with it."))

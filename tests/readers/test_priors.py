@@ -38,7 +38,7 @@ SHAPES = {
     "long with Entrez ids": long("x,y", "{set},{entrez}"),
     "long with descriptions": long(",a,b,c", "{n},{gene},protein {n},{set}"),
     "long with merged cells": "Group,Gene\nAmyloid,APP\n,MDK\n,APOE\nSynapse,SNAP25\n,SYT1",
-    "lists in cells": "ID,Description,GeneRatio,p,geneID\nG1,Amyloid,3/9,0.1,APP/MDK/APOE\nG2,Synapse,2/9,0.2,SNAP25/SYT1",
+    "lists in cells": "ID,Description,Ratio,p,geneID\nG1,Amyloid,3/9,0.1,APP/MDK/APOE\nG2,Synapse,2/9,0.2,SNAP25/SYT1",
     "lists between commas": 'Amyloid,"APP, MDK, APOE"\nSynapse,"SNAP25, SYT1"',
     "marks": "gene,Amyloid,Synapse\nAPP,1,0\nMDK,1,0\nAPOE,1,0\nSNAP25,0,1\nSYT1,0,1\nCLU,0,0",
 }

@@ -44,6 +44,7 @@ def test_mouse_genes_become_their_orthologues_and_never_a_human_alias():
         ("ENSMUSG00000059552.13 ENSMUSG00000036427", ["TP53", "GPI"], "mouse"),
         ("ENSRNOG00000010756 ENSRNOG00000017701", ["TP53", "ASIP"], "rat"),
         ("Tp53 Fh Actb", ["TP53", "FH", "ACTB"], "rat"),
+        ("Znf423 Znf462 Pcx Hist1h4a", ["ZNF423", "ZNF462", "PC", "H4C15 H4C5|H4c1"], "mouse"),
         ("Gapdh Actb", ["GAPDH", "ACTB"], "mouse or rat"),
         ("Ins1 Ins2 Trp53 Sept2 Mcpt1", ["INS|Ins1", "INS|Ins2", "TP53", "SEPTIN2", "Mcpt1"], "mouse"),
     ],
@@ -110,6 +111,11 @@ def test_only_the_same_gene_is_merged():
     assert "numbered" in notes
     assert list(named("glucose glucose lactate", "metabolite")[0]) == ["glucose", "glucose (2)", "lactate"]
     assert list(named("p53 LFS1")[0]) == ["p53", "LFS1"]
+
+
+def test_a_gene_is_mutated_if_it_is_under_any_name():
+    mutations = pd.DataFrame({"TP53": [1.0, 0, 0], "APP": [0.0, 0, 1], "ENSG00000141510": [0.0, 1, 0]})
+    assert one_column_per_gene("mutation", mutations, Ledger()).to_dict("list") == {"TP53": [1, 1, 0], "APP": [0, 0, 1]}
 
 
 def test_a_column_of_panels_does_not_name_the_features():

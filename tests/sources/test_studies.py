@@ -1,11 +1,14 @@
 import gzip
 import io
+import re
 import tarfile
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import gnnrai
-from gnnrai.sources import studies
+from gnnrai.sources import study_archive, study_matrices
 
 PATIENTS = [f"TCGA-00-Z{number:03}" for number in range(12)]
 SAMPLES = [f"{patient}-01" for patient in PATIENTS]
@@ -94,13 +97,9 @@ def test_limits_and_missing_files_are_named(tmp_path, monkeypatch):
     without = {name: text for name, text in FILES.items() if "patient" not in name}
     with pytest.raises(gnnrai.UserError, match="data_clinical_patient"):
         gnnrai.import_study("x", archive(tmp_path / "a.tar.gz", without))
-    monkeypatch.setattr(studies, "MAX_FILE_BYTES", 2000)
-    cohort = gnnrai.import_study("x", archive(tmp_path / "b.tar.gz", FILES | {"data_cna.txt": "x" * 3000}))
-    assert "cnv" not in cohort.layers
-    assert "data_cna.txt is over the limit" in cohort.about.notes[0]
-    monkeypatch.setattr(studies, "MAX_ARCHIVE_BYTES", 2000)
+    monkeypatch.setattr(study_archive, "MAX_ARCHIVE_BYTES", 2000)
     with pytest.raises(gnnrai.UserError, match="limit"):
-        gnnrai.import_study("y", tmp_path / "b.tar.gz")
+        gnnrai.import_study("y", archive(tmp_path / "b.tar.gz"))
 
 
 def test_the_built_in_cancer_is_whole():
@@ -111,6 +110,97 @@ def test_the_built_in_cancer_is_whole():
         "cnv": (90, 198),
         "protein": (46, 33),
     }
+    assert "NKX2-1" in cohort.layers["protein"]
+    assert "TTF1" not in cohort.layers["protein"]
+
+
+CLINICAL = {name: text for name, text in FILES.items() if "clinical" in name}
+
+
+def meta(file_name, kind, datatype, stable_id=""):
+    fields = {"genetic_alteration_type": kind, "datatype": datatype, "stable_id": stable_id, "data_filename": file_name}
+    return "\n".join(["cancer_study_identifier: study", *(f"{name}: {value}" for name, value in fields.items())])
+
+
+def test_meta_files_say_what_each_file_holds(tmp_path):
+    files = {
+        "people.tsv": FILES["data_clinical_patient.txt"],
+        "meta_people.txt": meta("people.tsv", "CLINICAL", "PATIENT_ATTRIBUTES"),
+        "data_clinical_sample.txt": FILES["data_clinical_sample.txt"],
+        "tables/illumina.txt": matrix(SAMPLES[:8], 3),
+        "meta_a.txt": meta("tables/illumina.txt", "MRNA_EXPRESSION", "CONTINUOUS", "mrna"),
+        "data_expression.txt": matrix(SAMPLES, -5),
+        "meta_b.txt": meta("data_expression.txt", "MRNA_EXPRESSION", "Z-SCORE"),
+        "data_mrna_small.txt": matrix(SAMPLES, 20),
+        "meta_c.txt": meta("data_mrna_small.txt", "MRNA_EXPRESSION", "CONTINUOUS", "mirna"),
+        "data_cna.txt": "ID\tchrom",
+        "meta_d.txt": meta("data_cna.txt", "COPY_NUMBER_ALTERATION", "SEG"),
+        "meta_e.txt": meta("../../etc/data_rppa.txt", "PROTEIN_LEVEL", "LOG2-VALUE"),
+        "normals/data_mrna_seq.txt": matrix(SAMPLES + EXTRA, 9),
+    }
+    for name, text in files.items():
+        (tmp_path / "study" / name).parent.mkdir(exist_ok=True)
+        (tmp_path / "study" / name).write_text(text)
+    for name, source in {"folder": tmp_path / "study", "packed": archive(tmp_path / "a.tar.gz", files)}.items():
+        cohort = gnnrai.import_study(name, source)
+        assert {name: values["TP53"].iloc[0] for name, values in cohort.layers.items()} == {"mrna": 3, "mirna": 20}
+        assert cohort.about.notes[:2] == (
+            "These files of the study were not read: data_cna.txt.",
+            "The meta files name files that the study lacks: data_rppa.txt.",
+        )
+
+
+def test_the_two_methylation_arrays_are_joined_and_declared_as_the_batch(tmp_path):
+    files = CLINICAL | {
+        "data_methylation_hm27.txt": table(["Hugo_Symbol", *SAMPLES[:8]], ["TP53", *[0.25] * 8], ["APP", *[0.5] * 8]),
+        "data_methylation_hm450.txt": table(["Hugo_Symbol", *SAMPLES[7:]], ["MDK", *[0.1] * 5], ["TP53", *[0.75] * 5]),
+    }
+    cohort = gnnrai.import_study("both", archive(tmp_path / "a.tar.gz", files))
+    assert cohort.layers["methylation"].loc[SAMPLES, "TP53"].tolist() == [0.25] * 7 + [0.75] * 5
+    assert cohort.samples[cohort.design.batch].tolist() == ["HM27"] * 7 + ["HM450"] * 5
+    merged = {name: text for name, text in FILES.items() if "merged" in name}
+    cohort = gnnrai.import_study("merged", archive(tmp_path / "b.tar.gz", files | merged))
+    assert (set(cohort.layers["methylation"]["TP53"]), cohort.design.batch) == ({0.5}, None)
+
+
+def test_large_files_are_read_in_blocks(tmp_path, monkeypatch):
+    rng = np.random.default_rng(0)
+    probes = pd.DataFrame(rng.uniform(size=(150, 12)).round(3), columns=SAMPLES).mask(rng.uniform(size=(150, 12)) < 0.2)
+    names = rng.choice(["TP53", "APP", "MDK", "APP;MDK"], 150)
+    ids = pd.DataFrame({"ENTITY_STABLE_ID": [f"cg{number}" for number in range(150)], "NAME": names})
+    levels = (probes * 10).set_axis(pd.Index([f"LOC{number}" for number in range(150)], name="Hugo_Symbol"))
+    files = CLINICAL | {
+        "data_methylation_hm450.txt": ids.join(probes).to_csv(sep="\t", index=False, na_rep="NA"),
+        "data_mrna_array.txt": levels.to_csv(sep="\t", na_rep="NA"),
+    }
+    monkeypatch.setattr(study_matrices, "BLOCK_BYTES", 2000)
+    layers = gnnrai.import_study("large", archive(tmp_path / "a.tar.gz", files)).layers
+    means = probes.groupby([name.split(";")[0] for name in names]).mean().T
+    np.testing.assert_allclose(layers["methylation"][means.columns], means, rtol=1e-5)
+    np.testing.assert_allclose(layers["mrna"], levels.T, rtol=1e-5)
+    files["data_mrna_array.txt"] = files["data_mrna_array.txt"].replace("LOC120\t", "LOC120\t1\t")
+    with pytest.raises(gnnrai.UserError, match=r"data_mrna_array\.txt, line") as refusal:
+        gnnrai.import_study("ragged", archive(tmp_path / "b.tar.gz", files))
+    line, offset = re.search(r"line (\d+).*Add (\d+)", str(refusal.value)).groups()
+    assert int(line) + int(offset) == 122
+
+
+def test_mutations_are_zero_only_where_they_were_looked_for(tmp_path):
+    mutations = [("TP53", 0), ("APP", 1), ("TP53", 4)]
+    files = FILES | {
+        "data_mutations.txt": table(
+            ["Hugo_Symbol", "Variant_Classification", "Tumor_Sample_Barcode"],
+            *([gene, "Missense_Mutation", SAMPLES[place]] for gene, place in mutations),
+        ),
+        "case_lists/cases_sequenced.txt": "cancer_study_identifier: study\nstable_id: study_sequenced\n"
+        + table(["case_list_ids:", *SAMPLES[:6]]),
+    }
+    layer = gnnrai.import_study("exomes", archive(tmp_path / "a.tar.gz", files)).layers["mutation"].sort_index()
+    assert layer.to_dict("list") == {"APP": [0, 1, 0, 0, 0, 0], "TP53": [1, 0, 0, 0, 1, 0]}
+    panels = zip(SAMPLES[:6], ["large"] * 3 + ["small"] * 3, strict=True)
+    files["data_gene_panel_matrix.txt"] = table(["SAMPLE_ID", "mutations"], *panels)
+    layer = gnnrai.import_study("panels", archive(tmp_path / "b.tar.gz", files)).layers["mutation"].sort_index()
+    np.testing.assert_array_equal(layer["APP"], [0, 1, 0, np.nan, np.nan, np.nan])
 
 
 @pytest.mark.parametrize("spoil", [lambda _: b"<html>Sign in</html>", lambda whole: whole[:-8] + bytes(8)])
