@@ -1,6 +1,8 @@
 from . import plots as plots
 from .analysis.annotation import enrichment as enrichment
 from .analysis.annotation import rank_across as rank_across
+from .analysis.kept_validations import remove_validation as remove_validation
+from .analysis.kept_validations import validations as validations
 from .analysis.listing import damaged as damaged
 from .analysis.listing import list_runs as list_runs
 from .analysis.listing import load_run as load_run
@@ -10,10 +12,12 @@ from .api.additions import compare as compare
 from .api.additions import experiment as experiment
 from .api.additions import permute as permute
 from .api.additions import resume as resume
+from .api.clinical import added_value as added_value
 from .api.panels import panel as panel
 from .api.predicting import apply as apply
 from .api.predicting import explain as explain
 from .api.predicting import predict as predict
+from .api.predicting import validate as validate
 from .api.training import train as train
 from .data.cohort import Cohort as Cohort
 from .data.design import Design as Design

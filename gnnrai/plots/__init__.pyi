@@ -1,7 +1,9 @@
+from .added_value import added_value_figures as added_value_figures
 from .biomarkers import direction_legend as direction_legend
 from .biomarkers import gene_attributions as gene_attributions
 from .biomarkers import gene_values as gene_values
 from .biomarkers import top_biomarkers as top_biomarkers
+from .external import validation_figures as validation_figures
 from .held_out import calibration as calibration
 from .held_out import confusion as confusion
 from .held_out import predicted_observed as predicted_observed
@@ -20,6 +22,7 @@ from .networks import graph_figure as graph_figure
 from .networks import graph_page as graph_page
 from .networks import interaction_heat_map as interaction_heat_map
 from .networks import interactions as interactions
+from .pairs import changed_pair as changed_pair
 from .panel import panel_selections as panel_selections
 from .panel import panel_sizes as panel_sizes
 from .samples import cohort_pca as cohort_pca
@@ -28,4 +31,5 @@ from .samples import embedding as embedding
 from .survival import kaplan_meier as kaplan_meier
 from .training import losses as losses
 from .validation import explanation as explanation
+from .validation import survival_curve as survival_curve
 from .validation import validation_grid as validation_grid

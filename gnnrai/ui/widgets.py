@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 import streamlit as st
 
-from gnnrai.analysis import glossary
+from gnnrai.analysis import glossary, kept_validations
 from gnnrai.analysis.findings import SIMULATED, number
 from gnnrai.analysis.run import Run
 from gnnrai.data import layer_kinds
@@ -210,7 +210,7 @@ def layer_title(layer: str, for_all: str = "All layers, integrated") -> str:
 def cached(draw: Callable[..., Any], run: Run, *arguments: Any) -> Any:
     """A figure or table of a run, kept until the run has more results."""
     state = (str(run.path), run.manifest.created, run.gene_sets(), run.permutations(), run.peers())
-    return remember(draw, state, run, *arguments)
+    return remember(draw, (state, run.has_gene_list, kept_validations.stamps(run)), run, *arguments)
 
 
 def remember(compute: Callable[..., Any], state: object, subject: object, *arguments: Any) -> Any:
