@@ -6,20 +6,16 @@ from gnnrai.store.layout import RunFolder
 
 
 def sentences(run: RunFolder) -> list[str]:
-    """One for each layer of which the models did not use every feature. An old run has no such counts."""
+    """One for each layer in which the models could not use every feature. An old run has no such counts."""
     return [
-        f"The models used {treatment.used:,} of the {treatment.measured:,} {layer} features: {_reasons(treatment)}."
+        f"Of {treatment.chosen:,} {layer} features, the models could use {treatment.used:,}: {_reasons(treatment)}."
         for layer, treatment in run.manifest.treatments.items()
-        if treatment.used < treatment.measured
+        if treatment.used < treatment.chosen
     ]
 
 
 def _reasons(treatment: Treatment) -> str:
-    counts = {
-        "in none of the gene sets": treatment.measured - treatment.chosen,
-        "too often missing": treatment.too_sparse,
-        "constant": treatment.constant,
-    }
+    counts = {"too often missing": treatment.too_sparse, "constant": treatment.constant}
     return ", ".join(f"{count:,} {'was' if count == 1 else 'were'} {why}" for why, count in counts.items() if count)
 
 
@@ -39,5 +35,9 @@ def method_sentences(run: RunFolder) -> list[str]:
             result.append(
                 f"In {counted(treatment.undetected, f'{layer} feature')} with more gaps than chance explains, a gap "
                 "was taken as undetected, and given the mean of a fitted normal distribution's missing lower tail."
+            )
+        if treatment.chosen < treatment.measured:
+            result.append(
+                f"The models were offered {treatment.chosen:,} of the {treatment.measured:,} {layer} features."
             )
     return [*result, *sentences(run)]
