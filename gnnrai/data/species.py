@@ -83,9 +83,9 @@ def _owners(plain_id: str) -> set[Species]:
     # Accessions and Entrez ids say nothing here, since they are mapped alike under every species.
     if kind in ("symbol", "ensembl") or (owners and kind == "previous"):
         owners.add("human")
-    if owners and key != plain_id and _is_written_as_rodent(plain_id):
+    if owners == {"human"} and key != plain_id and any(key in genes.table(species) for species in RODENTS):
         # UniProt gives rodent genes names that are only synonyms elsewhere, such as Znf423 for Zfp423.
-        owners.update(species for species in RODENTS if key in genes.table(species))
+        return set()
     return owners
 
 
