@@ -11,15 +11,17 @@ from gnnrai.data.corrections import Corrections
 from gnnrai.data.design import Design
 from gnnrai.data.tasks import TASKS
 from gnnrai.data.tasks.choice import OutcomeChoice
-from gnnrai.errors import UserError
+from gnnrai.errors import UserError, some
 from gnnrai.readers.sheet import Sheet
 from gnnrai.sources import guesses, likely_outcome
 from gnnrai.sources.roles import design_of, donors, name_columns
 from gnnrai.ui import column_fields, import_sheet, outcome_fields, uploads
 from gnnrai.ui.fields import Form
 from gnnrai.ui.import_files import Layers
+from gnnrai.ui.widgets import plain
 
 _NO_OUTCOME = "None: only to predict"
+_MOST_ROWS = 12
 
 
 class Declared(NamedTuple):
@@ -128,17 +130,13 @@ def _show_evidence(rows: list[adjustments.Evidence]) -> None:
         "A column that goes with the outcome can pass for a finding. Adjust for what comes before the outcome, such as "
         "age. Never adjust for what results from it, such as a symptom: that removes what you are looking for."
     )
-    table = pd.DataFrame(rows).rename(
-        columns={
-            "column": "Column",
-            "by_outcome": "By outcome",
-            "p_value": "p",
-            "is_proposed": "Proposed",
-            "verdict": "Why",
-        }
-    )
-    st.dataframe(
-        table[["Column", "Proposed", "p", "By outcome", "Why"]],
-        hide_index=True,
-        column_config={"p": st.column_config.NumberColumn(format="%.2g")},
-    )
+    shown = rows[:_MOST_ROWS]
+    table = {
+        "Column": [plain(row.column) for row in shown],
+        "p": [f"{row.p_value:.2g}" for row in shown],
+        "By outcome": [plain(row.by_outcome) for row in shown],
+        "Advice": [("**Proposed.** " if row.is_proposed else "") + plain(row.verdict) for row in shown],
+    }
+    st.table(table, border="horizontal")
+    if rows[_MOST_ROWS:]:
+        st.caption(plain(f"Also linked: {some((row.column for row in rows[_MOST_ROWS:]), 20)}."))

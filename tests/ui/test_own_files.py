@@ -36,7 +36,9 @@ def test_from_upload_to_ranked_biomarkers_and_a_new_sample(run, dashboard, serve
     dashboard.type("Name of the cohort", "mine")
     dashboard.click("Save the cohort")
     dashboard.click("Train on this cohort", "link")
-    assert gnnrai.load_cohort("mine").design.classes == ("control", "case")
+    design = gnnrai.load_cohort("mine").design
+    assert design.classes == ("control", "case")
+    assert "age" in design.adjust_for
     dashboard.pick("Gene sets", "my-sets")
     dashboard.pick("Biodomains", "Set 1")
     dashboard.click("Start training")
@@ -58,6 +60,7 @@ def test_from_upload_to_ranked_biomarkers_and_a_new_sample(run, dashboard, serve
     dashboard.click("Your own files", "tab")
     one = b"\n".join(b",".join(line.split(b",")[:2]) for line in files["proteins.csv"].splitlines())
     upload(dashboard, 0, "new proteins.csv", one.replace(b"SIM-person-0001", b"newcomer"))
+    upload(dashboard, 1, "new samples.csv", b"sample,age,sex\nnewcomer,70,F\n")
     dashboard.click("Save the cohort")
     dashboard.see("It has no outcome")
     dashboard.pick("Cohort", "mine")
