@@ -1,6 +1,7 @@
 """A network as a matrix: genes along both sides, and in each cell the weight of their edge, or 0 for none."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ import pyarrow.compute as pc
 from gnnrai.data import genes
 from gnnrai.errors import UserError
 from gnnrai.readers import limits
+from gnnrai.readers.layouts import TOTAL
 from gnnrai.readers.numbers import to_numbers
 from gnnrai.readers.table import Chunk, Table
 
@@ -18,23 +20,43 @@ _DENSE_SHARE = 0.9
 _FEWEST_DENSE_GENES = 10
 
 
-def is_adjacency(table: Table, head: pd.DataFrame) -> bool:
-    """`head` holds the first rows under the header. Its titles are the rows' names, or are genes above numbers."""
+class MatrixColumns(NamedTuple):
+    """`names` is the column that names the rows. Without one, the rows are in the order of the `values`."""
+
+    names: int | None
+    values: list[int]
+
+
+def find_matrix(table: Table, head: pd.DataFrame) -> MatrixColumns | None:
+    """In a matrix, the titles above numbers are genes, or are the rows' names. `head` holds the first rows."""
     titles = table.first_row
-    if head.empty or len(titles) < 3:
-        return False
-    _, is_word = _weights(table, pa.array(head.iloc[:, 1:].fillna("").to_numpy().ravel(), pa.string()))
-    if is_word.any():
-        return False
-    row_names = head.iloc[:, 0].dropna()
-    title_set = {_as_r_spells(title) for title in titles[1:]}
-    names_recur = sum(_as_r_spells(name) in title_set for name in row_names) > len(row_names) / 2
-    return (names_recur and row_names.is_unique and len(row_names) > 1) or genes.mostly_known(titles[1:])
+    if head.empty:
+        return None
+    _, is_word = _weights(table, pa.array(head.fillna("").to_numpy().ravel(), pa.string()))
+    is_text = is_word.reshape(head.shape).mean(0) > 0.5
+    title_keys = set(map(_key, titles))
+
+    def recurs(column: int) -> bool:
+        names = head[column].dropna()
+        return len(names) > 1 and names.is_unique and names.map(_key).isin(title_keys).mean() > 0.5
+
+    text_columns = np.flatnonzero(is_text).tolist()
+    recurring = [column for column in (*text_columns, 0) if recurs(column)]
+    names = next(iter([*recurring, *text_columns]), None)
+    values = [column for column, title in enumerate(titles) if title and not is_text[column] and column != names]
+    values = [column for column in values if not TOTAL.fullmatch(titles[column])]
+    if len(values) < 2:
+        return None
+    row_keys = set(head[names].dropna().map(_key)) if recurring else set()
+    shared = sum(_key(titles[column]) in row_keys for column in values)
+    if shared > len(row_keys) / 2 or genes.mostly_known(titles[column] for column in values):
+        return MatrixColumns(names, values)
+    return None
 
 
-def _as_r_spells(name: str) -> str:
+def _key(name: str) -> str:
     """R turns the hyphens in a header into dots."""
-    return name.replace("-", ".")
+    return name.replace("-", ".").casefold()
 
 
 def _weights(table: Table, cells: pa.Array) -> tuple[np.ndarray, np.ndarray]:
@@ -43,32 +65,32 @@ def _weights(table: Table, cells: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     return to_numbers(cells, table.separator, table.file_name)
 
 
-def read_adjacency(table: Table, chunks: Iterable[Chunk], head: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+def read_adjacency(table: Table, chunks: Iterable[Chunk], found: MatrixColumns) -> tuple[pd.DataFrame, list[str]]:
     """The edges, as `read_edge_list` gives them, and notes on the reading."""
-    _, is_name = _weights(table, pa.array(head.iloc[:, 0].fillna(""), pa.string()))
-    has_row_names = bool(is_name.any() or head.iloc[:, 0].isin(table.first_row[1:]).all())
-    value_columns = np.arange(int(has_row_names), len(table.first_row))
-    column_names = table.first_row[value_columns[0] :]
+    column_names = [table.first_row[column] for column in found.values]
     row_names: list[str] = []
     parts = []
     rows_read = 0
     for chunk in chunks:
-        weights, is_word = _weights(table, chunk.take(value_columns))
+        weights, is_word = _weights(table, chunk.take(found.values))
         if is_word.any():
-            line = chunk.lines[is_word.argmax() // len(value_columns)]
+            line = chunk.lines[is_word.argmax() // len(found.values)]
             raise UserError(f"{table.file_name}, line {line}: a cell of the matrix is not a number.")
         weights = weights.reshape(len(chunk.lines), -1)
+        if found.names is not None:
+            names = chunk.take([found.names]).to_pylist()
+            weights = weights[[not TOTAL.fullmatch(name) for name in names]]
+            row_names += [name for name in names if not TOTAL.fullmatch(name)]
         rows, columns = np.nonzero(np.isfinite(weights) & (weights != 0))
         parts.append(pd.DataFrame({"source": rows + rows_read, "target": columns, "weight": weights[rows, columns]}))
         limits.require_within(table.file_name, sum(map(len, parts)), limits.MAX_LINES, "edges")
-        row_names += chunk.take([0]).to_pylist()
-        rows_read += len(chunk.lines)
-    if not has_row_names:
+        rows_read += len(weights)
+    if found.names is None:
         row_names = column_names
-    if len(row_names) != rows_read or not all(row_names + column_names):
-        raise UserError(f"{table.file_name}: each row and each column of the matrix needs its gene's name.")
-    by_r_spelling = {_as_r_spells(name): name for name in row_names}
-    column_names = [by_r_spelling.get(name, name) for name in column_names]
+    if len(row_names) != rows_read or not all(row_names):
+        raise UserError(f"{table.file_name}: each row of the matrix needs its gene's name.")
+    spellings = {_key(name): name for name in row_names}
+    column_names = [spellings.get(_key(name), name) for name in column_names]
 
     codes, nodes = pd.factorize(np.array(row_names + column_names, object))
     edges = pd.concat(parts, ignore_index=True)

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from gnnrai.data import genes
 from gnnrai.errors import UserError
-from gnnrai.readers.adjacency import is_adjacency, read_adjacency
+from gnnrai.readers.adjacency import find_matrix, read_adjacency
 from gnnrai.readers.numbers import to_numbers
 from gnnrai.readers.table import Chunk, Table
 
@@ -43,8 +43,9 @@ def read_edge_list(table: Table) -> tuple[pd.DataFrame, list[str]]:
     opening = [first_row, *islice(table.chunks, 1)]
     all_columns = range(len(table.first_row))
     head = pd.concat(chunk.frame(all_columns).head(_HEAD_ROWS) for chunk in opening)
-    if is_adjacency(table, head.iloc[1:]):
-        return read_adjacency(table, chain(opening[1:], table.chunks), head.iloc[1:])
+    matrix = find_matrix(table, head.iloc[1:])
+    if matrix:
+        return read_adjacency(table, chain(opening[1:], table.chunks), matrix)
     columns = _find_columns(table, head)
     if columns.has_header:
         opening = opening[1:]
@@ -102,7 +103,11 @@ def _find_columns(table: Table, head: pd.DataFrame) -> _EdgeColumns:
     if len(gene_ends) >= 2 and not any(end in body and genes.mostly_known(body[end].dropna()) for end in ends):
         ends = gene_ends[:2]
     ends = ends or _untitled_ends(body, is_number)
-    if len(ends) < 2 or not set(ends) <= set(body.columns) or any(_holds_values(values[1:, end]) for end in ends):
+    is_lone_header = len(head) == 1 and not all(
+        genes.is_gene(cell) or _FIGURE.search(cell) for cell in head[ends].fillna("").iloc[0]
+    )
+    has_ends = len(ends) >= 2 and set(ends) <= set(body.columns) and not is_lone_header
+    if not has_ends or any(_holds_values(values[1:, end]) for end in ends):
         raise UserError(
             f"{table.file_name} holds no edges. Each line needs two genes, and may add a weight. A matrix needs genes "
             "along both sides."

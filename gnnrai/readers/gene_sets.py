@@ -124,7 +124,7 @@ def _table(
     rows = _rows(chain(opening, lines), separator)
     first_rows = list(islice(rows, _HEAD_ROWS))
     filled_counts = [_filled(row) for row in first_rows]
-    is_one_line_of_genes = len(first_rows) == 1 and genes.is_gene(first_rows[0][0]) and ".gmt" not in file_name.lower()
+    is_one_line_of_genes = len(first_rows) == 1 and _holds_only_genes(first_rows[0]) and ".gmt" not in file_name.lower()
     if max(filled_counts, default=0) <= 1 or is_one_line_of_genes:
         cells = [cell for row in chain(first_rows, rows) for cell in row if cell]
         return _Reading(_single_list(name, cells), "a list")
@@ -158,7 +158,7 @@ def _separator(opening: list[str]) -> str:
     if any(lines_with.values()):
         return max(lines_with, key=lines_with.__getitem__)
     words = [word for line in unquoted for word in line.split()]
-    has_spaces = all(" " in line for line in unquoted)
+    has_spaces = bool(unquoted) and all(" " in line for line in unquoted)
     return " " if has_spaces and (genes.share_known(words) > 0.3 or '" "' in opening[0]) else "\t"
 
 
@@ -173,6 +173,10 @@ def _rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
         is_comment = line.startswith("#") and (_filled(row) == 1 or line.startswith(("# ", "##")))
         if any(row) and not is_comment:
             yield row
+
+
+def _holds_only_genes(row: Row) -> bool:
+    return genes.is_gene(row[0]) and genes.share_known(row) > 0.5
 
 
 def _filled(row: Row) -> int:

@@ -156,7 +156,7 @@ def find_shape(head: Head, name: str, is_tabbed_text: bool, set_column: str | No
 
 def _wide(head: Head) -> Shape:
     """The names of the sets are the edge of the table that holds no genes or, failing that, the one that is full."""
-    first = head.columns[0]
+    first = next(column for column in head.columns if head.body(column) or column == head.columns[-1])
     in_first_row = head.gene_share([head.title(column) for column in head.columns if column in head.gene_columns])
     in_first_column = head.gene_share(head.body(first)[:_SAMPLED_ROWS])
     if in_first_column < _CLEAR_DIFFERENCE or in_first_column < in_first_row - _CLEAR_DIFFERENCE:
@@ -251,7 +251,10 @@ def by_column(head: Head, is_gmx: bool = False) -> Shape:
         sets: Sets = {}
         for column, members in sorted(by_place.items()):
             holds_scores = all(_NUMBER.fullmatch(cell) for cell in members) and head.gene_share(members) < 0.5
-            if not holds_scores:
+            holds_remarks = (
+                bool(head.gene_columns) and not head.gene_share(members) and len(set(members)) < len(members)
+            )
+            if not holds_scores and not holds_remarks:
                 _add(sets, head.title(column), members, head.file_name)
         return sets
 
@@ -289,6 +292,7 @@ def _long(head: Head, gene_column: int, name: str, chosen: str | None) -> Shape:
 
     def read(all_rows: Iterable[Row]) -> Sets:
         sets: Sets = defaultdict(list)
+        spellings: dict[str, str] = {}
         set_name = name
         for row in islice(all_rows, has_header, None):
             if candidates:
@@ -297,7 +301,7 @@ def _long(head: Head, gene_column: int, name: str, chosen: str | None) -> Shape:
                 # Merged cells leave a set's name in its first row only.
                 set_name = numbered or (set_name if is_merged else "")
             if set_name:
-                sets[set_name] += listed_genes(_cell(row, gene_column))
+                sets[spellings.setdefault(set_name.casefold(), set_name)] += listed_genes(_cell(row, gene_column))
         return {set_name: members for set_name, members in sets.items() if members}
 
     is_merged = bool(candidates) and _is_merged(head, candidates[0])

@@ -103,6 +103,12 @@ def test_what_the_file_cannot_settle_is_asked(file):
     assert read_gene_sets(two_groupings, set_column="Cell").sets == {"neuron": ["APP", "MDK"], "glia": ["CLU", "GFAP"]}
 
 
+@pytest.mark.parametrize("text", ["", "set,gene", "id,S1,S2\nfoo,1.5,2.5\nbar,0.5,3.5"])
+def test_a_file_without_sets_is_refused(file, text):
+    with pytest.raises(UserError, match="holds no gene set"):
+        read_gene_sets(file(text))
+
+
 def test_numbered_modules_and_sets_of_other_things(file):
     assert list(read_gene_sets(file("gene,module\nAPP,1\nMDK,2\nCLU,1\nGFAP,2")).sets) == ["module 1", "module 2"]
     text = "Pathway,Compound\nTCA,citric acid\nTCA,malate\nTCA,fumarate\nUrea,ornithine\nUrea,arginine"
@@ -138,6 +144,7 @@ def test_a_labs_network_is_read_from_text_and_from_a_workbook(tmp_path, name):
         ("TP53,MDM2,APP,MDK\n0,1,0,0\n1,0,0,0\n0,0,0,1\n0,0,1,0", [1, 1]),
         (",MDM2,MDK\nTP53,TRUE,FALSE\nAPP,FALSE,TRUE", [1, 1]),
         (",7157,4193,351,4192\n7157,0,1,0,0\n4193,1,0,0,0\n351,0,0,0,1\n4192,0,0,1,0", [1, 1]),
+        (",tp53,mdm2,app,mdk,Total,\nTP53,0,1,0,0,1,\nMDM2,1,0,0,0,1,\nAPP,0,0,0,1,1,\nMDK,0,0,1,0,1,", [1, 1]),
         ("Köder;Beute\nTP53;MDM2\nAPP;MDK", [1, 1]),
         ("Prot1,Prot2\nTP53,MDM2\nAPP,MDK", [1, 1]),
         ("Assay,Kinase,Substrate,Year,p-value\nY2H,TP53,MDM2,1999,0.01\nY2H,APP,MDK,2004,0.5", [1, 1]),
@@ -153,7 +160,7 @@ def test_a_first_edge_with_an_unknown_gene_is_no_header(file):
     assert len(read_network(file("LOC123,MDM2\nAPP,MDK")).edges) == 2
 
 
-@pytest.mark.parametrize("text", ["gene,S1,S2\nAPP,1.5,2.5\nMDK,0.5,3.5", "gene,hit\nAPP,1\nMDK,0"])
+@pytest.mark.parametrize("text", ["gene,S1,S2\nAPP,1.5,2.5\nMDK,0.5,3.5", "gene,hit\nAPP,1\nMDK,0", "Bait,Prey"])
 def test_measurements_are_no_network(file, text):
     with pytest.raises(UserError, match="holds no edges"):
         read_network(file(text))
