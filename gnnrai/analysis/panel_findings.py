@@ -91,7 +91,6 @@ def caveats(panel: PanelRun) -> list[str]:
     for layer, scores in panel.held_out_scores(ALL).items():
         lacking = len(held_out) - scores.explained.sum()
         if lacking:
-            sentences.append(
-                f"The layer {layer} is missing for {counted(lacking, 'held-out sample')}, whose markers there count as typical."
-            )
+            samples = counted(lacking, "held-out sample")
+            sentences.append(f"The layer {layer} is missing for {samples}, in which its markers count as typical.")
     return sentences

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from gnnrai import atomic
+from gnnrai.analysis import artefacts
 from gnnrai.analysis.metrics import evaluate
 from gnnrai.analysis.run import Run
 from gnnrai.data.cohort import Cohort
-from gnnrai.data.fingerprints import fingerprints
 from gnnrai.data.flow import Step
 from gnnrai.data.treatment import Treatment
 from gnnrai.models.fit import FitInput
@@ -24,6 +24,7 @@ from gnnrai.models.table import PANEL
 from gnnrai.names import ALL, SAMPLE_ID
 from gnnrai.pipeline import panel_tables
 from gnnrai.pipeline.combine import combine
+from gnnrai.pipeline.panel_matching import SOURCE_FEATURES, run_fingerprints
 from gnnrai.pipeline.panel_plan import PanelPlan
 from gnnrai.pipeline.treatments import treatments
 from gnnrai.store import workspace
@@ -75,7 +76,7 @@ def _write_plan(source: Run, cohort: Cohort, plan: PanelPlan, locked: PanelSearc
     formula, _ = locked.formula()
     features = pd.DataFrame(markers_of(formula.preprocessor), columns=["layer", "feature"]).assign(gene_set=_GENE_SET)
     sizes = {layer: len(scale.features) for layer, scale in formula.preprocessor.layers.items()}
-    workspace.write_manifest(folder, _manifest(source.manifest, cohort, plan, sizes).model_dump())
+    workspace.write_manifest(folder, _manifest(source, cohort, plan, sizes).model_dump())
     run = Run(folder)
     plan.samples.to_parquet(run.table_file("samples"))
     pd.DataFrame(plan.folds.T).rename(columns=str).to_parquet(run.table_file("folds"))
@@ -83,13 +84,15 @@ def _write_plan(source: Run, cohort: Cohort, plan: PanelPlan, locked: PanelSearc
     shutil.copyfile(source.table_file("confounders"), run.table_file("confounders"))
     for name in _EMPTY_TABLES:
         source.table(name).head(0).to_parquet(run.table_file(name), index=False)
-    hashes = fingerprints(cohort.layers, run.features(ALL))
+    of_source = source.table("features")[["layer", "feature"]].drop_duplicates()
+    of_source.to_parquet(run.table_file(SOURCE_FEATURES), index=False)
+    hashes = run_fingerprints(run, cohort.layers)
     hashes[hashes[SAMPLE_ID].isin(plan.samples.index)].to_parquet(run.table_file("fingerprints"), index=False)
     return run
 
 
-def _manifest(source: Manifest, cohort: Cohort, plan: PanelPlan, sizes: dict[str, int]) -> Manifest:
-    flow = source.flow
+def _manifest(source: Run, cohort: Cohort, plan: PanelPlan, sizes: dict[str, int]) -> Manifest:
+    flow = source.manifest.flow
     if flow:
         steps = (*flow.samples, Step(what="Measured in a layer of the candidates", count=len(plan.samples)))
         layers = {layer: flow.layers[layer] for layer in plan.layers}
@@ -103,23 +106,30 @@ def _manifest(source: Manifest, cohort: Cohort, plan: PanelPlan, sizes: dict[str
         "not_held_out": plan.not_held_out,
         "flow": flow,
         "treatments": _treatments(cohort, plan),
-        "notes": (*_notes_on_samples(source), *plan.notes),
+        "notes": _notes(source, cohort, plan),
         "created": time.time(),
     }
-    return source.model_copy(update=changes)
+    return source.manifest.model_copy(update=changes)
 
 
 def _treatments(cohort: Cohort, plan: PanelPlan) -> dict[str, Treatment]:
     """Of the candidates alone, from which no loading is removed."""
     parts = [pd.DataFrame({"layer": layer, "feature": values.columns}) for layer, values in plan.layers.items()]
-    by_layer = treatments(plan.spec.model_copy(update={"loading": False}), cohort, plan.samples, pd.concat(parts))
+    by_layer = treatments(plan.spec.model_copy(update={"loading": "keep"}), cohort, plan.samples, pd.concat(parts))
     return {layer: counts.model_copy(update={"measured": counts.chosen}) for layer, counts in by_layer.items()}
 
 
-def _notes_on_samples(source: Manifest) -> list[str]:
-    """Those on gene sets and networks do not concern a panel."""
-    priors = ("gene set", source.spec.network.casefold())
-    return [note for note in source.notes if not any(prior in note.casefold() for prior in priors)]
+def _notes(source: Run, cohort: Cohort, plan: PanelPlan) -> tuple[str, ...]:
+    """The source's, but for those on gene sets and networks. A formula cannot remove loading, as the source may."""
+    design = source.manifest.design
+    of_values = artefacts.warnings(cohort, source.samples, design, source.spec.layers, source.spec.loading)
+    priors = ("gene set", "set of their own", source.spec.network.casefold())
+    inherited = [
+        note
+        for note in source.manifest.notes
+        if note not in of_values and not any(prior in note.casefold() for prior in priors)
+    ]
+    return (*inherited, *artefacts.warnings(cohort, plan.samples, design, plan.spec.layers, "keep"), *plan.notes)
 
 
 def _result(search: PanelSearch, locked: dict[str, list[str]]) -> FitResult:
