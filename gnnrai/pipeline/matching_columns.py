@@ -8,6 +8,7 @@ import pandas as pd
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.column_matching import matched_column
 from gnnrai.data.corrections import Corrections
+from gnnrai.data.levels import Mismatch
 from gnnrai.errors import UserError, as_typed
 from gnnrai.spelling import matches
 from gnnrai.store.layout import RunFolder
@@ -26,15 +27,24 @@ def matched_columns(
     """
     needed = used_columns(run) if names is None else list(names)
     found = matches(needed, samples)
+    mismatches = []
     for name in needed:
         if name in found:
-            column = _matched(run, cohort, name, samples[found[name]], notes)
+            try:
+                column = _matched(run, cohort, name, samples[found[name]], notes)
+            except Mismatch as mismatch:
+                mismatches.append(mismatch)
+                continue
         elif name in run.spec.adjust_for:
             raise UserError(f"The run is adjusted for '{name}', so the new cohort's sample sheet needs that column.")
         else:
             notes.append(f"The sample sheet has no '{name}', so everyone counts as typical in it.")
             column = pd.Series(np.nan, samples.index)
         samples = samples.assign(**{name: column})
+    if len(mismatches) > 1:
+        raise UserError("\n".join(map(str, mismatches)))
+    if mismatches:
+        raise mismatches[0]
     return samples
 
 

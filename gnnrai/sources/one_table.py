@@ -17,6 +17,7 @@ _CLINICAL = re.compile(
 _FEWEST_FOR_A_FAMILY = 10
 _FAMILY_SHARE = 0.6
 _LARGEST_CODE = 120
+_MOST_MIDDLING = 0.05
 _ROWS_THAT_SHOW_THE_KIND = 200
 _WIDEST_GAP = 3
 """Sample columns stand together, so this many ordinary-looking columns between two of them are sample columns too."""
@@ -40,7 +41,7 @@ def sample_columns(
         columns = []
     if not is_one_table or genes.mostly_known(features):
         columns += [name for name in shared if not genes.is_gene(name)]
-    if is_one_table:
+    if is_one_table and shared:
         declared_names = {name.casefold() for name in declared}
         columns += [name for name in shared if name.casefold() in declared_names]
         columns += _unlike_the_features(values, sheet, columns)
@@ -57,25 +58,26 @@ def _unlike_the_features(values: pd.DataFrame, order: Sequence[str], known: Coll
     marked = {*known, *coded, *(name for name in order if name not in measured)}
     marked |= _other_names(values.columns)
     names = [name for name in order if name in measured or name in marked]
-    found = [*coded, *_block(names, marked), *_block(names[::-1], marked)]
-    # A gene's name among genes outweighs its place.
+    at_the_ends = [*_block(names, marked), *_block(names[::-1], marked)]
     if genes.mostly_known(values.columns):
-        return [name for name in found if name in coded or not genes.is_gene(name)]
-    return found
+        # A gene's name among genes gives way only to both its place and its values.
+        return [name for name in at_the_ends if name in coded]
+    return [*coded, *at_the_ends]
 
 
 def _coded_columns(values: pd.DataFrame) -> list[str]:
-    """Those of small whole numbers, such as codes, years and scores, if the features' small values have decimals."""
+    """Those of small whole numbers, such as codes, years and scores, unless the features are counts."""
     array = values.iloc[:: max(1, len(values) // _ROWS_THAT_SHOW_THE_KIND)].to_numpy()
     filled = np.nan_to_num(array)
     is_whole = (filled % 1 == 0).all(axis=0)
     is_small = (np.abs(filled) <= _LARGEST_CODE).all(axis=0)
     is_coded = is_whole & is_small & (np.ptp(filled, axis=0) > 0)
-    if is_whole.mean() > 1 - _FAMILY_SHARE:
-        # Counts run from small to large with no break, and whole intensities are all large.
-        others = np.abs(filled[:, ~is_coded]).max(axis=0, initial=0)
-        if is_coded.mean() > 1 - _FAMILY_SHARE or (others[others > 0] < 10 * _LARGEST_CODE).mean() > 0.05:
-            return []
+    if is_coded.sum() > min(_MOST_CLINICAL, (1 - _FAMILY_SHARE) * len(is_coded)):
+        return []
+    # Counts run from small to large with no break, whereas whole intensities are all large.
+    is_middling = is_whole & ~is_small & (np.abs(filled).max(axis=0) < 10 * _LARGEST_CODE)
+    if is_whole.mean() > _FAMILY_SHARE and (is_middling.mean() > _MOST_MIDDLING or is_small.all()):
+        return []
     return list(values.columns[is_coded])
 
 
