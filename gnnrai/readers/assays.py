@@ -40,4 +40,8 @@ def _target(ids: list[str]) -> list[str]:
         symbols = [genes.symbol_of(member) for member in _BETWEEN_MEMBERS.split(name) if member]
         if symbols and all(symbols):
             return list(dict.fromkeys(filter(None, symbols)))
+    unhyphenated = ids[-1].replace("-", "")
+    # Panels write FGF5 as FGF-5.
+    if len(ids) > 1 and genes.is_gene(unhyphenated) and not genes.is_gene(ids[-1]):
+        return [unhyphenated]
     return [name for name in reversed(ids) if name][:1]

@@ -47,14 +47,14 @@ _CONTROL_WELLS = RowRule("control wells", ("sampletype", "sample_type", "sample 
 PLAIN = Layout("table")
 MUTATIONS = Layout(
     "mutation list",
-    marks=("tumor_sample_barcode", "variant_classification"),
+    marks=("variant_classification", "variant classification", "tumor_seq_allele2"),
     ids=("hugo_symbol", "entrez_gene_id"),
     sample_columns=("tumor_sample_barcode",),
     rules=(
         RowRule("not somatic", ("mutation_status",), r"(germline|loh|wildtype|none|uncalled)$"),
         RowRule(
             "silent or non-coding",
-            ("variant_classification", "mutation_type", "mutation type", "consequence", "effect"),
+            ("variant_classification", "variant classification", "mutation_type", "mutation type", "effect"),
             r"silent|synonymous|intron|igr|intergenic|rna|lincrna|non.?coding|splice.region|targeted.region"
             r"|(up|down)stream|[35].{0,7}(utr|flank)",
         ),
@@ -116,7 +116,11 @@ LAYOUTS = (
         "FragPipe",
         marks=("combined spectral count", "indistinguishable proteins", "top peptide probability"),
         ids=("gene", "gene names", "protein id"),
-        samples=(r"(.+) MaxLFQ Intensity$", r"(.+) Razor Intensity$", r"(?!(?:Total|Unique|Razor) )(.+) Intensity$"),
+        samples=(
+            r"(.+) Max ?LFQ Intensity$",
+            r"(.+) Razor Intensity$",
+            r"(.+)(?<!Total)(?<!Unique)(?<!Razor)(?<!LFQ) Intensity$",
+        ),
         rules=(RowRule(_DECOYS, ("protein",), r"(contam|rev)_"),),
         layer="protein",
         zero_is_missing=True,
@@ -208,6 +212,8 @@ AUXILIARY = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 """Words in the titles of numbers that accompany a measurement, and are none themselves."""
+QUANTITY = re.compile(r"count|reads|tpm|[fr]pkm|cpm|intensit|abundance|area|height|signal|quant|normali[sz]ed|\braw\b")
+"""Words, in lower case, that say what was measured and not in which sample."""
 _MARKED_COLUMNS = 100
 
 

@@ -13,6 +13,7 @@ import pyarrow as pa
 from gnnrai.data import genes
 from gnnrai.errors import UserError
 from gnnrai.readers.layouts import ANNOTATION, AUXILIARY, MUTATIONS, Layout
+from gnnrai.readers.matrix_blocks import names_block
 from gnnrai.readers.matrix_opening import Opening, unlike_the_rest
 from gnnrai.readers.picks import (
     ALL,
@@ -105,19 +106,26 @@ def find_long_columns(opening: Opening, layout: Layout, known: KnownSamples, pic
     header = opening.header
     if picks.values_are(ALL):
         return None
-    values_picked = bool(picks.values_are(NONE) or places_of(header, filter(None, [picks.value_column])))
+    names_column = bool(places_of(header, filter(None, [picks.value_column])))
+    # MaxQuant's "Intensity" is both a column and a block.
+    values_picked = picks.values_are(NONE) or (names_column and not names_block(header, picks.value_column or ""))
+    if picks.value_column and not (values_picked or names_column):
+        return None
     has_usual_columns = places_of(header, layout.sample_columns) and places_of(header, layout.value_columns)
     is_declared = values_picked or has_usual_columns or layout is MUTATIONS
     if not is_declared and _is_clearly_wide(opening, known, picks):
         return None
     candidates = _candidates(opening, layout)
-    sample_columns = _naming_samples(candidates, layout, known)
-    if not is_declared and not _is_long(opening, candidates, sample_columns):
+    if picks.sample_column and not is_declared and not places_of(header, [picks.sample_column]):
+        return None
+    picked = _picked(opening, picks.sample_column)
+    sample_columns = [picked] if picked else _naming_samples(candidates, layout, known)
+    if not is_declared and not _is_long(opening, candidates, sample_columns, picks):
         return None
 
     if not is_declared and any(_NUMBER.fullmatch(title) for title in header):
         raise UserError(f"{opening.file_name} is in long form, and has no header. Give each column a title.")
-    sample = _picked(opening, picks.sample_column) or next(iter(sample_columns), None)
+    sample = next(iter(sample_columns), None)
     others = [column for column in candidates if not sample or column.place != sample.place]
     ids = _ids(opening, others, layout, picks, sample)
     if not sample:
@@ -157,8 +165,8 @@ def _picked(opening: Opening, title: str | None) -> _Column | None:
 
 
 def _is_clearly_wide(opening: Opening, known: KnownSamples, picks: Picks) -> bool:
-    """It is if its header names samples or genes, or if the user speaks of its sides or of a block of columns."""
-    if picks.samples_in or picks.value_column or len(opening.header) > _WIDEST:
+    """It is if its header names samples or genes, or if the user speaks of its sides."""
+    if picks.samples_in or len(opening.header) > _WIDEST:
         return True
     titles = [opening.header[place] for place in _numeric_places(opening)]
     return known.count(titles) > 1 or (len(titles) > 2 and genes.mostly_known(titles))
@@ -211,24 +219,29 @@ def _naming_features(candidates: list[_Column]) -> list[_Column]:
     return [*sorted(of_genes, key=lambda column: -column.levels), *titled]
 
 
-def _is_long(opening: Opening, candidates: list[_Column], sample_columns: list[_Column]) -> bool:
+def _is_long(opening: Opening, candidates: list[_Column], sample_columns: list[_Column], picks: Picks) -> bool:
     """In a wide table one column names each row. In a long one the samples repeat, and cross the features."""
     if sample_columns:
         if not all(column.repeats for column in sample_columns):
             return False
-        if _naming_features([column for column in candidates if column not in sample_columns]):
+        sample_places = [column.place for column in sample_columns]
+        if picks.id_column or _naming_features([column for column in candidates if column.place not in sample_places]):
             return True
-    if any(column.is_text and not column.repeats for column in candidates):
-        return False
     measured = [place for place in _numeric_places(opening) if not ANNOTATION.fullmatch(opening.header[place])]
+    is_named = any(column.is_text and not column.repeats for column in candidates)
+    # A long table may have an id for each row too, but has few columns of numbers.
+    if is_named and len(measured) >= _FEWEST_ALIKE:
+        return False
     profiles = opening.profiles.loc[measured].dropna(subset="size")
     if not sample_columns and len(profiles) >= _FEWEST_ALIKE and not unlike_the_rest(profiles).any():
         return False
     repeating = [column for column in candidates if column.repeats and column.levels > 1]
     pairs = [(first, second) for first, second in combinations(repeating, 2) if first.is_text or second.is_text]
+    if is_named:
+        pairs = [(first, second) for first, second in pairs if first.is_text and second.is_text]
     if any(_form_grid(first, second) for first, second in pairs):
         return True
-    is_numbered = any(not column.place and column.title and not column.repeats for column in candidates)
+    is_numbered = is_named or any(not column.place and column.title and not column.repeats for column in candidates)
     return not is_numbered and any(
         first.is_text and second.is_text and _cross(first, second) for first, second in pairs
     )

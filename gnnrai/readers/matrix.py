@@ -132,5 +132,8 @@ def _sample_index(file_name: str, names: pd.Index) -> pd.Index:
     ids = without_paths(names).rename(SAMPLE_ID)
     if ids.has_duplicates:
         repeated = some(ids[ids.duplicated()].unique())
-        raise UserError(f"{file_name} lists a sample twice: {repeated}. Give each sample its own id.")
+        raise UserError(
+            f"{file_name} lists a sample twice: {repeated}. Give each sample its own id or, if the table is in long "
+            "form, name its columns with --sample-column, --id-column and --value-column."
+        )
     return ids

@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from gnnrai.errors import UserError, some
-from gnnrai.readers.layouts import AUXILIARY, Layout
+from gnnrai.readers.layouts import AUXILIARY, QUANTITY, Layout
 from gnnrai.readers.matrix_opening import Opening, unlike_the_rest
 from gnnrai.readers.picks import ALL, KnownSamples, LayoutQuestion, Picks
 
@@ -21,9 +21,6 @@ UNTITLED = "untitled"
 _SEPARATORS = re.compile(r"[ _.:|/-]+")
 _REPEAT_NUMBER = r"(\.\.)?\.\d+$"
 """R and pandas number the titles that repeat."""
-_QUANTITY = re.compile(
-    r"count|tpm|[fr]pkm|cpm|intensit|abundance|area|height|signal|beta|quant|ratio|norm(?!al$)", re.I
-)
 _USUAL = re.compile(r"avg.(beta|signal)", re.IGNORECASE)
 _DETECTION = re.compile(r"detection", re.IGNORECASE)
 _MOST_BLOCKS = 40
@@ -60,6 +57,11 @@ def find_block(opening: Opening, titles: pd.Series, layout: Layout, known: Known
     return None
 
 
+def names_block(titles: Sequence[str], wanted: str) -> bool:
+    """Whether several titles begin or end with this one, as "Intensity A" and "Intensity B" do with "Intensity"."""
+    return _by_shared_title(pd.Series(titles), wanted) is not None
+
+
 def other_titles(titles: pd.Series) -> list[str]:
     """The titles that would pick a block, in a table that was read as one sample to a column."""
     return [title for grid in _grids(titles) for title in grid if re.search("[a-zA-Z]", title)][:_MOST_BLOCKS]
@@ -69,8 +71,8 @@ def _by_layout(opening: Opening, titles: pd.Series, layout: Layout) -> Block | N
     """A block of nothing but zeros, which a program writes for a step that was not run, is passed over."""
     blocks = []
     for pattern in layout.samples:
-        # R turns the spaces of a header into dots.
-        tolerant_pattern = "^" + pattern.replace(" ", "[ .]")
+        # R turns the spaces of a header into dots, and other programs into underscores.
+        tolerant_pattern = "^" + pattern.replace(" ", "[ ._]")
         samples = titles.str.extract(tolerant_pattern, re.IGNORECASE, expand=False).dropna()
         if len(samples):
             before, _, after = titles[samples.index[0]].rpartition(samples.iloc[0])
@@ -93,14 +95,22 @@ def _picked(opening: Opening, titles: pd.Series, grids: list[Grid], wanted: str)
         for title in grid:
             if title.casefold() == wanted.casefold():
                 return _block(opening, grid, title)
-    for places in _samples_by_title(titles, at_end=True), _samples_by_title(titles, at_end=False):
-        for title, own in places.items():
-            if title.casefold() == wanted.casefold():
-                return Block(title, pd.Series(list(own), list(own.values())), [])
+    samples = _by_shared_title(titles, wanted)
+    if samples is not None:
+        return Block(wanted, samples, [])
     raise UserError(
         f"{opening.file_name} has no column '{wanted}', and none whose title begins or ends so. "
         f"Its columns of numbers are: {some(titles, 8)}."
     )
+
+
+def _by_shared_title(titles: pd.Series, wanted: str) -> pd.Series | None:
+    """The samples of the columns whose titles end with this one or, failing that, begin with it."""
+    for at_end in (True, False):
+        for title, places in _samples_by_title(titles, at_end).items():
+            if title.casefold() == wanted.casefold():
+                return pd.Series(list(places), list(places.values()))
+    return None
 
 
 def _grids(titles: pd.Series) -> Iterator[Grid]:
@@ -170,7 +180,7 @@ def _holds_quantities(opening: Opening, grid: Grid, known: KnownSamples) -> bool
         return False
     if known.share(next(iter(grid.values()))) >= 0.5:
         return True
-    quantities = {tuple(_QUANTITY.findall(title.casefold())) for title in grid} - {()}
+    quantities = {tuple(QUANTITY.findall(title.casefold())) for title in grid} - {()}
     if len(quantities) > 1 or 0 < sum(bool(AUXILIARY.search(title)) for title in grid) < len(grid):
         return True
     profiles = [opening.profiles.loc[block.index] for block in grid.values()]

@@ -9,7 +9,7 @@ import pandas as pd
 
 from gnnrai.data import genes
 from gnnrai.errors import UserError, some
-from gnnrai.readers.layouts import ANNOTATION, PLAIN, Layout
+from gnnrai.readers.layouts import ANNOTATION, PLAIN, QUANTITY, Layout
 from gnnrai.readers.matrix_blocks import Block, find_block, other_titles
 from gnnrai.readers.matrix_headers import HeaderRows
 from gnnrai.readers.matrix_opening import Opening, unlike_the_rest
@@ -204,6 +204,10 @@ def _alike(opening: Opening, titles: pd.Series, must_ask: bool) -> pd.Series:
     is_odd = unlike_the_rest(opening.profiles.loc[titles.index])
     has_digit = titles.str.contains(r"\d")
     is_annotation = is_odd & ~has_digit & bool(has_digit[~is_odd].all())
+    names_quantity = titles.str.casefold().str.contains(QUANTITY) & ~has_digit
+    if must_ask and len(titles) > 1 and names_quantity.all() and titles.str.split(r"[\W_]").str[-1].is_unique:
+        question = f"{opening.file_name}: the columns {some(titles)} look like quantities. Where are the samples?"
+        raise LayoutQuestion(question, "samples_in", ["rows", "columns"])
     if must_ask and is_odd[~is_annotation].mean() >= 0.25:
         question = (
             f"{opening.file_name}: the columns {some(titles[is_odd], 3)} hold quite other numbers than "

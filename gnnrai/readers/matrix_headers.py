@@ -37,7 +37,9 @@ def with_one_header(opening: Opening, known: KnownSamples, picks: Picks) -> tupl
     """The table under a header of one row, which is the row that best names the columns of numbers."""
     is_numeric = np.isfinite(opening.numbers).any(0)
     indent = _indent(opening)
-    is_numeric[: indent + 1] = False
+    # The first column holds ids, unless its numbers have decimals.
+    if indent or not (np.nan_to_num(opening.numbers[:, 0], posinf=0, neginf=0) % 1).any():
+        is_numeric[: indent + 1] = False
     extra_rows = _extra_rows(opening, is_numeric, indent)
     rows = [opening.header]
     if extra_rows:

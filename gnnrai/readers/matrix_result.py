@@ -16,8 +16,6 @@ class Matrix:
     values: pd.DataFrame
     format: str
     samples_in: Side
-    id_column: str = ""
-    text_columns: list[str] = field(default_factory=list)
     layer: str = ""
     """The kind of layer that the format implies, if any."""
     left_out: dict[str, list[str]] = field(default_factory=dict)

@@ -48,7 +48,7 @@ def unwrap(source: Source) -> Unwrapped:
     lines = chain(opening, lines)
     if _GEO_OPENING.match(first_line):
         return _geo(lines)
-    if first_line.startswith(_ADAT_OPENING):
+    if first_line.lstrip('"').startswith(_ADAT_OPENING):
         return Unwrapped(_adat_table(source, lines), "SomaScan ADAT", sheet=_adat_sheet(source))
     if first_line.startswith("<Header>"):
         raise UserError(f"{source.name} is a NanoString RCC file, which holds one sample. Export all as one table.")
@@ -143,16 +143,16 @@ def _adat_table(source: Source, lines: Lines) -> Lines:
     Rows of calibration, of which each plate adds some, are dropped.
     """
     for _, line in lines:
-        if line.startswith("^TABLE_BEGIN"):
+        if line.lstrip('"').startswith("^TABLE_BEGIN"):
             break
     else:
         raise UserError(f"{source.name} is a SomaScan ADAT file without its table. It may be cut off.")
     for number, line in lines:
-        if not line.startswith("\t"):
+        cells = _cells(line)
+        if cells[0]:
             yield number, line
             break
-        title = line.lstrip("\t").partition("\t")[0]
-        if title in _ADAT_APTAMER_ROWS:
+        if next(filter(None, cells), "") in _ADAT_APTAMER_ROWS:
             yield number, line
     yield from lines
 
@@ -160,11 +160,11 @@ def _adat_table(source: Source, lines: Lines) -> Lines:
 def _adat_sheet(source: Source) -> list[list[str]]:
     """The columns that stand before the values, led by the samples' ids, for the wells that hold samples."""
     lines = _adat_table(source, ((number, line) for number, line in source.lines() if line.strip()))
-    rows = dropwhile(lambda line: line.startswith("\t"), (line for _, line in lines))
-    titles = next(rows, "").rstrip("\t ").split("\t")
+    rows = dropwhile(lambda cells: not cells[0], (_cells(line) for _, line in lines))
+    titles = list(takewhile(bool, next(rows, [])))
     if "SampleId" not in titles:
-        raise UserError(f"{source.name} is a SomaScan ADAT file without the column SampleId.")
-    wells = pd.DataFrame([dict(zip(titles, row.split("\t", len(titles)), strict=False)) for row in rows], None, titles)
+        raise UserError(f"{source.name} is a SomaScan ADAT file without the column SampleId. It must keep its tabs.")
+    wells = pd.DataFrame([dict(zip(titles, row, strict=False)) for row in rows], None, titles)
     if "SampleType" in wells:
         wells = wells[wells["SampleType"] == "Sample"]
     sheet = wells.fillna("").set_index("SampleId").reset_index()

@@ -242,6 +242,7 @@ def test_a_clinical_column_is_no_gene_even_if_the_sheet_lacks_it_and_what_is_lef
 
 
 def test_thousands_marks(file):
+    assert read_matrix(file("gene\ta b\nTP53\t1,234,567\nAPP\t2,345,678\n")).values.sum(axis=1).item() == 3580245
     assert read_matrix(file("gene;a;b\nTP53;1 234 567,5;1'000\nAPP;+2;\u22123\n")).values.to_numpy().tolist() == [
         [1234567.5, 2],
         [1000, -3],

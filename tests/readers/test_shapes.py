@@ -37,6 +37,7 @@ LONG_TABLES = {
     "with what describes samples and features": LONG.assign(
         alter=np.repeat([70.5, 61, 55, 80, 72, 66], 12), gruppe=np.repeat(GROUPS, 12), grenze=np.tile(range(12), 6) / 7
     ),
+    "with an id for each row": LONG.assign(zeile=LONG["wer"] + "x" + LONG["was"]).iloc[:, ::-1],
     "with rows that repeat and agree": pd.concat([LONG, LONG[:3]]),
 }
 
@@ -209,6 +210,17 @@ def test_columns_that_are_not_alike_are_not_taken_for_samples(file):
     path = file(measures.to_csv())
     assert_asked(path, "samples_in")
     assert_read(path, measures, samples_in="rows")
+
+
+def test_the_quantities_of_one_sample_are_not_taken_for_samples(file):
+    assert_asked(file(VALUES[:2].set_axis(["TPM", "NumReads"]).T.to_csv()), "samples_in")
+
+
+def test_a_title_that_is_both_a_total_and_a_block_picks_the_block(file):
+    path = file(VALUES.T.add_prefix("iBAQ ").assign(iBAQ=VALUES.sum()).join(COUNTS.T.add_prefix("Zahl ")).to_csv())
+    assert_read(path, value_column="iBAQ")
+    path = file(LONG.assign(**{"wert roh": 1.5, "wert alt": LONG["wert"] * 2}).to_csv(index=False))
+    assert_read(path, value_column="wert")
 
 
 def test_annotations_that_repeat_do_not_make_a_wide_table_long(file):
