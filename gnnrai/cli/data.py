@@ -84,10 +84,11 @@ def import_files(
         Path | None, Option(help="The genes of the network's ids, such as STRING's protein.info.")
     ] = None,
     gene_sets: Annotated[Path | None, Option(help="A GMT file to store as the gene sets NAME.")] = None,
+    set_column: layer_options.SetColumn = None,
     network: Annotated[Path | None, Option(help="An edge list to store as the network NAME.")] = None,
 ) -> None:
     """Import a cohort, gene sets or a network. Priors imported with a cohort become its defaults."""
-    sets = replace(read_gene_sets(gene_sets, species), name=name) if gene_sets else None
+    sets = replace(read_gene_sets(gene_sets, species, set_column), name=name) if gene_sets else None
     edges = replace(read_network(network, network_names, species), name=name) if network else None
     if study:
         _report(import_study(name, study))
@@ -135,11 +136,13 @@ def import_files(
             network=edges,
         )
         _report(cohort)
+        for prior in filter(None, (sets, edges)):
+            print(*prior.notes, sep="\n")
         return
     if sets:
-        print(f"Imported {len(sets.sets):,} gene sets as {library.store(sets)}.")
+        print(f"Imported {len(sets.sets):,} gene sets as {library.store(sets)}.", *sets.notes, sep="\n- ")
     if edges:
-        print(f"Imported {len(edges.edges):,} edges as {library.store(edges)}.", *edges.notes)
+        print(f"Imported {len(edges.edges):,} edges as {library.store(edges)}.", *edges.notes, sep="\n- ")
 
 
 commands.command()(inspect)

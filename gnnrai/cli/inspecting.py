@@ -35,6 +35,7 @@ def inspect(
         Path | None, Option(help="A file with the genes of its probes, or of a network's ids.")
     ] = None,
     species: layer_options.Species = None,
+    set_column: layer_options.SetColumn = None,
 ) -> None:
     """Show how a file is read, without storing it."""
     notes: Sequence[str] = ()
@@ -54,7 +55,9 @@ def inspect(
         table = sheet.typed(sheet.cells.columns[:1]).reset_index(drop=True)
         notes = ["", sheet_report.of_sheet(table)]
     elif kind == "gene-sets":
-        table = read_gene_sets(file, species).table()
+        sets = read_gene_sets(file, species, set_column)
+        table = sets.table()
+        notes = sets.notes
     else:
         network = read_network(file, annotation, species)
         table = network.edges

@@ -25,6 +25,7 @@ Ids = Annotated[Repeated, Option(metavar="LAYER=genes|entrez|other", help="What 
 Kind = Annotated[Repeated, Option(metavar="LAYER=KIND", help="What it measures, unless it is named after that.")]
 Annotation = Annotated[Repeated, Option(metavar="LAYER=FILE", help="A file with its probes' genes.")]
 Sequenced = Annotated[Repeated, Option(metavar="LAYER=FILE", help="The samples that were searched for mutations.")]
+SetColumn = Annotated[str | None, Option(metavar="COL", help="In a long table of gene sets, the sets' names.")]
 Species = Annotated[genes.Species | None, Option(help="Whose genes these are. By default their ids tell.")]
 
 

@@ -27,7 +27,7 @@ _FEWEST_LINES = 10
 _MOST_LINES_IN_A_CELL = 60
 _HEADER_FULLNESS = 0.6
 _SEVERAL_VALUES = re.compile(r'[\t"]|\d[ ;]+-?\d|,.*,')
-_GROUPED_NUMBER = re.compile(r"-?\d{1,3}([ ,]\d{3})+(\.\d+)?")
+_GROUPED_NUMBER = re.compile(r"-?\d{1,3}([ ,]\d{3})+([.,]\d+)?")
 _OPENING_QUOTES = tuple(f'{separator}"' for separator in _SEPARATORS if separator != " ")
 _GLUE = "\x1f"
 """Stands between the cells of a row, once its quotation marks are gone."""
@@ -207,8 +207,8 @@ def _regularity(lines: list[str], separator: str) -> float:
 
 
 def _is_one_value(cell: str, separator: str) -> bool:
-    """Between tabs, 1,234,567 is one number."""
-    return not _SEVERAL_VALUES.search(cell) or (separator == "\t" and bool(_GROUPED_NUMBER.fullmatch(cell)))
+    """Between tabs or semicolons, 1,234,567 is one number."""
+    return not _SEVERAL_VALUES.search(cell) or (separator in "\t;" and bool(_GROUPED_NUMBER.fullmatch(cell)))
 
 
 def _header_line(head: dict[int, list[str]], width: int) -> int:
