@@ -84,11 +84,12 @@ def shuffled(edges: np.ndarray, directed: bool, rng: np.random.Generator) -> np.
     """Rewires edges [2, edge] and keeps every node's degree (Maslov and Sneppen 2002).
 
     In each round the edges are put in random couples, and a-b and c-d become a-d and c-b, unless that would make a
-    loop or an edge that exists already.
+    loop, an edge that exists already, or one of the real edges, which would keep some of what the graph knows.
     """
     edges = edges.copy()
     count = edges.shape[1]
     nodes = edges.max(initial=0) + 1
+    real_keys = _edge_keys(edges, nodes, directed)
     for _ in range(_SWAP_ROUNDS):
         # Either end of an undirected edge may be the one that moves.
         keeps_direction = directed | (rng.random(count) < 0.5)
@@ -101,7 +102,7 @@ def shuffled(edges: np.ndarray, directed: bool, rng: np.random.Generator) -> np.
         old_keys = _edge_keys(edges, nodes, directed)
         new_keys = _edge_keys(proposed, nodes, directed)
         repeated = pd.Index(np.concatenate([old_keys, new_keys.ravel()])).duplicated()
-        exists = repeated[count:].reshape(couples.shape)
+        exists = repeated[count:].reshape(couples.shape) | np.isin(new_keys, real_keys)
         is_loop = sources == swapped_targets
         allowed = ~(exists | is_loop).any(0)
         edges[:, couples[:, allowed]] = proposed[:, :, allowed]

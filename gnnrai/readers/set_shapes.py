@@ -252,7 +252,7 @@ def by_column(head: Head, is_gmx: bool = False) -> Shape:
         for column, members in sorted(by_place.items()):
             holds_scores = all(_NUMBER.fullmatch(cell) for cell in members) and head.gene_share(members) < 0.5
             holds_remarks = (
-                bool(head.gene_columns) and not head.gene_share(members) and len(set(members)) < len(members)
+                bool(head.gene_columns) and not head.gene_share(members) and 2 * len(set(members)) <= len(members)
             )
             if not holds_scores and not holds_remarks:
                 _add(sets, head.title(column), members, head.file_name)
