@@ -12,7 +12,7 @@ def layers(cohort: Cohort) -> pd.DataFrame:
         missing = round(100 * np.isnan(values.to_numpy()).mean(), 1)
         verdict = cohort.about.scales.get(name)
         rows.append((name, cohort.kind_of(name), verdict.scale if verdict else "", *values.shape, missing))
-    return pd.DataFrame(rows, columns=["layer", "kind", "read as", "samples", "features", "% missing"])
+    return pd.DataFrame(rows, columns=["layer", "kind", "Read as", "samples", "features", "% missing"])
 
 
 def samples(cohort: Cohort) -> pd.DataFrame:

@@ -8,13 +8,13 @@ import pandas as pd
 
 from gnnrai.data import selection
 from gnnrai.data.cohort import Cohort
-from gnnrai.data.fingerprints import fingerprints
 from gnnrai.data.priors import locate
 from gnnrai.errors import UserError, counted, some
 from gnnrai.models.layer_scale import LayerScale
 from gnnrai.models.preprocessing import Preprocessor, encode
 from gnnrai.names import ALL, SAMPLE_ID
 from gnnrai.pipeline.matching_columns import matched_columns
+from gnnrai.pipeline.panel_matching import layers_of_folds, run_fingerprints
 from gnnrai.pipeline.shifts import Shift
 from gnnrai.store.layout import REGULATORS, RunFolder
 
@@ -51,6 +51,8 @@ def match(run: RunFolder, cohort: Cohort, keep: selection.Rules, rescale: bool) 
         if len(chosen):
             layers[name] = chosen
     coverage = _coverage(run, layers)
+    hashes = run_fingerprints(run, {name: cohort.layers[name].loc[values.index] for name, values in layers.items()})
+    of_folds = layers_of_folds(run, layers)
     layers = {name: layers[name] for name in _covered_layers(coverage, cohort, notes)}
     samples = matched_columns(run, cohort, samples, notes)
     if rescale:
@@ -60,9 +62,8 @@ def match(run: RunFolder, cohort: Cohort, keep: selection.Rules, rescale: bool) 
         notes.append("Each gene was rescaled within these samples, so scores are only ranks, from 0 to 1.")
     else:
         layers = _on_training_scale(run, preprocessor, cohort, layers, samples, notes)
-    hashes = fingerprints(layers, run.features(ALL))
     same = hashes.merge(run.table("fingerprints"), on=["layer", "fingerprint"], suffixes=("", "_in_run"))
-    return Matched(layers, samples, coverage, same.set_index(SAMPLE_ID)[f"{SAMPLE_ID}_in_run"], notes)
+    return Matched(layers | of_folds, samples, coverage, same.set_index(SAMPLE_ID)[f"{SAMPLE_ID}_in_run"], notes)
 
 
 def _is_measured(values: pd.DataFrame, scale: LayerScale | None) -> np.ndarray:

@@ -64,7 +64,7 @@ def _warn_of_confounders(cohort: Cohort, links: pd.DataFrame) -> None:
 
 def _sizes(cohort: Cohort) -> None:
     simulated = cohort.about.simulated
-    left, right = st.columns([2, 3])
+    left, right = st.columns([3, 2])
     with left:
         st.markdown("**Layers**")
         widgets.table(_cached(summary.layers, cohort), f"{cohort.name} layers", simulated)
