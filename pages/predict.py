@@ -25,6 +25,6 @@ for name in names:
     predict_panels.notes(requests[name])
 predict_panels.validation(form, list(requests.values()))
 
-st.header(plain(f"Each sample: {run.title(gene_set)}" if run.separate_sets else "Each sample"), anchor=False)
+st.header(plain(f"Each sample: {run.title(gene_set)}" if len(run.separate_sets) > 1 else "Each sample"), anchor=False)
 shown = form.select("Samples of", names) if len(names) > 1 else names[0]
 predict_panels.samples(form, requests[shown], gene_set)

@@ -164,6 +164,10 @@ class Validation:
                 sentences.append(f"{_MEASURES[row.measure][1].format(among=row.among)} here.")
         if sentences and self.reading.cut_off is not None:
             sentences.append("Do not use this cut-off for such samples.")
+        task = self.design.task
+        own = self._metrics[self._metrics["metric"] == task.main_metric]
+        if len(own) and own["ci_low"].iloc[0] <= task.metrics[task.main_metric].chance:
+            sentences.append("The score is not clearly better than chance here.")
         return sentences
 
     def summary(self) -> list[str]:

@@ -59,6 +59,8 @@ def keep_rules(form: Form, name: str) -> dict[str, list[str]]:
     """Which of a cohort's samples to predict. No rule means all of them."""
     sheet = library.load_cohort(name).samples
     columns = [column for column in sheet if 1 < sheet[column].nunique() <= selection.MAX_GROUPS]
+    if not columns:
+        return {}
     left, right = st.columns(2)
     with left:
         column = form.optional("Only samples by", columns, nothing="All samples")
@@ -72,8 +74,10 @@ def keep_rules(form: Form, name: str) -> dict[str, list[str]]:
 def notes(request: Request) -> None:
     """Every layer has a note on how many of its genes were found. Any further one is a warning."""
     prediction = request.prediction()
-    show = st.warning if len(prediction.notes) > len(request.run.manifest.layers) else st.caption
-    show(plain(" ".join([f"{prediction.cohort}.", *prediction.notes])))
+    if len(prediction.notes) > len(request.run.manifest.layers):
+        st.warning("\n- ".join(map(plain, [f"On {prediction.cohort}:", *prediction.notes])))
+    else:
+        st.caption(plain(" ".join([f"{prediction.cohort}.", *prediction.notes])))
     if not request.run.manifest.about.simulated:
         widgets.mark_simulated(prediction.simulated)
 
@@ -130,7 +134,7 @@ def _prevalence(form: Form, prediction: Prediction, gene_set: str) -> Prevalence
     limits = {"min_value": 0.01, "max_value": 99.99, "step": 1.0, "format": "%g", "width": 260}
     with st.container(horizontal=True):
         percents = {
-            name: form.number(plain(f"Prevalence of {name}, in %"), guess, help=explanation, **limits)
+            name: form.number(f"Prevalence of {plain(name)}, in %", guess, help=explanation, **limits)
             for name, guess in guesses.items()
         }
     return None if percents == guesses else {name: percent / 100 for name, percent in percents.items()}

@@ -69,7 +69,7 @@ def of_run(run: Run, gene_set: str) -> None:
             validation = by_title[title]
             if validation in kept:
                 _remove(run, validation.name)
-        if validation in kept and run.separate_sets:
+        if validation in kept and len(run.separate_sets) > 1:
             st.caption("A kept validation is of the model over all biodomains.")
         _sentences(validation)
         _figures_and_tables(validation, (state, title))
@@ -90,7 +90,7 @@ def of_prediction(form: Form, run: Run, prediction: Prediction, state: object) -
     """For a prediction with enough external samples. `state` changes whenever the prediction does."""
     offered = grouping_columns(prediction.samples, prediction.design)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        label = plain(f"Clinical columns of {prediction.cohort}")
+        label = f"Clinical columns of {plain(prediction.cohort)}"
         explanation = "What a doctor already knows of these people. The score is set beside them."
         columns = form.several(label, offered, kept_validations.declared_columns(prediction), help=explanation)
         state = (state, columns)

@@ -50,6 +50,8 @@ class Regression(ABC):
     def observed_interval(self, outcome: Any) -> tuple[float, float]:
         everyone = np.ones(len(outcome.groups), bool)
         point = self.design.task.calibration_point(np.zeros(len(everyone)), outcome, everyone)
+        if self.is_ratio and point.ci_low == point.ci_high:  # Greenwood's interval is empty at 0 and 1.
+            return metrics.proportion_interval(point.observed, len(everyone))
         return point.ci_low, point.ci_high
 
 
