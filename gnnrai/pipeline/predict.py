@@ -20,6 +20,7 @@ from gnnrai.models.table import METHODS
 from gnnrai.names import ALL, SAMPLE_ID
 from gnnrai.pipeline.identity import Identities
 from gnnrai.pipeline.matching import match
+from gnnrai.pipeline.panel_matching import has_every_marker
 from gnnrai.store.layout import Fit
 
 
@@ -61,7 +62,10 @@ class _Application:
         if self.rescale:
             preprocessor = preprocessor.refitted(self.matched.layers, self.samples)
         inputs = preprocessor.apply(self.matched.layers, self.samples)
-        return _Applied(model, inputs, np.any(inputs.present, axis=1), self.outcome.take(~run.held_out(fit)).units())
+        has_layer = np.any(inputs.present, axis=1)
+        if run.locked_fit() not in (None, fit):  # A fold's own panel may hold markers that an assay leaves out.
+            has_layer &= has_every_marker(preprocessor, self.matched.layers)
+        return _Applied(model, inputs, has_layer, self.outcome.take(~run.held_out(fit)).units())
 
     def _score_changes(self, namesakes: pd.Index) -> np.ndarray:
         run = self.run
@@ -156,6 +160,12 @@ def predict(run: Run, cohort: Cohort, keep: selection.Rules | None = None, resca
 
     in_run = application.identities.is_among(run.samples)
     notes = [*application.matched.notes, *_identity_notes(application.identities, in_run)]
+    unscored = in_run & np.isnan(logits[own, ALL][:, 0])
+    if run.locked_fit() and unscored.any():
+        notes.append(
+            f"{unscored.sum():,} of those get no score, since the panels that held them out need markers that this "
+            "cohort lacks. If they are other people, give them other ids."
+        )
     sheet, design = outcome_for(run.manifest.design, run.spec.outcome, cohort, notes)
     return Prediction(
         cohort=cohort.name,
