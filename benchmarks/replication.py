@@ -1,8 +1,8 @@
 """Do the top genes hold up in other people more often than limma's? Writes the tables of docs/benchmarks.md.
 
 Each draw takes a small study from a cohort, and sets half as many samples again aside. A top gene holds up if, in all
-the remaining people, limma finds it with the same sign and p < 0.05. The study is planned and listed as any run is, with
-the default settings, and no model is trained. Give it an empty workspace with GNNRAI_HOME.
+the remaining people, limma finds it with the same sign and p < 0.05. The study is planned and listed as any run is,
+with the default settings, and no model is trained. Give it an empty workspace with GNNRAI_HOME.
 """
 
 import argparse

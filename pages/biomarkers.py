@@ -1,97 +1,73 @@
-"""Biomarkers: the ranked genes and pathways, their significance, and one gene in detail."""
+"""Biomarkers: the ranked genes and pathways, their effects and significance, and one gene in detail."""
 
 import pandas as pd
 import streamlit as st
 
 from gnnrai import plots
-from gnnrai.analysis import annotation, findings, glossary
+from gnnrai.analysis import annotation, findings, gene_findings
 from gnnrai.names import ALL, NO_GENE_SETS
-from gnnrai.ui import gene_panel, picking, results, significance_panel, widgets
+from gnnrai.ui import gene_panel, gene_views, picking, set_panels, widgets
 from gnnrai.ui.fields import Form
-from gnnrai.ui.widgets import plain
 
-run, gene_set = results.begin("Biomarkers")
+run, gene_set = gene_views.begin("Biomarkers")
 form = Form("biomarkers")
-simulated = run.manifest.about.simulated
-tested = bool(run.permutations())
-score = run.method.words.gene_score
+listed = run.biomarkers(gene_set)
 
 
 def genes(form: Form, rows: pd.DataFrame, name: str, height: int) -> None:
-    columns = gene_panel.columns(run, gene_set)
-    look = {"score": score, "terms": glossary.run_terms(run), "column_order": columns, "height": height}
-    gene = picking.table(form, rows, "gene", name, simulated, **look)
+    look = {"terms": gene_findings.terms(run), "column_order": gene_panel.columns(run, rows), "height": height}
+    gene = picking.table(form, rows, "gene", name, run.manifest.about.simulated, **look)
     if gene is not None:
         gene_panel.show(run, gene_set, gene)
 
 
-def pathways(layer: str) -> None:
-    st.caption("Key pathways have a z-score above 1.96 within their layer. That is a cut in a ranking, not a test.")
-    pathway = picking.table(
-        form,
-        run.pathways(layer),
-        "pathway",
-        "pathways",
-        simulated,
-        score=glossary.PATHWAY_SCORE,
-        column_order=["rank", "pathway", "layer", "genes", "score", "z_score", "key"],
-        height=320,
-    )
-    if pathway is None:
+def gene_table(layer: str, of_class: str | None, only_significant: bool) -> None:
+    ranked = annotation.with_risk_scores(run.biomarkers(gene_set, layer, of_class))
+    if only_significant:
+        ranked = findings.significant(ranked)
+    if only_significant and ranked.empty:
+        st.info("No gene here is significant.")
         return
-    name = pathway["pathway"]
-    st.header(plain(f"Genes of {name} ({widgets.layer_title(pathway['layer'])})"), anchor=False)
-    genes(form.part("genes of", name), run.pathway_genes(name, pathway["layer"]), f"genes of {name}", height=250)
+    subject = f"markers of {of_class}" if of_class else "biomarkers"
+    genes(form, ranked, f"{subject} {run.title(gene_set)}", height=350)
 
 
-def enrichment(layer: str) -> None:
-    enriched = annotation.enrichment(run, gene_set, layer)
-    if enriched.empty:
-        st.info("No significant gene is in a Reactome pathway.")
-        return
-    st.caption("Reactome pathways that hold significant genes, beside the number expected from the measured genes.")
-    widgets.table(enriched, "enrichment", simulated)
+gene_views.summary(run, gene_set)
 
-
-st.write(score)
-if not findings.has_signal(run, gene_set):
-    st.warning(findings.NO_SIGNAL)
-if warning := findings.confounding_warning(run):
-    st.warning(plain(warning))
-significance_panel.show(run, lambda: findings.significant_genes(run, gene_set))
-
-views = ["Genes", "Top 20"]
-if gene_set == ALL and run.spec.gene_sets != NO_GENE_SETS:
-    views.append("Pathways")
-if tested:
+views = ["Genes", "Top 20", "Volcano", "Heat map", "Subgroups"]
+if ALL in run.gene_sets():
+    if gene_set == ALL and run.spec.gene_sets != NO_GENE_SETS:
+        views.append("Pathways")
     views.append("Enrichment")
-layers = list(run.features(gene_set))
+layers = [layer for layer in run.spec.layers if layer in set(listed["layer"])]
 with st.container(horizontal=True, vertical_alignment="bottom"):
     pathway_linked = picking.linked_kind(form) == "pathway" and "Pathways" in views
     view = form.segments("Show", views, "Pathways" if pathway_linked else "Genes")
     offered = [ALL, *layers] if len(layers) > 1 else [ALL]
     layer = form.select("Layer", offered, format_func=lambda name: widgets.layer_title(name, "All layers"), width=220)
     of_class = None
-    if run.marked_classes and view in ("Genes", "Top 20"):
-        explanation = "A gene marks the class whose prediction it moves most."
+    if run.marked_classes and view in ("Genes", "Top 20", "Volcano", "Heat map"):
+        explanation = gene_findings.terms(run)["class"].meaning
         of_class = form.optional("Markers of", run.marked_classes, nothing="All classes", help=explanation, width=220)
     only_significant = False
-    if view == "Genes" and tested:
+    if view == "Genes" and listed["q_value"].notna().any():
         only_significant = form.toggle("Only significant genes")
 
-if view == "Genes":
+if view != "Pathways":
     picking.leave_out_of_url("pathway")
-    ranked = annotation.with_risk_scores(run.biomarkers(gene_set, layer, of_class))
-    if only_significant:
-        ranked = findings.significant(ranked)
-    if only_significant and ranked.empty:
-        st.info("No gene here is significant.")
+with widgets.errors_in_place():
+    if view == "Genes":
+        gene_table(layer, of_class, only_significant)
+    elif view == "Top 20":
+        widgets.figure(widgets.cached(plots.top_biomarkers, run, gene_set, 20, layer, of_class))
+    elif view == "Volcano":
+        widgets.figure(widgets.cached(plots.volcano, run, gene_set, layer, 10, of_class))
+    elif view == "Heat map":
+        gene_views.heat_map(run, form, gene_set, layer, of_class)
+    elif view == "Subgroups":
+        gene_views.subgroups(run, form, gene_set, layer)
+    elif view == "Pathways":
+        set_panels.pathways(run, form, layer, genes)
     else:
-        subject = f"markers of {of_class}" if of_class else "biomarkers"
-        genes(form, ranked, f"{subject} {run.title(gene_set)}", height=350)
-elif view == "Top 20":
-    widgets.figure(widgets.cached(plots.top_biomarkers, run, gene_set, 20, layer, of_class))
-elif view == "Pathways":
-    pathways(layer)
-else:
-    enrichment(layer)
+        set_panels.enrichment(run, gene_set, layer)
+gene_views.footnotes(run, gene_set)

@@ -6,12 +6,12 @@ import pandas as pd
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.columns import as_text
 from gnnrai.data.design import Design
-from gnnrai.data.layer_kinds import LAYER_KINDS
 from gnnrai.data.tasks.task import Task
 from gnnrai.models.layer_scale import is_usable
 from gnnrai.models.normalisation import normalised
 from gnnrai.models.preprocessing import encode_columns
-from gnnrai.stats.feature_tests import FeatureTests, TestDesign
+from gnnrai.models.spec import RunSpec
+from gnnrai.stats.feature_tests import FeatureTests, TestDesign, membership
 from gnnrai.store.layout import RunFolder
 
 
@@ -28,22 +28,42 @@ def design_of_tests(samples: pd.DataFrame, design: Design) -> TestDesign:
     return TestDesign(encode_columns(columns, samples), batches, design.donors(samples))
 
 
-def tested_values(cohort: Cohort, layer: str, samples: pd.DataFrame) -> pd.DataFrame:
-    """[sample, feature]: the normalised layer, for the samples that have it. A feature that is too rare is empty."""
+def tested_values(cohort: Cohort, layer: str, samples: pd.DataFrame, spec: RunSpec | None = None) -> pd.DataFrame:
+    """[sample, feature]: the normalised layer, for the samples that have it. A feature that is too rare is empty.
+
+    A run's `spec` may have rules of its own for loading and gaps.
+    """
     stored = cohort.layers[layer]
     stored = stored.loc[samples.index[samples.index.isin(stored.index)]]
-    values = normalised(stored, LAYER_KINDS[cohort.kind_of(layer)])
+    kind = cohort.layer_kind(layer)
+    values = normalised(stored, kind, spec.loading, spec.gaps) if spec else normalised(stored, kind)
     values.loc[:, ~is_usable(stored)] = np.nan
     return values
 
 
 def values_of_run(run: RunFolder, cohort: Cohort, layer: str) -> pd.DataFrame:
     """The `tested_values` of a run's own samples, without the features that are its outcome or give that away."""
-    values = tested_values(cohort, layer, run.samples)
+    values = tested_values(cohort, layer, run.samples, run.spec)
     outcome_names = [name.casefold() for name in (*run.manifest.design.outcome_names, *cohort.design.outcome_names)]
     is_outcome = values.columns.str.casefold().isin(outcome_names)
     is_outcome |= values.columns.isin(run.manifest.outcome_copies.get(layer, []))
     return values.loc[:, ~is_outcome] if is_outcome.any() else values
+
+
+def adjusted_values(run: RunFolder, cohort: Cohort, layer: str, features: list[str]) -> pd.DataFrame:
+    """A few features as they were tested, less what the fixed columns explain beside the outcome. It is for figures."""
+    values = values_of_run(run, cohort, layer)[features].astype(float)
+    sheet = run.samples.loc[values.index]
+    fixed, batches, _ = design_of_tests(sheet, run.manifest.design)
+    fixed = np.hstack([fixed, membership(batches).T.toarray()[:, 1:]])
+    columns = np.hstack([fixed, run.task.outcome(sheet).responses()])
+    for name in features:
+        known = values[name].notna().to_numpy()
+        if known.any():
+            centred = columns[known] - columns[known].mean(0)
+            slopes = np.linalg.lstsq(centred, values.loc[known, name], rcond=1e-9)[0]
+            values.loc[known, name] -= centred[:, : fixed.shape[1]] @ slopes[: fixed.shape[1]]
+    return values
 
 
 def feature_tests(values: pd.DataFrame, samples: pd.DataFrame, design: Design) -> FeatureTests:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from gnnrai import atomic
 from gnnrai.analysis import metrics
+from gnnrai.analysis.gene_list import biomarker_rows
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.selection import grouping_columns, groups_by
 from gnnrai.errors import UserError, some
@@ -17,6 +18,8 @@ from gnnrai.spelling import spelled
 from gnnrai.store import workspace
 from gnnrai.store.layout import PEER_TABLES, REGULATORS, Fit, RunFolder
 from gnnrai.store.status import Status, read_status
+
+_PAIR_COLUMNS = ["gene_a", "gene_b", "layer", "rank", "q_value", "p_value", "layer_a", "layer_b", "edges_tested"]
 
 
 class Run(RunFolder):
@@ -58,6 +61,11 @@ class Run(RunFolder):
         if self.results(ALL).exists():
             return [ALL, *sorted(self.separate_sets)]
         return [name for name in self.separate_sets if self.results(name).exists()]
+
+    def listed_gene_sets(self) -> list[str]:
+        """Those that have a table of biomarkers. That of "all" is there before any model is trained."""
+        finished = self.gene_sets()
+        return [ALL, *finished] if self.has_gene_list and ALL not in finished else finished
 
     def cohort(self) -> Cohort:
         """The data that the run was trained on, which a checkpoint does not carry."""
@@ -119,33 +127,49 @@ class Run(RunFolder):
         return targets if len(targets) > 1 else ()
 
     def biomarkers(self, gene_set: str | None = ALL, layer: str = ALL, of_class: str | None = None) -> pd.DataFrame:
-        """Genes ranked by their held-out explanations, in all layers or one.
+        """Genes in the order in which to follow them up, with their effects and q-values, in all layers or one.
 
+        Under "all" is every measured feature. `score` and `model_rank` tell what the trained model leans on.
         With more than two classes, `class` is the one that a gene marks, and `of_class` keeps one class's markers.
         """
-        table = self._rows("biomarkers", gene_set, None if layer == ALL else layer, [])
+        listed = self.listed_gene_sets()
+        names = (listed or [ALL]) if gene_set is None else [gene_set]
+        parts = [biomarker_rows(self, name if name in listed else self.finished(name)) for name in names]
+        table = pd.concat(parts, ignore_index=True)
+        if layer != ALL:
+            table = table[table["layer"] == layer]
         if of_class is not None:
             if not self.marked_classes:
                 raise UserError(f"Run '{self.name}' has no more than two classes, so none has markers of its own.")
             (of_class,) = spelled([of_class], self.marked_classes, "class")
-            table = table[table["class"] == of_class].reset_index(drop=True)
-        return self._with_q_values(table, "genes", ["gene", "layer", "gene_set"])
+            table = table[table["class"] == of_class]
+        return table.reset_index(drop=True)
 
     def interactions(self) -> pd.DataFrame:
-        """Pairs of biodomains, ranked by their integrated Hessians. Empty unless GNNRAI had 2 to 40 gene sets."""
+        """Pairs of biodomains, ranked by their interaction's `score`. Empty unless GNNRAI had 2 to 40 gene sets."""
         self.finished(ALL)
         table = self.table("interactions").assign(q_value=np.nan)
-        return self._with_q_values(table, "interactions", ["set_a", "set_b"])
-
-    def _with_q_values(self, table: pd.DataFrame, name: str, keys: list[str]) -> pd.DataFrame:
         permutations = self.permutations()
         if not permutations or table.empty:
             return table
-        tests = self.stored(self.significance(permutations) / f"{name}.parquet")
+        tests = self.stored(self.significance(permutations) / "interactions.parquet")
+        keys = ["set_a", "set_b"]
         return table.assign(**table[keys].merge(tests, "left", keys).drop(columns=keys))
 
+    def pairs(self) -> pd.DataFrame:
+        """Edges whose coupling changes with the outcome, the most changed first.
+
+        Empty for a panel, and for a run from an earlier release.
+        """
+        if self.table_file("pairs").exists():
+            return self.table("pairs")
+        return pd.DataFrame(columns=_PAIR_COLUMNS)
+
     def pathways(self, layer: str = ALL) -> pd.DataFrame:
-        """Each gene set's importance in each layer, to the model over all of them."""
+        """The gene sets in each layer, ranked by a test that allows for size and co-expression.
+
+        `driving_genes` are those behind the test. `score` and `model_rank` are the set's importance to the model.
+        """
         return self._rows("pathways", ALL, None if layer == ALL else layer, [])
 
     def pathway_genes(self, pathway: str, layer: str) -> pd.DataFrame:

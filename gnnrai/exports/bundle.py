@@ -8,6 +8,7 @@ from typing import IO
 from gnnrai import atomic
 from gnnrai.analysis.damage import item_problem, require_sound
 from gnnrai.analysis.findings import SIMULATED
+from gnnrai.analysis.panel import PanelRun
 from gnnrai.analysis.run import Run
 from gnnrai.csv_text import SAMPLE_LEVEL, file_name
 from gnnrai.data.cohort import Cohort
@@ -47,7 +48,8 @@ def save_bundle(run: Run, target: str | Path | IO[bytes], width: Width = "double
         >>> gnnrai.save_bundle(run, "synapse.zip")
     """
     require_sound(run)
-    inputs, notes = _inputs(run)
+    source = PanelRun.of(run).source() if run.method.is_locked else None
+    inputs, notes = _inputs(source or run)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         checkpoint.save_checkpoint(run, folder / f"{file_name(run.name)}{checkpoint.SUFFIX}")

@@ -4,19 +4,27 @@ import numpy as np
 import pandas as pd
 
 from gnnrai import atomic
+from gnnrai.analysis.gene_sets import tested_layers
 from gnnrai.analysis.metrics import evaluate
+from gnnrai.arrays import of_kind
 from gnnrai.data.cohort import Cohort
-from gnnrai.names import ALL, SAMPLE_ID
-from gnnrai.pipeline import pooling, rankings
+from gnnrai.names import ALL, LINEAR, SAMPLE_ID
+from gnnrai.pipeline import pathways, pooling, rankings
+from gnnrai.pipeline.gene_list import write_gene_list
 from gnnrai.store import workspace
 from gnnrai.store.layout import RunFolder, packed_scores
 
 
 def combine(run: RunFolder, cohort: Cohort, gene_set: str) -> None:
     """Write the gene set's results, and delete those of its single fits."""
+    if not run.has_gene_list:
+        write_gene_list(run, cohort)
     pooled = pooling.over_fits(run, gene_set) if gene_set in run.trained_sets else pooling.over_gene_sets(run)
     own, *baselines = run.models(gene_set)
-    logits = {own: pooled.logits} | {name: pooling.held_out_logits(run, gene_set, name) for name in baselines}
+    logits = {own: {layer: pooled.logits[layer] for layer in pooled.logits if not layer.startswith(f"{LINEAR}/")}}
+    if own != LINEAR:
+        logits[LINEAR] = of_kind(pooled.logits, LINEAR)
+    logits |= {name: pooling.held_out_logits(run, gene_set, name) for name in baselines}
     predictions = pd.concat(
         _predictions(run, values, model, gene_set, layer)
         for model, by_layer in logits.items()
@@ -29,14 +37,14 @@ def combine(run: RunFolder, cohort: Cohort, gene_set: str) -> None:
     tables = {
         "predictions": predictions,
         "metrics": metrics,
-        "biomarkers": rankings.genes(run, cohort, gene_set, pooled.scores),
+        "biomarkers": rankings.genes(run, gene_set, pooled.scores),
         "edges": pooled.edges,
         "training": pooled.training,
     }
     arrays = {"logits": pooled.logits, "attributions": packed_scores(pooled.scores), "embeddings": pooled.embeddings}
     if gene_set == ALL:
         arrays["pathways"] = pooled.pathways or pooling.summed_by_gene_set(run, pooled.scores)
-        tables["pathways"] = rankings.pathways(run, arrays["pathways"])
+        tables |= pathways.tables(run, tested_layers(run, cohort), arrays["pathways"])
     with atomic.new_folder(run.results(gene_set)) as draft:
         for name, table in tables.items():
             table.to_parquet(draft / f"{name}.parquet", index=False)

@@ -85,6 +85,6 @@ def _require_other_people(origin: Origin, cohort: Cohort, samples: pd.DataFrame)
     shared = donors[samples.index].isin(donors[is_theirs]).sum()
     if shared:
         raise UserError(
-            f"The run '{origin.run}' was trained on the people of {shared} of these {len(samples)} samples. As evidence "
-            "it would count them twice, and make chance findings look certain. Use a run on other people."
+            f"The run '{origin.run}' was trained on the people of {shared} of these {len(samples)} samples. As "
+            "evidence it would count them twice, and make chance findings look certain. Use a run on other people."
         )

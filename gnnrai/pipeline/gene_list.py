@@ -1,5 +1,6 @@
-"""The gene list: every measured feature's test, rank and q-value. It needs no trained model, so a run begins with it."""
+"""The gene list: every measured feature's test, rank and q-value. It needs no model, so a run begins with it."""
 
+import shutil
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -20,7 +21,7 @@ from gnnrai.stats.feature_tests import FeatureTests
 from gnnrai.stats.follow_up import LEAST_FEATURES, priorities
 from gnnrai.stats.side_information import Links, Noise, Outside, coexpression, mirrors, standardised_evidence
 from gnnrai.stats.weighted_q import direction_weights, weighted_q_values
-from gnnrai.store.layout import RunFolder
+from gnnrai.store.layout import GENE_LIST_TABLES, RunFolder
 
 _MIRROR_DRAWS = 50
 
@@ -46,7 +47,7 @@ class _Layer(NamedTuple):
 
 
 class _Source(NamedTuple):
-    """`share` is the column that its part of a priority is added to. Evidence from these samples has no `information`."""
+    """`share` is the column that gets its part of a priority. Evidence from these samples has no `information`."""
 
     share: str
     title: str
@@ -58,6 +59,15 @@ def write_gene_list(run: RunFolder, cohort: Cohort) -> None:
     genes, trusts = gene_list(run, cohort)
     atomic.write(run.table_file("gene_sources"), trusts.to_parquet(index=False))
     atomic.write(run.table_file("gene_list"), genes.to_parquet(index=False))
+
+
+def copy_gene_list(source: RunFolder, run: RunFolder) -> None:
+    """For a run that is made from another, with its samples, outcome and evidence."""
+    if source.has_gene_list:
+        for name in GENE_LIST_TABLES:
+            shutil.copyfile(source.table_file(name), run.table_file(name))
+        for theirs, ours in zip(source.evidence_files(), run.evidence_files(), strict=False):
+            shutil.copyfile(theirs, ours)
 
 
 def gene_list(run: RunFolder, cohort: Cohort) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -124,7 +134,12 @@ def _network(run: RunFolder, layers: list[_Layer], noise: Noise) -> Iterator[_So
     spec = run.spec
     if spec.network in LEARNED_NETWORKS or spec.graph == "none":
         return
-    edges = library.load(Network, spec.network).edges
+    title = f"Neighbours in {spec.network}"
+    if spec.network in library.available(Network):
+        edges = library.load(Network, spec.network).edges
+    else:
+        edges = run.table("network")
+        title += ", which was deleted, among the model's genes"
     weights = edges["weight"].to_numpy(float)
     weights = weights / (np.abs(weights).max(initial=0) or 1) if spec.edge_weights else np.sign(weights)
     parts = []
@@ -138,9 +153,7 @@ def _network(run: RunFolder, layers: list[_Layer], noise: Noise) -> Iterator[_So
     links = pd.concat(parts).query("weight != 0").drop_duplicates(["feature", "other"])
     if len(links):
         arrays = [links[column].to_numpy() for column in links]
-        yield _Source(
-            NETWORK, f"Neighbours in {spec.network}", Links(arrays[0], arrays[1], arrays[2], noise, alike=True)
-        )
+        yield _Source(NETWORK, title, Links(arrays[0], arrays[1], arrays[2], noise, alike=True))
 
 
 def _coexpression(run: RunFolder, layers: list[_Layer], noise: Noise) -> Iterator[Links]:
@@ -221,7 +234,7 @@ def _shares(
 def _weights(
     layers: list[_Layer], z: np.ndarray, informants: list[Links | Outside], rng: np.random.Generator
 ) -> np.ndarray:
-    """Each p-value's weight. The test of several contrasts has no direction, so it gets the mean of all their weights."""
+    """Each p-value's weight. A test of several contrasts has no direction, so it gets their weights' mean."""
     positions = [layer.tested for layer in layers]
     weights = np.array([direction_weights(of_contrast, positions, informants, rng) for of_contrast in z])
     if len(z) > 1:

@@ -1,10 +1,13 @@
 """Figures of ranked genes, and of one gene."""
 
+from gnnrai.analysis import gene_findings, gene_tests
 from gnnrai.analysis.run import Run
+from gnnrai.errors import UserError, listed
 from gnnrai.names import ALL
 from gnnrai.plots import theme
 from gnnrai.plots.samples import by_outcome
 from gnnrai.plots.theme import Drawing
+from gnnrai.stats.false_discoveries import SIGNIFICANT
 
 
 def direction_colours(run: Run) -> dict[str, str]:
@@ -30,36 +33,49 @@ def top_biomarkers(
     run: Run, gene_set: str = ALL, top: int = 20, layer: str = ALL, of_class: str | None = None
 ) -> Drawing:
     """With more than two classes, `of_class` keeps one class's markers."""
-    rows = run.biomarkers(gene_set, layer, of_class).head(top)
-    labels = rows["gene"] + " (" + rows["layer"] + ")" if len(run.manifest.layers) > 1 else rows["gene"]
+    rows = run.biomarkers(gene_set, layer, of_class).dropna(subset="direction").head(top)
+    length = "priority" if run.has_gene_list else "score"
+    labels = rows["gene"] + " (" + rows["layer"] + ")" if len(run.spec.layers) > 1 else rows["gene"]
     title = f"Top markers of {of_class}" if of_class else "Top genes"
     figure = theme.new_figure(
         title if gene_set == ALL else f"{title}: {gene_set}",
         run.manifest.about.simulated,
-        rows[["rank", "gene", "layer", "score", "direction", "q_value"]],
-        run.method.words.gene_score,
-        run.method.words.score_axis,
+        rows[["rank", "gene", "layer", length, "direction", "q_value"]],
+        f"{gene_findings.RANK} Hollow bars are not significant." if run.has_gene_list else run.method.words.gene_score,
+        "Priority (z)" if run.has_gene_list else run.method.words.score_axis,
         height=170 + 19 * len(rows),
         barmode="overlay",
     )
     colours = direction_colours(run)
     for direction, part in rows.groupby("direction"):
         names = theme.all_plain(labels[part.index])
-        figure.add_bar(
-            x=part["score"], y=names, orientation="h", name=theme.plain(direction), marker_color=colours[direction]
-        )
+        is_hollow = run.has_gene_list & (part["q_value"] > SIGNIFICANT)
+        fills = [theme.CLEAR if hollow else colours[direction] for hollow in is_hollow]
+        marker = {"color": fills, "line": {"color": colours[direction], "width": 1}}
+        figure.add_bar(x=part[length], y=names, orientation="h", name=theme.plain(direction), marker=marker)
     figure.update_yaxes(type="category", categoryarray=theme.all_plain(labels)[::-1], dtick=1)
     return theme.legend_below(figure)
 
 
-def gene_values(run: Run, gene: str, layer: str) -> Drawing:
-    """The gene's values as stored in the cohort, before any adjustment."""
-    values = run.cohort().layers[layer][gene]
+def gene_values(run: Run, gene: str, layer: str, as_tested: bool = False) -> Drawing:
+    """The gene's values as they are stored in the cohort or, `as_tested`, normalised and adjusted as the run is."""
+    cohort = run.cohort()
+    if layer not in cohort.layers or gene not in cohort.layers[layer]:
+        raise UserError(f"{gene} is not among the {layer} features of '{cohort.name}'.")
+    values = cohort.layers[layer][gene]
+    caption = "Each point is a sample."
+    if as_tested:
+        undetected = values.index[values.isna()]
+        values = gene_tests.adjusted_values(run, cohort, layer, [gene])[gene]
+        filled = values[values.index.isin(undetected)].count()
+        fixed = gene_tests.held_fixed(run.manifest.design)
+        if fixed:
+            caption += f" What goes with {listed(fixed)} is taken out."
+        if filled:
+            caption += f" In {filled} of them it was not detected, which counts as a low value."
     title = f"{gene}: values by {run.task.words.grouping}"
-    simulated = run.manifest.about.simulated
-    return by_outcome(
-        values, run.samples, run.task, simulated, title, f"{layer} level, unadjusted", "Each point is a sample."
-    )
+    axis = f"{layer} level, as tested" if as_tested else f"{layer} level, unadjusted"
+    return by_outcome(values, run.samples, run.task, run.manifest.about.simulated, title, axis, caption)
 
 
 def gene_attributions(run: Run, gene: str, layer: str, gene_set: str = ALL) -> Drawing:

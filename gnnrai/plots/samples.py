@@ -42,12 +42,12 @@ def _outcome_levels(samples: pd.DataFrame, task: Task) -> list[_Level]:
     return _levels(task.groups(samples), task.words.ungrouped)
 
 
-def _column_levels(column: pd.Series, samples: pd.DataFrame, task: Task) -> list[_Level]:
+def column_levels(column: pd.Series, samples: pd.DataFrame, task: Task) -> list[_Level]:
     """The outcome's groups have the same colours in every figure."""
     return _outcome_levels(samples.loc[column.index], task) if column.name == task.group_column else _levels(column)
 
 
-def _is_continuous(column: pd.Series) -> bool:
+def is_continuous(column: pd.Series) -> bool:
     return is_number(column) and column.nunique() > len(theme.PALETTE)
 
 
@@ -114,10 +114,10 @@ def cohort_pca(cohort: Cohort, layer: str, colour: str | None = None) -> Drawing
         x, y = points.loc[ids].to_numpy().T
         figure.add_scatter(x=x, y=y, mode="markers", marker=marker, name=theme.plain(name), text=theme.all_plain(ids))
 
-    if _is_continuous(column):
+    if is_continuous(column):
         add(points.index, str(colour), {"color": column, "colorscale": "Viridis", "showscale": True})
     else:
-        for name, shade, ids in _column_levels(column, cohort.samples, cohort.design.task):
+        for name, shade, ids in column_levels(column, cohort.samples, cohort.design.task):
             add(ids, name, {"color": shade})
     return theme.legend_below(figure.update_traces(hovertemplate="%{text}", marker_size=8))
 
@@ -169,11 +169,11 @@ def embedding(
                 marker={"symbol": symbol, "size": size, "color": column[shown.index]} | marker,
             )
 
-    if _is_continuous(column):
+    if is_continuous(column):
         add(column.dropna().index, "", {"coloraxis": "coloraxis"})
         add(column.index[column.isna()], "missing, ", {"color": theme.GREY})
         figure.update_coloraxes(colorscale="Viridis", colorbar_title=theme.plain(colour))
     else:
-        for name, shade, ids in _column_levels(column, sheet, run.task):
+        for name, shade, ids in column_levels(column, sheet, run.task):
             add(ids, f"{name}, ", {"color": shade})
     return theme.legend_below(figure.update_traces(hovertemplate="%{text}"))

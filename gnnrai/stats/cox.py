@@ -46,7 +46,7 @@ class _RiskSets:
 
         With r = exp(columns · coefficients), the k-th of d tied events (from k = 0) has
 
-            total = the sum of r over those at risk - k / d × the sum of r over the tied
+            total = the sum of r over those at risk - k / d * the sum of r over the tied
 
         and adds log r - log total to the log likelihood.
         """
@@ -107,8 +107,8 @@ def _range_sums(values: np.ndarray, ranges: tuple[np.ndarray, np.ndarray]) -> np
 def cox_tests(values: np.ndarray, times: np.ndarray, events: np.ndarray, design: TestDesign) -> FeatureTests:
     """Each feature's log hazard ratio per standard deviation, and its likelihood-ratio test.
 
-    `values` is [sample, feature], with NaN for a gap. A donor counts once, as the mean of their samples with the longest
-    follow-up.
+    `values` is [sample, feature], with NaN for a gap. A donor counts once, as the mean of their samples with the
+    longest follow-up.
     """
     fixed, batches, donors = design
     if len(np.unique(donors)) < len(donors):

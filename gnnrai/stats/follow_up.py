@@ -1,6 +1,6 @@
 """The order in which to follow features up: by an estimate of each one's true z. docs/significance.md derives it.
 
-    estimate = own trust × z + pattern trust × pattern + the sum over the other sources of trust × source
+    estimate = own trust * z + pattern trust * pattern + the sum over the other sources of trust * source
 
 The trusts are those that best predict one part of the study from the rest, within each layer.
 """
@@ -132,7 +132,7 @@ def _trusts(
 def _posterior(
     products: np.ndarray, scores: np.ndarray, score_covariance: np.ndarray, source_doubts: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The trusts' means and standard errors, where scores ~ N(products × trusts, score covariance).
+    """The trusts' means and standard errors, where scores ~ N(products * trusts, score covariance).
 
     Co-expressed features count as few observations in that covariance, so a small study stays near the usual trusts.
     """

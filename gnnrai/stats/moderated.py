@@ -87,7 +87,8 @@ def _strata(values: np.ndarray, tested: np.ndarray, design: TestDesign) -> list[
     if (batch_of_donor[donor_of] != batches).any():
         fixed = np.hstack([fixed, membership(batches).T.toarray()])
         batch_of_donor = np.zeros_like(batch_of_donor)
-    between = fit_stratum(*(group_means(part, donors) for part in (values, tested, fixed)), batch_of_donor)
+    means = group_means(values, donors)
+    between = fit_stratum(means, group_means(tested, donors), group_means(fixed, donors), batch_of_donor)
     return [between, fit_stratum(values, tested, fixed, donors)]
 
 
@@ -159,7 +160,7 @@ def _without(columns: np.ndarray, basis: np.ndarray) -> np.ndarray:
 def _moderated_precision(fit: Stratum) -> tuple[np.ndarray, np.ndarray]:
     """Each feature's 1 / s², or 0 if it has no degrees of freedom, and the degrees of freedom of s².
 
-    s² = (prior freedom × prior variance + the sum of squares) / (prior freedom + freedom)
+    s² = (prior freedom * prior variance + the sum of squares) / (prior freedom + freedom)
     """
     known = fit.freedom > 0
     precision = np.zeros(len(known))

@@ -151,7 +151,7 @@ def standardised_evidence(values: np.ndarray) -> Outside:
 
 
 def mirrors(evidence: Outside, z: np.ndarray, scales: np.ndarray, draws: np.ndarray) -> bool:
-    """Whether the evidence follows the order of z × scales too closely to come from other samples.
+    """Whether the evidence follows the order of z * scales too closely to come from other samples.
 
     Even the true effects could follow it no better than it follows itself once one of the `draws` [draw, feature] of
     noise is added.

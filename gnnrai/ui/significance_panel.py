@@ -14,9 +14,11 @@ from gnnrai.ui import actions, results
 from gnnrai.ui.fields import Form
 from gnnrai.ui.widgets import plain
 
+_UNTESTED = "This is a ranking. Nothing here has been tested for significance."
 
-def show(run: Run, summary: Callable[[], str]) -> None:
-    """`summary` says what was found. It is called only once there are q-values."""
+
+def show(run: Run, summary: Callable[[], str], untested: str = _UNTESTED) -> None:
+    """`summary` says what was found. It is called only once there are permutations, and `untested` shows until then."""
     done = run.permutations()
     status = run.status()
     with st.container(border=True):
@@ -24,7 +26,7 @@ def show(run: Run, summary: Callable[[], str]) -> None:
             if done:
                 st.write(f"{plain(summary())} Based on {done} permutations.")
             else:
-                st.write("This is a ranking. Nothing here has been tested for significance.")
+                st.write(untested)
             if ALL not in run.gene_sets():
                 return
             is_under_way = status.permutations > done

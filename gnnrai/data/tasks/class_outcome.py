@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-import pandas as pd
 import scipy
 
-from gnnrai.data.tasks.outcome import Outcome
-from gnnrai.stats import associations, ridge
+from gnnrai.data.tasks.outcome import EffectWords, Outcome
+from gnnrai.stats import ridge
 from gnnrai.stats.feature_tests import FeatureTests, TestDesign
 from gnnrai.stats.moderated import moderated_tests
 
@@ -22,6 +21,11 @@ class ClassOutcome(Outcome):
 
     loss = "gnnrai.nn.objective:CrossEntropy"
     is_categorical = True
+    effect_words = EffectWords(
+        "Log fold change",
+        "The class's mean minus the others', in the layer's own units, which are usually log2",
+        ("a linear model of the classes with moderated variances", "limma"),
+    )
 
     @property
     def contrasted(self) -> list[int]:
@@ -73,11 +77,6 @@ class ClassOutcome(Outcome):
     def tests(self, values: np.ndarray, design: TestDesign) -> FeatureTests:
         """An effect is the difference between a class's mean and the mean of the other classes' means."""
         return moderated_tests(values, self.targets()[:, 1:], self.contrasts[1:], design)
-
-    def associations(self, values: pd.DataFrame, donors: np.ndarray) -> associations.Associations:
-        """A donor's samples of one class are averaged first."""
-        means = values.groupby([donors, self.groups]).mean()
-        return associations.with_classes(means, means.index.get_level_values(1).to_numpy(), self.contrasted)
 
     def regression(self, features: np.ndarray, loss: ridge.Loss) -> np.ndarray:
         """The classes keep their true shares, so that outcomes can be drawn from the result."""

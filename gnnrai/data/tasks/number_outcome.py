@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-import pandas as pd
 import scipy
 
-from gnnrai.data.tasks.outcome import Outcome, Units
-from gnnrai.stats import associations, ridge
+from gnnrai.data.tasks.outcome import EffectWords, Outcome, Units
+from gnnrai.stats import ridge
 from gnnrai.stats.feature_tests import FeatureTests, TestDesign
 from gnnrai.stats.moderated import moderated_tests
 
@@ -23,6 +22,11 @@ class NumberOutcome(Outcome):
     values: np.ndarray
 
     loss = "gnnrai.nn.objective:SquaredError"
+    effect_words = EffectWords(
+        "Slope",
+        "The gene's change, in the layer's own units, for each unit of the outcome",
+        ("a linear regression on the outcome with moderated variances", "limma"),
+    )
 
     @property
     def contrasts(self) -> np.ndarray:
@@ -64,9 +68,6 @@ class NumberOutcome(Outcome):
     def tests(self, values: np.ndarray, design: TestDesign) -> FeatureTests:
         """An effect is the feature's change for each unit of the number."""
         return moderated_tests(values, self.targets(), self.contrasts, design)
-
-    def associations(self, values: pd.DataFrame, donors: np.ndarray) -> associations.Associations:
-        return associations.with_number(values, self.values, donors)
 
     def _noise_variance(self, fitted: np.ndarray) -> float:
         return max(float(np.mean((self.values - fitted) ** 2)), 1e-12)

@@ -9,9 +9,7 @@ from dataclasses import dataclass, fields, replace
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 
-from gnnrai.stats.associations import Associations
 from gnnrai.stats.feature_tests import FeatureTests, TestDesign
 from gnnrai.stats.ridge import Linear, Loss
 
@@ -26,6 +24,14 @@ class Units(NamedTuple):
         return self.centre + self.scale * logits
 
 
+class EffectWords(NamedTuple):
+    """What a feature's effect is called and means. `test` names its test, and that test's paper in the references."""
+
+    title: str
+    meaning: str
+    test: tuple[str, str]
+
+
 @dataclass(frozen=True, eq=False)
 class Outcome(ABC):
     """Each array has one value per sample. `groups` numbers the samples that count as alike, and is -1 for none."""
@@ -38,6 +44,9 @@ class Outcome(ABC):
     """Whether `groups` are classes, with a logit each."""
     is_relative: ClassVar[bool] = False
     """Whether the logits have no natural zero. Each fit's are then centred, so that the folds can be pooled."""
+    effect_words: ClassVar[EffectWords]
+    effects_are_per_spread: ClassVar[bool] = False
+    """Whether an effect is the logarithm of a ratio, for a rise in the feature by one standard deviation."""
 
     def take(self, rows: np.ndarray) -> Self:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
@@ -114,10 +123,6 @@ class Outcome(ABC):
     @abstractmethod
     def tests(self, values: np.ndarray, design: TestDesign) -> FeatureTests:
         """Each feature's effect and test, from values [sample, feature] with NaN for a gap."""
-
-    @abstractmethod
-    def associations(self, values: pd.DataFrame, donors: np.ndarray) -> Associations:
-        """Each feature's unadjusted effect and test, in which a donor counts once."""
 
     # The rest serves the test of interactions, and needs a single contrast.
 

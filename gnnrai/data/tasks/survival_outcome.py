@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
 from gnnrai.data.tasks.class_outcome import ClassOutcome
-from gnnrai.data.tasks.outcome import Outcome
-from gnnrai.stats import associations, ridge
+from gnnrai.data.tasks.outcome import EffectWords, Outcome
+from gnnrai.stats import ridge
 from gnnrai.stats.cox import cox_tests
 from gnnrai.stats.feature_tests import FeatureTests, TestDesign
 from gnnrai.stats.log_rank import martingale_residuals
@@ -24,6 +23,12 @@ class SurvivalOutcome(Outcome):
 
     loss = "gnnrai.nn.objective:CoxLoss"
     is_relative = True
+    effect_words = EffectWords(
+        "Log hazard ratio",
+        "The natural logarithm of the hazard ratio, for each standard deviation of the gene",
+        ("the likelihood-ratio test of a Cox model", "cox"),
+    )
+    effects_are_per_spread = True
 
     @property
     def contrasts(self) -> np.ndarray:
@@ -57,12 +62,6 @@ class SurvivalOutcome(Outcome):
 
     def tests(self, values: np.ndarray, design: TestDesign) -> FeatureTests:
         return cox_tests(values, self.times, self.events, design)
-
-    def associations(self, values: pd.DataFrame, donors: np.ndarray) -> associations.Associations:
-        """A donor's samples are averaged first."""
-        keys = [donors, self.groups]
-        first_rows = pd.Series(np.arange(len(donors))).groupby(keys).first().to_numpy()
-        return associations.with_survival(values.groupby(keys).mean(), self.times[first_rows], self.events[first_rows])
 
     def score_terms(self, fitted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         residuals = martingale_residuals(self.times, self.events, fitted)

@@ -1,0 +1,203 @@
+"""A run's gene list in plain words: what was found, why a gene has its rank, and how it was done."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from gnnrai.analysis import glossary
+from gnnrai.analysis.gene_list import EVIDENCE, LAYERS, NETWORK, PATTERN
+from gnnrai.analysis.gene_tests import held_fixed
+from gnnrai.analysis.glossary import Term
+from gnnrai.analysis.run import Run
+from gnnrai.errors import counted, listed, some
+from gnnrai.models.method import Cite
+from gnnrai.names import ALL
+from gnnrai.stats.false_discoveries import SIGNIFICANT
+
+RANK = (
+    "The rank is the order in which to follow genes up. It joins each gene's own test with how the gene moves with the "
+    "strongest genes, and with what its neighbours, its other layers and any outside evidence say."
+)
+RANKED_BY_MODEL = (
+    "An earlier release trained this run, so its rank and directions are the model's, and its plain effects are not "
+    "adjusted. Train it again for a tested list of every measured gene."
+)
+NOTHING_FOUND = "No gene is significant, so the order of this list may be noise."
+SHARE_TITLES = {
+    PATTERN: "Moving with the strongest genes",
+    NETWORK: "Its neighbours in the network",
+    LAYERS: "Its other layers",
+    EVIDENCE: "Outside evidence",
+}
+_TERMS = {
+    "rank": Term("Rank", "The order in which to follow genes up"),
+    "direction": Term("Direction", "Which way the measured values go"),
+    "class": Term("Marks", "The class in which it stands out most"),
+    "effect_low": Term("95% from", glossary.INTERVAL, "%.3g"),
+    "effect_high": Term("95% to", glossary.INTERVAL, "%.3g"),
+    "q_value": Term("q", "The share of false findings to expect among all measured genes with this q or less", "%.2g"),
+    "plain_q": Term("Plain q", "The q from each gene's own test alone, as limma or a Cox model would give it", "%.2g"),
+    "priority": Term("Priority", "The size of its own z, plus what the other sources add or take away", "%.1f"),
+    "subgroup": Term("Subgroup"),
+}
+_OF_MODEL = {
+    "model_rank": Term(
+        "Model's rank", "The order of the scores: what the model leans on. Empty if it used no such gene.", "%d"
+    ),
+    "permutation_q": Term(
+        "Permutation q", "The q from retraining on shuffled outcomes, within this list alone", "%.2g"
+    ),
+}
+
+
+def terms(run: Run) -> dict[str, Term]:
+    """The columns of a table of genes."""
+    of_run = glossary.run_terms(run) | _OF_MODEL | {"class": glossary.COLUMNS["class"]}
+    of_run["score"] = Term("Model's score", run.method.words.gene_score, "%.3g")
+    if not run.has_gene_list:
+        return of_run
+    title, meaning, _ = run.task.outcome(run.samples).effect_words
+    return of_run | _TERMS | {"effect": Term(title, f"{meaning}{_holding_fixed(run)}", "%.3g")}
+
+
+def _holding_fixed(run: Run) -> str:
+    fixed = held_fixed(run.manifest.design)
+    return f", with {listed(fixed)} held fixed" if fixed else ""
+
+
+def hits(run: Run, gene_set: str = ALL) -> pd.DataFrame:
+    table = run.biomarkers(gene_set)
+    return table[table["q_value"] <= SIGNIFICANT]
+
+
+def count(run: Run, gene_set: str = ALL) -> str:
+    """How many genes are significant, of how many."""
+    table = run.biomarkers(gene_set)
+    found = hits(run, gene_set)["gene"].nunique()
+    subject = "One gene is" if found == 1 else f"{found:,} genes are"
+    tested = table["gene"][table["plain_p"].notna()].nunique()
+    alone = table["gene"][table["plain_q"] <= SIGNIFICANT].nunique()
+    sentence = f"{subject} significant at a false-discovery rate of 5%, of {tested:,} tested{_holding_fixed(run)}."
+    return sentence if alone == found else f"{sentence} Their own tests alone would find {alone:,}."
+
+
+def permutation_count(run: Run, gene_set: str = ALL) -> str:
+    table = run.biomarkers(gene_set)
+    found = table["gene"][table["permutation_q"] <= SIGNIFICANT].nunique()
+    return f"The permutation test finds {counted(found, 'gene')} among those that the model used."
+
+
+def leading(run: Run, gene_set: str = ALL) -> str:
+    """The significant genes that rank first, or else `NOTHING_FOUND`."""
+    ranked = hits(run, gene_set).drop_duplicates("gene")
+    if ranked.empty:
+        return NOTHING_FOUND
+    notes = ranked["layer"] + " " + ranked["direction"] if len(run.spec.layers) > 1 else ranked["direction"]
+    names = ranked["gene"] + " (" + notes + ")"
+    if not run.marked_classes:
+        return f"The first to follow up: {', '.join(names.head(5))}."
+    by_class = [", ".join(names[ranked["class"] == name].head(3)) for name in run.marked_classes]
+    return f"The first to follow up, for each class: {'; '.join(filter(None, by_class))}."
+
+
+def warnings(run: Run) -> Iterator[str]:
+    """What the list could not do."""
+    table = run.biomarkers()
+    fixed = held_fixed(run.manifest.design)
+    for layer, p_values in table.groupby("layer")["plain_p"]:
+        if p_values.isna().all():
+            reason = f"nothing tells the outcome apart from {listed(fixed)}" if fixed else "it has too few samples"
+            yield f"No feature of the layer {layer} could be tested: {reason}."
+    sources = run.table("gene_sources")
+    own = sources["source"][sources["is_own_result"]].unique()
+    if len(own):
+        yield (
+            f"The evidence {some(own)} was not used. It follows these samples' own results more closely than other "
+            "people's could, so it would count them twice."
+        )
+
+
+def confounding_warning(run: Run) -> str | None:
+    """A batch or a covariate may mislead the model, but the tests hold it fixed."""
+    table = run.confounders()
+    free = table["column"][table["confounded"].astype(bool) & ~table["column"].isin(held_fixed(run.manifest.design))]
+    if free.empty:
+        return None
+    outcome = run.task.words.outcome
+    return (
+        f"{listed(free)} {'is' if len(free) == 1 else 'are'} confounded with {outcome}, and this run does not adjust "
+        f"for that. Its genes may reflect {listed(free)} rather than {outcome}."
+    )
+
+
+def untested(run: Run) -> str:
+    """Empty if every feature was tested."""
+    missing = int(run.biomarkers()["plain_p"].isna().sum())
+    if not missing:
+        return ""
+    return (
+        f"{counted(missing, 'feature')} could not be tested, being constant or too rarely measured. They come last, "
+        "with a q of 1."
+    )
+
+
+def sources(run: Run) -> pd.DataFrame:
+    """A row for each layer and source: whether the ranking `used` it, and how far it typically moves a priority."""
+    table = run.table("gene_sources")
+    return table.assign(used=table["typical_share"] > 0)[["layer", "source", "used", "trust", "typical_share"]]
+
+
+def effect(run: Run, row: pd.Series) -> str:
+    """One gene's effect, interval and q-value."""
+    if np.isnan(row["plain_p"]):
+        return (
+            "It could not be tested: it is constant, too rarely measured, or tied to the columns that are held fixed."
+        )
+    outcome = run.task.outcome(run.samples)
+    title = outcome.effect_words.title.lower()
+    numbers = row[["effect", "effect_low", "effect_high"]].to_numpy(float)
+    if outcome.effects_are_per_spread:
+        title = f"{title.removeprefix('log ')} per standard deviation"
+        numbers = np.exp(numbers.clip(-50, 50))
+    value, low, high = numbers
+    verdict = "significant" if row["q_value"] <= SIGNIFICANT else "not significant"
+    return (
+        f"Measured: {row['direction']}, with a {title} of {value:.3g} (95% interval {low:.3g} to {high:.3g})"
+        f"{_holding_fixed(run)}. It is {verdict}: p = {row['plain_p']:.2g}, q = {row['q_value']:.2g}."
+    )
+
+
+def method_sentences(run: Run, cite: Cite) -> Iterator[str]:
+    """For the methods paragraph."""
+    words = run.task.outcome(run.samples).effect_words
+    test, paper = words.test
+    yield f"Every measured feature was tested by {test}{cite(paper)}{_holding_fixed(run)}."
+    if run.manifest.design.group:
+        yield "The tests allowed for the samples that share a donor."
+    table = run.table("gene_sources")
+    offered = set(table["share"][~table["is_own_result"]])
+    phrases = {
+        NETWORK: "its neighbours in the network",
+        LAYERS: "the same gene's other layers",
+        EVIDENCE: f"outside evidence ({', '.join(run.spec.evidence)})",
+    }
+    others = [phrase for share, phrase in phrases.items() if share in offered]
+    ranked_by = ["its own test", f"its covariance with a score of the strongest features{cite('patterns')}", *others]
+    yield (
+        f"Each feature was ranked by an estimate of its true z from {listed(ranked_by)}, weighted by how well they "
+        "predicted an independent part of the data."
+    )
+    if run.spec.graph == "given":
+        others.insert(0, "the features most correlated with it")
+    weighted = f", with weights{cite('weights')} learned on other features from {listed(others)}" if others else ""
+    yield f"Its q-value came from the Benjamini-Hochberg procedure over all features of all layers{weighted}."
+
+
+def permutation_sentence(run: Run) -> str:
+    """The permutation test's statistic is not the size of an attribution."""
+    return (
+        f"Permutation q-values came from retraining on {counted(run.permutations(), 'permutation')} of the outcome. "
+        "Their statistic was not the attribution's size, but the partial correlation of a gene's held-out values with "
+        "the outcome, in the direction that the model gave the gene."
+    )
