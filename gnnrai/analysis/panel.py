@@ -17,7 +17,7 @@ from gnnrai.stats.ridge import Linear
 
 SINGLE_MARKER = "single_marker"
 COVARIATES_ALONE = "covariates"
-_MARGIN = 1.25
+_MARGIN = 1.5
 """Folds share their training samples, so by luck a score strays further than its interval allows. A panel must clear
 chance by this many times the interval's lower arm."""
 
