@@ -84,8 +84,8 @@ def _stored_rankings(run: Run, measured: int) -> Iterator[Ranking]:
         chosen = markers[markers["in_panel"] & ~markers["forced"]]
         yield list(chosen["gene"]), measured
         return
-    for gene_set in run.gene_sets()[: 1 + _MOST_GENE_SETS]:
-        table = run.table("biomarkers", gene_set)
+    for gene_set in run.listed_gene_sets()[: 1 + _MOST_GENE_SETS]:
+        table = run.biomarkers(gene_set)
         parts = [table]
         if gene_set == ALL:
             parts += [rows for _, rows in table.groupby("layer")]

@@ -24,6 +24,7 @@ from gnnrai.models.table import PANEL
 from gnnrai.names import ALL, SAMPLE_ID
 from gnnrai.pipeline import panel_tables
 from gnnrai.pipeline.combine import combine
+from gnnrai.pipeline.gene_list import copy_gene_list
 from gnnrai.pipeline.panel_matching import SOURCE_FEATURES, run_fingerprints
 from gnnrai.pipeline.panel_plan import PanelPlan
 from gnnrai.pipeline.treatments import treatments
@@ -45,6 +46,7 @@ def write_panel(source: Run, cohort: Cohort, plan: PanelPlan, folder: Path) -> N
         run.save_fit(Fit(PANEL, ALL, repeat, fold, 0), _result(search, run.features(ALL)))
         held_out.append(panel_tables.held_out_scores(search).assign(repeat=repeat, fold=fold))
     workspace.write_arrays(run.model_file(Fit(PANEL, ALL, 0, locked_fold, 0)), *locked.formula()[0].stored())
+    copy_gene_list(source, run)
     combine(run, cohort, ALL)
     _add_baselines(run, source)
     tables = {
