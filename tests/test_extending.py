@@ -43,8 +43,8 @@ def learner():
     from gnnrai.models.linear.learner import LinearLearner
 
     class Learner(LinearLearner):
-        def smoothers(self, model):
-            return [None] * len(model.preprocessor.layers)
+        def layer_graphs(self, fit, prepared):
+            return {}
 
     return Learner()
 """

@@ -68,6 +68,7 @@ def _training(run: RunFolder, device: str, costs: dict[str, float]) -> list[Step
     for gene_set in run.separate_sets:
         steps += _gene_set(run, gene_set, device, costs[gene_set], [gene_list, confounders])
     steps.append(Step("explain_interactions", (), run.table_file("interactions"), _results(steps)))
+    steps.append(Step("find_changed_pairs", (), run.table_file("pairs")))
     return steps + _gene_set(run, ALL, device, costs.get(ALL, 0), steps)
 
 

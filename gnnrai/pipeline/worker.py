@@ -12,6 +12,7 @@ from gnnrai.pipeline import combine, fitting, significance
 from gnnrai.pipeline.confounding import confounders
 from gnnrai.pipeline.gene_list import write_gene_list
 from gnnrai.pipeline.interactions import rank_interactions
+from gnnrai.pipeline.pairs import changed_pairs
 from gnnrai.store import items, workspace
 from gnnrai.store.layout import Fit
 
@@ -39,6 +40,11 @@ def check_confounders(path: Path) -> None:
     run, _ = _open(path)
     table = confounders(run.samples, run.manifest.design, run.folds)
     atomic.write(run.table_file("confounders"), table.to_parquet())
+
+
+def find_changed_pairs(path: Path) -> None:
+    run, cohort = _open(path)
+    atomic.write(run.table_file("pairs"), changed_pairs(run, cohort).to_parquet(index=False))
 
 
 def train_fits(path: Path, fits: Sequence[Fit], device: str) -> None:

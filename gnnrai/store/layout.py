@@ -305,6 +305,7 @@ class RunFolder:
         gene_list = [*map(self.table_file, GENE_LIST_TABLES), *self.evidence_files()]
         return [
             gene_list,
+            [self.table_file("pairs")],
             *peers,
             *validations,
             *([self.permutation_file(number)] for number in range(permutations + 1)),

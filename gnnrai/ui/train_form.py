@@ -22,6 +22,7 @@ from gnnrai.models.folds import MAX_FOLDS
 from gnnrai.models.spec import RunSpec
 from gnnrai.models.table import MAIN_METHODS
 from gnnrai.names import CORRELATION, INFERRED, NO_GENE_SETS
+from gnnrai.pipeline import evidence
 from gnnrai.sources import catalogue, library
 from gnnrai.sources.likely_outcome import likely_kind
 from gnnrai.store.status import Job
@@ -30,6 +31,7 @@ from gnnrai.ui import (
     choice,
     column_fields,
     outcome_fields,
+    train_evidence,
     train_samples,
     train_settings,
     value_fields,
@@ -117,6 +119,7 @@ def show(cohort: Cohort) -> None:
     values |= _hold_out(form, cohort, design, usual)
     values |= train_samples.ask(form.part("samples"), cohort, sheet, design, usual)
     values |= value_fields.ask(form, cohort, usual, values)
+    values["evidence"] = train_evidence.ask(form.part("evidence"), usual)
     settings, job = train_settings.ask(form, cohort, start)
     _start_button(form, cohort, start, values | settings, job)
 
@@ -249,7 +252,8 @@ def _start_button(form: Form, cohort: Cohort, start: RunSpec, values: dict[str, 
 
 def _submit(start: RunSpec, values: dict[str, Any], name: str, job: Job) -> Run:
     settings = start.settings.checked(**values.get("settings", dict(start.settings)))
-    spec = RunSpec.checked(**dict(start) | values | {"settings": settings})
+    named = evidence.named(values["evidence"])
+    spec = RunSpec.checked(**dict(start) | values | {"settings": settings, "evidence": named})
     for prior in (spec.gene_sets, spec.network):
         if library.needs_download(prior):
             widgets.fetch(prior)

@@ -7,10 +7,13 @@ import torch
 
 from gnnrai.data.tasks.outcome import Outcome
 from gnnrai.models.fit import FitInput
+from gnnrai.models.graphs import Graph
 from gnnrai.models.linear.solver import Layer, Smoother, solve
 from gnnrai.models.preprocessing import Inputs
 from gnnrai.models.ridge import ridge_model
+from gnnrai.nn.linear_path import LinearPath
 from gnnrai.nn.predictor import Predictor
+from gnnrai.nn.shared_graph import SharedGraph
 
 
 def solve_covariate_model(network: Predictor, fit: FitInput, inputs: Inputs) -> None:
@@ -19,7 +22,21 @@ def solve_covariate_model(network: Predictor, fit: FitInput, inputs: Inputs) -> 
         network.covariate_model.copy_(torch.as_tensor(alone.weights))
 
 
+def smoother_of(graph: Graph | None, nodes: int) -> Smoother | None:
+    """Two steps over the graph."""
+    if graph is None:
+        return None
+    step = SharedGraph.normalised(nodes, torch.tensor(graph.pairs), torch.tensor(graph.weights))
+
+    def smooth(values: np.ndarray) -> np.ndarray:
+        smoothed: np.ndarray = step(step(torch.tensor(values, dtype=torch.float32))).numpy()
+        return smoothed
+
+    return smooth
+
+
 def solve_linear_path(
+    path: LinearPath,
     network: Predictor,
     fit: FitInput,
     inputs: Inputs,
@@ -28,8 +45,6 @@ def solve_linear_path(
     smoothers: Sequence[Smoother | None],
 ) -> np.ndarray:
     """Set each head's path. Returns its out-of-fold logits [sample, head, output], for the samples of `train_mask`."""
-    path = network.linear
-    assert path is not None
     known_columns = np.column_stack([np.ones(len(train_mask)), inputs.covariates, inputs.adjusters])
     covariate_logits = inputs.covariates @ network.covariate_model.cpu().numpy()
     starts = np.cumsum([0, *(values.shape[1] for values in inputs.values)])

@@ -3,9 +3,9 @@
 import numpy as np
 import torch
 
-from gnnrai.arrays import Arrays
+from gnnrai.arrays import Arrays, under
 from gnnrai.models.fit import FitInput
-from gnnrai.models.graphs import altered, correlation_graph, network_graph
+from gnnrai.models.graphs import Graph, altered, correlation_graph, network_graph
 from gnnrai.models.multilevel.masks import node_masks
 from gnnrai.models.multilevel.method import MultilevelSettings, regulated_layer
 from gnnrai.models.multilevel.pathway_scores import pathway_embeddings, pathway_scores
@@ -16,7 +16,7 @@ from gnnrai.models.predictors.learner import Prepared
 from gnnrai.models.predictors.model import Shape, Trained, in_passes
 from gnnrai.models.results import Explanation, FitResult
 from gnnrai.models.spec import RunSpec
-from gnnrai.names import ALL
+from gnnrai.names import ALL, LINEAR
 from gnnrai.nn.multilevel import Multilevel, Pathways
 from gnnrai.nn.predictor import Predictor
 from gnnrai.nn.shared_graph import SharedGraph
@@ -34,7 +34,7 @@ class MultilevelLearner(NetworkLearner):
         settings = spec.settings_as(MultilevelSettings)
         return Multilevel(graph, pathways, shape.outputs, shape.covariates, spec.ensemble, settings)
 
-    def coupled_pairs(self, fit: FitInput, prepared: Prepared) -> Arrays:
+    def layer_graphs(self, fit: FitInput, prepared: Prepared) -> dict[str, Graph]:
         """Among all genes that are read, since a gene whose coupling changes need not be informative alone.
 
         An inferred network reaches only the informative genes, so correlations stand in for it.
@@ -48,7 +48,7 @@ class MultilevelLearner(NetworkLearner):
         else:
             place = list(layers).index(name)
             graph = correlation_graph(prepared.inputs.values[place][fit.training & prepared.inputs.present[:, place]])
-        return {name: altered(*graph, fit.spec, directed=False).pairs}
+        return {name: altered(*graph, fit.spec, directed=False)}
 
     def result(self, trained: Trained) -> FitResult:
         model = trained.model
@@ -66,4 +66,6 @@ class MultilevelLearner(NetworkLearner):
             pathways=pathways,
             are_masks=True,
         )
-        return FitResult({ALL: model.logits(trained.inputs)}, model.stored(), explanation)
+        output = model.outputs(trained.inputs)
+        linear = {ALL: trained.linear_alone(output).prediction().numpy()}
+        return FitResult({ALL: output.prediction().numpy()} | under(LINEAR, linear), model.stored(), explanation)

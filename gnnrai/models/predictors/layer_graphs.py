@@ -1,20 +1,18 @@
 """Models with an undirected graph and a head for each layer, which are explained by integrated gradients."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
 
 import numpy as np
 import torch
 
-from gnnrai.arrays import Arrays, of_kind
+from gnnrai.arrays import Arrays, of_kind, under
 from gnnrai.models.fit import FitInput
-from gnnrai.models.graphs import altered, correlation_graph, network_graph
-from gnnrai.models.linear.solver import Smoother
+from gnnrai.models.graphs import Graph, altered, correlation_graph, network_graph
 from gnnrai.models.predictors.gene_scores import by_feature, node_attributions
 from gnnrai.models.predictors.learner import PredictorLearner, Prepared
-from gnnrai.models.predictors.model import PredictorModel, Trained
+from gnnrai.models.predictors.model import Trained
 from gnnrai.models.results import Explanation, FitResult
-from gnnrai.names import ALL
+from gnnrai.names import ALL, LINEAR
 from gnnrai.nn.predictor import Output
 from gnnrai.nn.shared_graph import SharedGraph
 
@@ -28,6 +26,10 @@ def by_head(trained: Trained, values: torch.Tensor) -> Arrays:
     """From [sample, head, ...]. A model of one layer has no integrated head."""
     names = [*trained.model.preprocessor.layers, ALL]
     return {name: of_head.numpy() for name, of_head in zip(names, values.unbind(1), strict=False)}
+
+
+def _by_layer(trained: Trained, output: Output) -> Arrays:
+    return by_head(trained, output.logits) | {ALL: output.prediction().numpy()}
 
 
 class LayerGraphLearner(PredictorLearner):
@@ -47,12 +49,9 @@ class LayerGraphLearner(PredictorLearner):
             structure[f"weights/{name}"] = weights if fit.spec.edge_weights else np.ones_like(weights)
         return Prepared(preprocessor, inputs, structure)
 
-    def smoothers(self, model: PredictorModel) -> Sequence[Smoother]:
-        layers = model.preprocessor.layers.items()
-        return [_two_steps(normalised_graph(model.structure, name, len(scale.features))) for name, scale in layers]
-
-    def coupled_pairs(self, fit: FitInput, prepared: Prepared) -> Arrays:
-        return of_kind(prepared.structure, "pairs")
+    def layer_graphs(self, fit: FitInput, prepared: Prepared) -> dict[str, Graph]:
+        weights = of_kind(prepared.structure, "weights")
+        return {layer: Graph(pairs, weights[layer]) for layer, pairs in of_kind(prepared.structure, "pairs").items()}
 
     def result(self, trained: Trained) -> FitResult:
         output = trained.model.outputs(trained.inputs)
@@ -62,13 +61,7 @@ class LayerGraphLearner(PredictorLearner):
             embeddings=self.embeddings(trained, output),
             attribution_error=attributions.error,
         )
-        logits = by_head(trained, output.logits) | {ALL: output.prediction().numpy()}
+        logits = _by_layer(trained, output)
+        if trained.fit.spec.method.epochs(trained.fit.spec):
+            logits |= under(LINEAR, _by_layer(trained, trained.linear_alone(output)))
         return FitResult(logits, trained.model.stored(), explanation)
-
-
-def _two_steps(graph: SharedGraph) -> Smoother:
-    def smooth(values: np.ndarray) -> np.ndarray:
-        smoothed: np.ndarray = graph(graph(torch.tensor(values, dtype=torch.float32))).numpy()
-        return smoothed
-
-    return smooth

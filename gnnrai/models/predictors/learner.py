@@ -12,9 +12,9 @@ from gnnrai.data.tasks.outcome import Outcome
 from gnnrai.models.couplings import edges
 from gnnrai.models.couplings.path import solve_coupling_path
 from gnnrai.models.fit import FitInput
+from gnnrai.models.graphs import Graph
 from gnnrai.models.learner import Learner, OnEpoch, ignore_epochs
-from gnnrai.models.linear.solver import Smoother
-from gnnrai.models.linear.terms import solve_covariate_model, solve_linear_path
+from gnnrai.models.linear.terms import smoother_of, solve_covariate_model, solve_linear_path
 from gnnrai.models.predictors.gene_scores import by_feature, node_attributions, training_trend
 from gnnrai.models.predictors.model import PredictorModel, Shape, Trained
 from gnnrai.models.preprocessing import Inputs, Preprocessor
@@ -60,19 +60,15 @@ class PredictorLearner(Learner):
     def result(self, trained: Trained) -> FitResult:
         """The logits, the stored model and the explanation."""
 
-    def smoothers(self, model: PredictorModel) -> Sequence[Smoother | None]:
-        """How the linear path may spread its weights over each layer's graph."""
-        return [None] * len(model.preprocessor.layers)
+    def layer_graphs(self, fit: FitInput, prepared: Prepared) -> dict[str, Graph]:
+        """Of the layers that have one. The linear path may smooth over it, and the coupling path reads its edges."""
+        return {}
 
     def has_linear_path(self, spec: RunSpec) -> bool:
         return True
 
     def has_coupling_path(self, spec: RunSpec) -> bool:
         return False
-
-    def coupled_pairs(self, fit: FitInput, prepared: Prepared) -> Arrays:
-        """By layer, the pairs [2, pair] of its features whose coupling may change with the outcome."""
-        return {}
 
     def learned_outcome(self, fit: FitInput) -> Outcome:
         return fit.outcome
@@ -92,7 +88,7 @@ class PredictorLearner(Learner):
         covariates = sum(len(code.means) for code in preprocessor.covariates)
         network = self.build(Shape(sizes, outcome.outputs, covariates), structure, spec)
         if self.has_linear_path(spec):
-            network.linear = LinearPath(list(sizes.values()), len(network.head_layers), outcome.outputs, covariates)
+            network.linear = _new_linear_path(network, list(sizes.values()))
         if self.has_coupling_path(spec):
             network.couplings = CouplingPath(list(sizes.values()), len(network.head_layers), outcome.outputs)
         return PredictorModel(preprocessor, structure, network, outcome.contrasts, self.sample_steps(spec))
@@ -100,6 +96,7 @@ class PredictorLearner(Learner):
     def start(self, fit: FitInput, device: str) -> Started:
         prepared = self.prepare(fit)
         preprocessor, inputs, structure = prepared
+        graphs = self.layer_graphs(fit, prepared)
         torch.manual_seed(fit.seed)
         model = self.new_model(preprocessor, structure, fit.outcome, fit.spec)
         network = model.network.to(device)
@@ -107,16 +104,21 @@ class PredictorLearner(Learner):
             solve_covariate_model(network, fit, inputs)
         outcome = self.learned_outcome(fit)
         train_mask = fit.training & inputs.present.any(1) & outcome.is_known()
-        out_of_fold_logits = None
-        if network.linear is not None:
-            out_of_fold_logits = solve_linear_path(network, fit, inputs, outcome, train_mask, self.smoothers(model))
-            if network.couplings is not None:
-                features = {layer: scale.features for layer, scale in preprocessor.layers.items()}
-                pairs = edges.joined(features, self.coupled_pairs(fit, prepared), across=fit.spec.graph == "given")
-                out_of_fold_logits = solve_coupling_path(
-                    network, fit, inputs, outcome, train_mask, pairs, out_of_fold_logits
-                )
-        return Started(Trained(fit, model, inputs), outcome, train_mask, out_of_fold_logits)
+        # A network without a linear path is still compared with one.
+        path = network.linear or _new_linear_path(network, [layer.shape[1] for layer in inputs.values]).to(device)
+        smoothers = [smoother_of(graphs.get(name), len(scale.features)) for name, scale in preprocessor.layers.items()]
+        out_of_fold_logits = solve_linear_path(path, network, fit, inputs, outcome, train_mask, smoothers)
+        trained = Trained(fit, model, inputs, _linear_logits(path, model, inputs, fit))
+        if network.linear is None:
+            return Started(trained, outcome, train_mask, None)
+        if network.couplings is not None:
+            features = {layer: scale.features for layer, scale in preprocessor.layers.items()}
+            within = {layer: graph.pairs for layer, graph in graphs.items()}
+            pairs = edges.joined(features, within, across=fit.spec.graph == "given")
+            out_of_fold_logits = solve_coupling_path(
+                network, fit, inputs, outcome, train_mask, pairs, out_of_fold_logits
+            )
+        return Started(trained, outcome, train_mask, out_of_fold_logits)
 
     def finish(self, started: Sequence[Started], on_epoch: OnEpoch) -> list[Trained]:
         return [one.trained for one in started]
@@ -152,6 +154,19 @@ class PredictorLearner(Learner):
             for layer, scores in by_feature(trained, attributions.values, trend).items()
         }
         return Evidence(trained.model.logits(trained.inputs), layers)
+
+
+def _new_linear_path(network: Predictor, sizes: list[int]) -> LinearPath:
+    covariates, outputs = network.covariate_model.shape
+    return LinearPath(sizes, len(network.head_layers), outputs, covariates)
+
+
+def _linear_logits(path: LinearPath, model: PredictorModel, inputs: Inputs, fit: FitInput) -> torch.Tensor:
+    data = model.batch(inputs)
+    logits = (path(data.values, data.present, data.covariates) + model.network.fixed_logits(data.covariates)).cpu()
+    if fit.outcome.is_relative:
+        logits -= logits[fit.training & inputs.present.any(1)].mean(0)
+    return logits
 
 
 def _centre(trained: Trained) -> None:

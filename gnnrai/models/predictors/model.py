@@ -72,12 +72,20 @@ class PredictorModel(FittedModel):
 
 
 class Trained(NamedTuple):
-    """A model with the fit that made it, its inputs for all of that fit's samples, and its loss in each epoch."""
+    """A model with the fit that made it, its inputs for all of that fit's samples, and its loss in each epoch.
+
+    linear_logits: [sample, head, output], of the graph-guided linear model that was solved on the same inputs.
+    """
 
     fit: FitInput
     model: PredictorModel
     inputs: Inputs
+    linear_logits: torch.Tensor
     losses: tuple[float, ...] = ()
+
+    def linear_alone(self, output: Output) -> Output:
+        """The model's output for these inputs, with the linear model's logits in place of its own."""
+        return output._replace(logits=self.linear_logits.masked_fill(~output.valid[:, :, None], np.nan))
 
 
 def in_passes(function: Callable[[Batch], T], data: Batch) -> list[T]:

@@ -1,0 +1,134 @@
+"""Testing each edge for a coupling that changes with the outcome.
+
+1. Each gene is freed of the outcome, of the columns that the run holds fixed, and of the score of the other genes that
+   follow the outcome. Within each class it is scaled to unit variance. So neither a shifted mean nor a larger spread
+   can pass for a changed coupling.
+2. An edge's term is each sample's influence on its correlation: `coupling_terms`.
+3. The terms' normal scores are tested against the outcome as a gene's values are.
+4. Benjamini and Hochberg's q-values count every edge. Only the most promising get the exact test; the others count as
+   p = 1.
+"""
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from gnnrai.analysis import gene_tests
+from gnnrai.analysis.run import Run
+from gnnrai.data.cohort import Cohort
+from gnnrai.data.tasks.outcome import Outcome
+from gnnrai.models.couplings import edges
+from gnnrai.models.couplings.solver import Nodes
+from gnnrai.models.graphs import altered, correlation_graph, network_graph
+from gnnrai.models.preprocessing import encode_columns
+from gnnrai.names import ALL, LEARNED_NETWORKS
+from gnnrai.stats.least_squares import residuals
+
+COLUMNS = ["gene_a", "gene_b", "layer", "rank", "q_value", "p_value", "layer_a", "layer_b", "edges_tested"]
+_MOST_LISTED = 1000
+_LEAST_MEASURED = 0.8
+"""A gene's many gaps would be filled with one value, and follow its neighbour's by that alone."""
+_FEWEST_SAMPLES = 12
+
+
+def changed_pairs(run: Run, cohort: Cohort) -> pd.DataFrame:
+    """The run's edges, within and across layers, with the most changed first."""
+    layers = _well_measured(run, cohort)
+    if not layers:
+        return pd.DataFrame(columns=COLUMNS)
+    names = pd.DataFrame(
+        [(gene, name) for name, values in layers.items() for gene in values], columns=["gene", "layer"]
+    )
+    freed = pd.concat([_freed(run, values) for values in layers.values()], axis=1).reindex(run.samples.index)
+    nodes = Nodes.of(freed.fillna(0).to_numpy("float32"), freed.notna().to_numpy())
+    ends = _edges(run, layers)
+    if not ends.size:
+        return pd.DataFrame(columns=COLUMNS)
+
+    promising = ends[:, _screened(nodes, ends, run.task.outcome(run.samples))]
+    is_measured = nodes.measured[promising].all(0).T
+    terms = pd.DataFrame(np.where(is_measured, nodes.terms(promising).values, np.nan), run.samples.index)
+    normal_scores = scipy.special.ndtri((terms.rank() - 0.5) / terms.count())
+    p_values = np.nan_to_num(gene_tests.feature_tests(normal_scores, run.samples, run.manifest.design).p_values, nan=1)
+    untested = np.ones(ends.shape[1] - len(p_values))
+    q_values = scipy.stats.false_discovery_control(np.concatenate([p_values, untested]))[: len(p_values)]
+
+    first, second = (names.iloc[places].reset_index(drop=True) for places in promising)
+    table = first.join(second, lsuffix="_a", rsuffix="_b").assign(p_value=p_values, q_value=q_values)
+    table["layer"] = first["layer"].where(first["layer"] == second["layer"], first["layer"] + " + " + second["layer"])
+    table["edges_tested"] = ends.shape[1]
+    correlations = _correlations_by_group(run, freed, promising)
+    table = table.join(correlations).sort_values("p_value", kind="stable", ignore_index=True)
+    return table.assign(rank=table.index + 1)[[*COLUMNS, *correlations]]
+
+
+def _well_measured(run: Run, cohort: Cohort) -> dict[str, pd.DataFrame]:
+    layers = {}
+    for layer, features in run.features(ALL).items():
+        values = gene_tests.values_of_run(run, cohort, layer)
+        values = values.loc[:, values.columns.isin(features)]
+        share_measured = cohort.layers[layer].loc[values.index, values.columns].notna().mean()
+        is_usable = (share_measured >= _LEAST_MEASURED) & (values.max() > values.min())
+        if len(values) >= _FEWEST_SAMPLES and is_usable.any():
+            layers[layer] = values.loc[:, is_usable]
+    return layers
+
+
+def _edges(run: Run, layers: dict[str, pd.DataFrame]) -> np.ndarray:
+    """A learned graph is chosen by the correlations in all samples, which say nothing of their change."""
+    network = run.table("network")
+    within = {}
+    for layer in [name for name in layers if name in run.manifest.networks]:
+        values = layers[layer]
+        if run.manifest.networks[layer] in LEARNED_NETWORKS:
+            graph = correlation_graph(values.fillna(values.mean()).to_numpy("float32"))
+        else:
+            graph = network_graph(network[network["layer"] == layer], list(values.columns))
+        within[layer] = altered(*graph, run.spec, directed=False).pairs
+    features = {layer: list(values.columns) for layer, values in layers.items()}
+    return edges.joined(features, within, across=run.spec.graph == "given")
+
+
+def _freed(run: Run, values: pd.DataFrame) -> pd.DataFrame:
+    """Step 1, for one layer."""
+    sheet = run.samples.loc[values.index]
+    outcome = run.task.outcome(sheet)
+    everyone = np.ones(len(sheet), bool)
+    held_fixed = encode_columns(gene_tests.held_fixed(run.manifest.design), sheet)
+    fixed = np.column_stack([everyone, held_fixed])
+    standardised = ((values - values.mean()) / values.std()).fillna(0).to_numpy("float32")
+    adjusted = residuals(standardised, fixed, everyone)
+    responses = residuals(outcome.responses(), fixed, everyone)
+    freed = residuals(adjusted, responses, everyone)
+
+    # A gene's mean follows the hidden state of the disease, of which the outcome may be only a noisy sign.
+    for weights in (responses.T @ adjusted) ** 3:
+        weights = (weights / (np.abs(weights).max() or 1)).astype("float32")
+        others = (freed @ weights)[:, None] - freed * weights
+        freed -= others * (others * freed).sum(0) / np.square(others).sum(0).clip(1e-12)
+
+    table = pd.DataFrame(freed, values.index, values.columns).where(values.notna())
+    if outcome.is_categorical:
+        table /= table.groupby(outcome.groups).transform("std").clip(lower=1e-6)
+    return table
+
+
+def _screened(nodes: Nodes, ends: np.ndarray, outcome: Outcome) -> np.ndarray:
+    """The places of the edges whose terms correlate most with the outcome."""
+    responses = outcome.responses()
+    responses = ((responses - responses.mean(0)) / responses.std(0).clip(1e-12)).astype("float32")
+    strengths = [
+        np.linalg.norm(responses.T @ terms.values, axis=0) / np.linalg.norm(terms.values, axis=0).clip(1e-6)
+        for terms in nodes.in_passes(ends)
+    ]
+    return np.argsort(-np.concatenate(strengths), kind="stable")[:_MOST_LISTED]
+
+
+def _correlations_by_group(run: Run, freed: pd.DataFrame, ends: np.ndarray) -> pd.DataFrame:
+    columns = {}
+    for group, values in freed.groupby(run.task.groups(run.samples), observed=True):
+        first, second = (pd.DataFrame(values.to_numpy()[:, places]) for places in ends)
+        first, second = first.where(second.notna()), second.where(first.notna())
+        products = ((first - first.mean()) * (second - second.mean())).mean()
+        columns[f"r in {group}"] = products / (first.std(ddof=0) * second.std(ddof=0))
+    return pd.DataFrame(columns)
