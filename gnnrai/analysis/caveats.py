@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from gnnrai.analysis import findings, left_out, panel_findings
+from gnnrai.analysis.kept_validations import validations
 from gnnrai.analysis.panel import PanelRun
 from gnnrai.analysis.run import Run
 from gnnrai.errors import some
@@ -48,4 +49,10 @@ def _possible(run: Run) -> Iterator[str | None]:
         yield "No sample column, such as age or batch, was checked for confounding."
     yield from manifest.notes
     yield from left_out.sentences(run)
-    yield "All samples are from one cohort. The genes are associations, not causes, until they are confirmed elsewhere."
+    kept = validations(run)
+    for validation in kept:
+        if validation.failures():
+            yield f"In the validation on {validation.name}: {' '.join(validation.failures())}"
+    if not kept:
+        yield "All samples are from one cohort, and no other has validated the model."
+    yield "The genes are associations, not causes."

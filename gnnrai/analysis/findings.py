@@ -5,14 +5,15 @@ import re
 import pandas as pd
 
 from gnnrai.analysis import panel_findings
+from gnnrai.analysis.clinical.of_run import added_value_sentence, adds_to_clinic
 from gnnrai.analysis.metrics import evaluate
 from gnnrai.analysis.panel import PanelRun
 from gnnrai.analysis.run import Run
-from gnnrai.errors import some
+from gnnrai.errors import counted, some
 from gnnrai.models.folds import held_out_values
 from gnnrai.models.spec import RunSpec
 from gnnrai.models.table import CLINICAL, MAIN_METHODS, MODEL_TITLES, RIDGE
-from gnnrai.names import ALL, CORRELATION, INFERRED, NO_GENE_SETS
+from gnnrai.names import ALL, CORRELATION, INFERRED, LINEAR, NO_GENE_SETS
 from gnnrai.stats.false_discoveries import SIGNIFICANT
 
 SIMULATED = "Simulated data: the genes and people are invented."
@@ -88,7 +89,27 @@ def verdict(run: Run, gene_set: str = ALL, layer: str = ALL) -> str:
             sentences.append(f"It has {task.metrics[name].phrase}{when} of {interval(figures[name])}.")
     if run.spec.hold_out:
         sentences.append(_held_out_verdict(run, run.spec.hold_out, gene_set, layer))
-    return " ".join([*sentences, *_comparisons(run, figures)])
+    sentences += _comparisons(run, figures)
+    if beats_chance(run, figures) and not run.method.is_locked:
+        sentences.append(_what_earned_it(run, figures))
+    if gene_set == ALL and layer == ALL:
+        sentences.append(added_value_sentence(run))
+    return " ".join(filter(None, sentences))
+
+
+def _what_earned_it(run: Run, figures: dict[str, pd.Series]) -> str:
+    metric = run.task.comparison_metric
+    gain = figures.get(f"{metric}_minus_{LINEAR}")
+    if gain is None:
+        return ""
+    linear = f"{run.task.metrics[metric].phrase} of {number(figures[f'{LINEAR} {metric}']['value'])}"
+    if standing(gain) == "better":
+        return f"The network earns its place: a linear model gives {linear}, and it adds {difference(gain)}."
+    return f"A linear model does this work: it alone gives {linear}, and the network adds {difference(gain)}."
+
+
+def difference(gain: pd.Series) -> str:
+    return f"{gain['value']:+z.3f} (95% interval {gain['ci_low']:+z.3f} to {gain['ci_high']:+z.3f})"
 
 
 def _held_out_verdict(run: Run, column: str, gene_set: str, layer: str) -> str:
@@ -113,7 +134,8 @@ def _comparisons(run: Run, figures: dict[str, pd.Series]) -> list[str]:
     task = run.task
     metric = task.comparison_metric
     baselines = {RIDGE: f"a simple {task.words.ridge}", CLINICAL: f"{some(run.manifest.design.clinical)} alone"}
-    baselines = dict.fromkeys(MAIN_METHODS, "the whole model") | baselines  # Only a panel stands beside one.
+    if run.method.is_locked:
+        baselines = dict.fromkeys(MAIN_METHODS, "the whole model") | baselines
     sentences = []
     for baseline, title in baselines.items():
         gain = figures.get(f"{metric}_minus_{baseline}")
@@ -122,17 +144,20 @@ def _comparisons(run: Run, figures: dict[str, pd.Series]) -> list[str]:
         theirs = number(figures[f"{baseline} {metric}"]["value"])
         if metric != task.main_metric:
             theirs = f"{task.metrics[metric].phrase} of {theirs}"
-        difference = f"{gain['value']:+z.3f} (95% interval {gain['ci_low']:+z.3f} to {gain['ci_high']:+z.3f})"
-        sentences.append(f"It does {standing(gain)} than {title}, at {theirs}: a difference of {difference}.")
+        sentences.append(f"It does {standing(gain)} than {title}, at {theirs}: a difference of {difference(gain)}.")
     return sentences
 
 
 def has_signal(run: Run, gene_set: str = ALL) -> bool:
-    """Whether the genes can matter: the model beats chance and, if it was given covariates, those alone too."""
+    """Whether the genes can matter: the model beats chance and, if it was given covariates, adds to them."""
     figures = headline(run, gene_set)
+    if not beats_chance(run, figures):
+        return False
+    if not run.spec.covariates:
+        return True
     gain = figures.get(f"{run.task.comparison_metric}_minus_{CLINICAL}")
-    adds_to_covariates = gain is None or not run.spec.covariates or gain["ci_low"] > 0
-    return beats_chance(run, figures) and bool(adds_to_covariates)
+    trails_the_clinic = gain is not None and standing(gain) == "worse"
+    return not trails_the_clinic and bool(adds_to_clinic(run, run.spec.covariates, gene_set))
 
 
 def significant(table: pd.DataFrame) -> pd.DataFrame:
@@ -150,6 +175,15 @@ def significant_interactions(run: Run) -> str:
     return f"Significant interactions: {some(pairs, 3)}." if pairs else "No interaction is significant."
 
 
+def changed_edges(run: Run) -> str:
+    table = run.pairs()
+    changed = [f"{row.gene_a} with {row.gene_b}" for row in significant(table).itertuples()]
+    if not changed:
+        return f"None of {table.at[0, 'edges_tested']:,} edges changes its coupling, at a false-discovery rate of 5%."
+    tested = counted(table.at[0, "edges_tested"], "edge")
+    return f"Of {tested}, the coupling changes along {len(changed):,}, at a false-discovery rate of 5%: {some(changed, 3)}."
+
+
 def findings(run: Run, gene_set: str = ALL) -> list[str]:
     if run.method.is_locked:
         return [verdict(run), *panel_findings.findings(PanelRun.of(run))]
@@ -158,6 +192,8 @@ def findings(run: Run, gene_set: str = ALL) -> list[str]:
         tests.append(significant_genes(run, gene_set))
         if run.has_interactions and gene_set == ALL:
             tests.append(significant_interactions(run))
+    if gene_set == ALL and len(significant(run.pairs())):
+        tests.append(changed_edges(run))
     if not has_signal(run, gene_set):
         return [verdict(run, gene_set), *tests, NO_SIGNAL]
     sentences = [verdict(run, gene_set)]

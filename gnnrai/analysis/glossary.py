@@ -26,9 +26,13 @@ COLUMNS = {
     "ridge": Term("Ridge", RIDGE, "%.3f"),
     "ci_low": Term("95% from", INTERVAL, "%.3f"),
     "ci_high": Term("95% to", INTERVAL, "%.3f"),
-    "change": Term("Change", "The variant's measure minus this run's, on the same samples", "%.3f"),
+    "change": Term("Change", "The difference in the measure, on the same samples", "%.3f"),
     "change_low": Term("Change from", INTERVAL, "%.3f"),
     "change_high": Term("Change to", INTERVAL, "%.3f"),
+    "before": Term("Before", form="%.3f"),
+    "after": Term("After", form="%.3f"),
+    "gene_a": Term("Gene"),
+    "gene_b": Term("With"),
     "metric": Term("Measure", "A name with 'minus' is the lead of the run's own model over that other method"),
     "score": Term("Score", SAMPLE_SCORE, "%.3g"),
     "z_score": Term("z-score", "Standard deviations above the mean score of its layer", "%.2f"),
@@ -79,6 +83,8 @@ def term(column: str, known: Mapping[str, Term] | None = None) -> Term:
     listed = (known or {}).get(column) or COLUMNS.get(column)
     if listed:
         return listed
+    if column.startswith("r in "):
+        return Term(column, "The two genes' correlation in that group, freed of their means' changes", "%.2f")
     if layer_title(column) != column:
         return Term(layer_title(column))
     is_plain_name = column.isidentifier() and column.islower()

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from gnnrai import atomic
-from gnnrai.analysis import annotation, experiments
+from gnnrai.analysis import annotation, credit, experiments
 from gnnrai.analysis.findings import SIMULATED
 from gnnrai.analysis.run import Run
 from gnnrai.csv_text import file_name, to_csv
@@ -13,6 +13,7 @@ from gnnrai.data.cohort import Cohort
 from gnnrai.data.columns import set_aside
 from gnnrai.errors import UserError
 from gnnrai.exports.annotated import write_annotated
+from gnnrai.exports.clinical import clinical_tables
 from gnnrai.exports.images import Width, write_figures
 from gnnrai.exports.panel import panel_files
 from gnnrai.exports.report import report_page
@@ -96,8 +97,10 @@ def _run_tables(run: Run) -> dict[str, pd.DataFrame]:
         tables[name] = rows[rows["layer"] == ALL].drop(columns="layer")
         tables[f"{name}_by_layer"] = rows[rows["layer"] != ALL]
     if ALL in run.gene_sets():
-        tables |= {"pathways": run.pathways(), "interactions": run.interactions()}
+        tables |= {"pathways": run.pathways(), "interactions": run.interactions(), "pairs": run.pairs()}
+        tables |= clinical_tables(run)
         optional = {"experiments": experiments.comparison(run), "pairwise_auc": run.pairwise_aucs()}
+        optional["model_steps"] = credit.steps(run)
         tables |= {name: table for name, table in optional.items() if len(table)}
     if run.permutations():
         tables["enrichment"] = annotation.enrichment(run)

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from gnnrai.analysis import left_out
 from gnnrai.analysis.run import Run
 from gnnrai.errors import counted
-from gnnrai.exports import references
+from gnnrai.exports import clinical, references
 from gnnrai.models.table import METHODS
-from gnnrai.names import ALL, CORRELATION, INFERRED, NO_GENE_SETS
+from gnnrai.names import ALL, CORRELATION, INFERRED, LINEAR, NO_GENE_SETS
 
 _LEARNED = {
     CORRELATION: "each feature's strongest correlations in the training fold",
@@ -148,6 +148,8 @@ def _validation(run: Run, methods: Methods) -> Iterator[str]:
     yield f"Performance ({words.measures}) was measured {scheme}."
     yield run.manifest.not_held_out or "Everything that a prediction learned was learned on training samples alone."
     rivals = [words.ridge]
+    if run.method.epochs(run.spec) and LINEAR in set(run.metrics(ALL)["model"]):
+        rivals.append("a graph-guided linear model")
     if design.clinical:
         rivals.append(f"a model of {', '.join(design.clinical)} alone")
     for peer in map(METHODS.__getitem__, run.peers()):
@@ -156,10 +158,16 @@ def _validation(run: Run, methods: Methods) -> Iterator[str]:
     yield f"The 95% intervals come from resampling {'donors' if design.group else 'samples'}, paired for differences."
     if words.analyses:
         yield words.analyses
+    yield from clinical.methods_sentences(run)
 
 
 def _explanations(run: Run, methods: Methods) -> Iterator[str]:
     yield run.method.describe_ranking(run.spec, methods.cite)
+    if len(run.pairs()):
+        yield (
+            f"Each of {counted(run.pairs().at[0, 'edges_tested'], 'edge')} was tested for a correlation that changes "
+            "with the outcome, after its genes' means were freed of the outcome, with Benjamini-Hochberg q-values."
+        )
     if run.has_interactions:
         yield f"Pairs of gene sets were ranked by integrated Hessians{methods.cite('hessians')}."
     if not run.permutations():

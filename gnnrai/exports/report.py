@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from gnnrai import atomic
-from gnnrai.analysis import findings, glossary, participants
+from gnnrai.analysis import credit, findings, glossary, participants
 from gnnrai.analysis.caveats import caveats
 from gnnrai.analysis.run import Run
 from gnnrai.csv_text import is_sample_level
-from gnnrai.exports import panel, references, tripod
+from gnnrai.exports import clinical, panel, references, tripod
 from gnnrai.exports.command import command
 from gnnrai.exports.images import PLOTLY_CONFIG
 from gnnrai.exports.methods import methods
@@ -101,6 +101,9 @@ def _sections(run: Run, figures: dict[str, "Drawing"]) -> Iterator[Section]:
     yield Section(tripod.DATA, tables=_data_tables(run))
     yield panel.panel_section(run, of_panel)
     yield Section(tripod.PERFORMANCE, tables=_performance_tables(run), figures=figures)
+    yield clinical.held_out_section(run)
+    yield from clinical.added_value_sections(run)
+    yield from clinical.validation_sections(run)
     if run.method.is_locked:
         return
     yield Section("Biomarkers", tables=_gene_tables(run), figures=of_genes)
@@ -122,6 +125,7 @@ def _performance_tables(run: Run) -> list[Table]:
     notes = [*(metric.meaning for metric in run.task.metrics.values()), glossary.INTERVAL, glossary.RIDGE]
     return [
         table("Beside the baselines, in held-out samples", _baselines(run), terms, notes),
+        table("What each part of the model adds", credit.steps(run), terms, [credit.MEANING]),
         table("Sample columns on their own", run.confounders(), terms),
     ]
 
@@ -143,7 +147,12 @@ def _gene_tables(run: Run) -> list[Table]:
 def _pair_tables(run: Run) -> list[Table]:
     tested = ["q_value"] if run.permutations() else []
     pairs = run.interactions()[["rank", "set_a", "set_b", "score", "times_in_top_tenth", *tested]]
-    return [table("Top pairs", pairs.head(_PAIRS), glossary.run_terms(run), [glossary.INTERACTION_SCORE])]
+    edges = findings.significant(run.pairs()).drop(columns=["layer_a", "layer_b", "edges_tested", "p_value"])
+    terms = glossary.run_terms(run)
+    return [
+        table("Top pairs of gene sets", pairs.head(_PAIRS), terms, [glossary.INTERACTION_SCORE]),
+        table("Edges whose coupling changes", edges.head(_ROWS), terms),
+    ]
 
 
 @cache

@@ -6,6 +6,7 @@ import pandas as pd
 
 from gnnrai.analysis import findings
 from gnnrai.analysis.damage import require_sound
+from gnnrai.analysis.kept_validations import validations
 from gnnrai.analysis.overview import overview
 from gnnrai.analysis.run import Run
 from gnnrai.models.table import METHODS
@@ -24,9 +25,11 @@ def open_whole(path: Path) -> None:
         raise ValueError("too many samples")
     if run.folds.shape != (run.spec.repeats, len(run.samples)):
         raise ValueError("the folds are not those of the samples")
-    tables += [run.predictions(), run.biomarkers(None), run.interactions(), run.pathways()]
+    tables += [run.predictions(), run.biomarkers(None), run.interactions(), run.pathways(), run.pairs()]
     if overview([run]).at[0, "state"] != "finished":
         raise ValueError("the run cannot be listed")
+    for validation in validations(run):
+        validation.summary()
     findings.description(run)
     findings.findings(run)
     findings.confounding_warning(run)

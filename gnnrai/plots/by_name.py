@@ -85,6 +85,7 @@ OF_RUNS: dict[str, Callable[[Run, View], Drawing]] = {
     "gene_network": _gene_network,
     "interactions": lambda run, view: plots.interactions(run, view.top),
     "interaction_heat_map": lambda run, view: plots.interaction_heat_map(run, view.top),
+    "changed_pair": lambda run, view: plots.changed_pair(run, view.top or 1),
     "embedding": lambda run, view: plots.embedding(run, view.gene_set, view.layer, view.method, view.column, view.fold),
     "experiments": _experiments,
     "metric_by_group": lambda run, view: plots.metric_by_group(

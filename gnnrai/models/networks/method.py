@@ -33,6 +33,11 @@ class NetworkMethod(MainMethod):
                 "Unlike in the published model, a penalised linear model was solved first and added to the network's "
                 "output."
             )
+            if settings.coupling_path:
+                sentences.append(
+                    "So was a bilinear layer of products along the graph's edges and of squared genes, whose terms and "
+                    "weight were chosen in inner folds."
+                )
         details = [
             f"learning rate {settings.learning_rate:g}",
             f"batches of up to {settings.batch_size}",
