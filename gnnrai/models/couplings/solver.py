@@ -20,8 +20,8 @@ from gnnrai.nn.coupling_path import LARGEST_Z, TERMS, coupling_terms
 from gnnrai.stats.least_squares import residuals
 
 THRESHOLDS = np.array([1.5, 2.25, 3.0, 3.75])
-_PRIOR_ODDS = 0.1
-_NEGLIGIBLE_BELIEF = 0.15
+_PRIOR_ODDS = 0.04
+_NEGLIGIBLE_BELIEF = 0.2
 _CELLS_PER_PASS = 2**20
 
 
