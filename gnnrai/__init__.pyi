@@ -8,6 +8,7 @@ from .analysis.listing import list_runs as list_runs
 from .analysis.listing import load_run as load_run
 from .analysis.panel import PanelRun as PanelRun
 from .analysis.run import Run as Run
+from .analysis.subgroups import subgroup_effects as subgroup_effects
 from .api.additions import compare as compare
 from .api.additions import experiment as experiment
 from .api.additions import permute as permute

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from gnnrai.analysis import findings, left_out, panel_findings
+from gnnrai.analysis import findings, gene_findings, left_out, panel_findings
 from gnnrai.analysis.kept_validations import validations
 from gnnrai.analysis.panel import PanelRun
 from gnnrai.analysis.run import Run
@@ -25,6 +25,10 @@ def _possible(run: Run) -> Iterator[str | None]:
     yield manifest.not_held_out
     if run.method.is_locked:
         yield from panel_findings.caveats(PanelRun.of(run))
+    elif run.has_gene_list:
+        yield from gene_findings.warnings(run)
+        if gene_findings.hits(run).empty:
+            yield gene_findings.NOTHING_FOUND
     elif not findings.has_signal(run):
         yield findings.NO_SIGNAL
     yield findings.confounding_warning(run)
@@ -36,10 +40,10 @@ def _possible(run: Run) -> Iterator[str | None]:
         model = run.method.words.noun
         yield f"The {model} does {findings.standing(gain)} than ridge regression, so claim no gain in accuracy from it."
     permutations = run.permutations()
-    if not (permutations or run.method.is_locked):
+    if not (permutations or run.method.is_locked or run.has_gene_list):
         yield "Significance was not tested. Some genes rank first even in pure noise."
     elif 0 < permutations < _PERMUTATIONS_FOR_ONE_GENE:
-        yield f"With only {permutations} permutations, a lone real gene cannot reach a q of 0.05."
+        yield f"With only {permutations} permutations, a lone real gene cannot reach a permutation q of 0.05."
     count, what = run.task.evidence(run.samples)
     if count < _FEW:
         yield f"With only {count} {what}, intervals are wide, and the ranking may change with more."

@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from gnnrai.analysis import panel_findings
+from gnnrai.analysis import gene_findings, panel_findings
 from gnnrai.analysis.clinical.of_run import added_value_sentence, adds_to_clinic
 from gnnrai.analysis.metrics import evaluate
 from gnnrai.analysis.panel import PanelRun
@@ -187,19 +187,32 @@ def changed_edges(run: Run) -> str:
 def findings(run: Run, gene_set: str = ALL) -> list[str]:
     if run.method.is_locked:
         return [verdict(run), *panel_findings.findings(PanelRun.of(run))]
+    if run.has_gene_list:
+        return _tested_findings(run, gene_set)
     tests = []
     if run.permutations():
         tests.append(significant_genes(run, gene_set))
         if run.has_interactions and gene_set == ALL:
             tests.append(significant_interactions(run))
-    if gene_set == ALL and len(significant(run.pairs())):
-        tests.append(changed_edges(run))
     if not has_signal(run, gene_set):
         return [verdict(run, gene_set), *tests, NO_SIGNAL]
     sentences = [verdict(run, gene_set)]
     if gene_set == ALL:
         sentences += _leading_sets(run)
     return [*sentences, _leading_genes(run, gene_set), " ".join(tests) or "This is a ranking, not a test."]
+
+
+def _tested_findings(run: Run, gene_set: str) -> list[str]:
+    """The gene list does not rest on the model, so it is given whatever the model's verdict."""
+    sentences = [verdict(run, gene_set)]
+    if gene_set == ALL and has_signal(run):
+        sentences += _leading_sets(run)
+    sentences += [gene_findings.count(run, gene_set), gene_findings.leading(run, gene_set)]
+    if gene_set == ALL and len(significant(run.pairs())):
+        sentences.append(changed_edges(run))
+    if gene_set == ALL and run.has_interactions and run.permutations():
+        sentences.append(significant_interactions(run))
+    return [*sentences, *gene_findings.warnings(run)]
 
 
 def _leading_sets(run: Run) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from gnnrai.analysis import left_out
+from gnnrai.analysis import gene_findings, left_out
 from gnnrai.analysis.run import Run
 from gnnrai.errors import counted
 from gnnrai.exports import clinical, references
@@ -162,6 +162,9 @@ def _validation(run: Run, methods: Methods) -> Iterator[str]:
 
 
 def _explanations(run: Run, methods: Methods) -> Iterator[str]:
+    if run.has_gene_list and not run.method.is_locked:
+        yield from gene_findings.method_sentences(run, methods.cite)
+        yield "What the model leans on is reported apart from that list."
     yield run.method.describe_ranking(run.spec, methods.cite)
     if len(run.pairs()):
         yield (
@@ -171,9 +174,9 @@ def _explanations(run: Run, methods: Methods) -> Iterator[str]:
     if run.has_interactions:
         yield f"Pairs of gene sets were ranked by integrated Hessians{methods.cite('hessians')}."
     if not run.permutations():
-        yield "The rankings were not tested for significance."
+        yield "The model's own rankings were not tested for significance."
         return
-    yield f"The genes' q-values came from retraining on {counted(run.permutations(), 'permutation')} of the outcome."
+    yield gene_findings.permutation_sentence(run)
     if run.has_interactions:
         yield "Those of the pairs came from as many outcomes drawn from an additive model."
 

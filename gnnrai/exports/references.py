@@ -11,6 +11,13 @@ PAPERS = {
     "gradients": "Sundararajan M, Taly A, Yan Q. Axiomatic attribution for deep networks. ICML, 2017: 3319-3328",
     "hessians": "Janizek JD, Sturmfels P, Lee S-I. Explaining explanations: axiomatic feature interactions for deep "
     "networks. Journal of Machine Learning Research, 2021; 22(104): 1-54",
+    "limma": "Smyth GK. Linear models and empirical Bayes methods for assessing differential expression in microarray "
+    "experiments. Statistical Applications in Genetics and Molecular Biology, 2004; 3: Article 3",
+    "cox": "Cox DR. Regression models and life-tables. Journal of the Royal Statistical Society B, 1972; 34: 187-220",
+    "patterns": "Haufe S, et al. On the interpretation of weight vectors of linear models in multivariate "
+    "neuroimaging. NeuroImage, 2014; 87: 96-110",
+    "weights": "Genovese CR, Roeder K, Wasserman L. False discovery control with p-value weighting. Biometrika, 2006; "
+    "93(3): 509-524",
     "masks": "Ying Z, et al. GNNExplainer: generating explanations for graph neural networks. NeurIPS, 2019: 9240-9251",
     "pyg": "Fey M, Lenssen JE. Fast graph representation learning with PyTorch Geometric. ICLR Workshop on "
     "Representation Learning on Graphs and Manifolds, 2019",

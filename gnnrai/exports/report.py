@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from gnnrai import atomic
-from gnnrai.analysis import credit, findings, glossary, participants
+from gnnrai.analysis import credit, findings, gene_findings, glossary, participants
 from gnnrai.analysis.caveats import caveats
 from gnnrai.analysis.run import Run
 from gnnrai.csv_text import is_sample_level
@@ -131,13 +131,25 @@ def _performance_tables(run: Run) -> list[Table]:
 
 
 def _gene_tables(run: Run) -> list[Table]:
-    tested = ["q_value"] if run.permutations() else []
     terms = glossary.run_terms(run)
     genes = run.biomarkers()
     if run.marked_classes:
         genes = genes.groupby("class").head(max(1, _ROWS // len(run.marked_classes))).sort_values(["class", "rank"])
-    columns = ["rank", "gene", "layer", "score", *tested, "direction", "stability", "effect", "plain_q"]
-    tables = [table("Top genes", genes[columns].head(_ROWS), terms, [run.method.words.gene_score])]
+    columns = [
+        "rank",
+        "gene",
+        "layer",
+        "direction",
+        "effect",
+        "effect_low",
+        "effect_high",
+        "q_value",
+        "plain_q",
+        "score",
+    ]
+    shown = genes[columns].head(_ROWS).dropna(axis=1, how="all")
+    notes = [gene_findings.RANK if run.has_gene_list else gene_findings.RANKED_BY_MODEL, run.method.words.gene_score]
+    tables = [table("Top genes", shown, gene_findings.terms(run), notes)]
     if len(run.manifest.gene_sets) > 1:
         pathways = run.pathways()[["rank", "pathway", "layer", "genes", "score", "z_score"]]
         tables.append(table("Top gene sets", pathways.head(_ROWS), terms, [glossary.PATHWAY_SCORE]))

@@ -4,6 +4,10 @@ from .biomarkers import gene_attributions as gene_attributions
 from .biomarkers import gene_values as gene_values
 from .biomarkers import top_biomarkers as top_biomarkers
 from .external import validation_figures as validation_figures
+from .gene_effects import gene_sources as gene_sources
+from .gene_effects import gene_subgroups as gene_subgroups
+from .gene_effects import volcano as volcano
+from .gene_heat_map import heat_map as heat_map
 from .held_out import calibration as calibration
 from .held_out import confusion as confusion
 from .held_out import predicted_observed as predicted_observed

@@ -12,6 +12,7 @@ from gnnrai.analysis.survival import Basis, Split
 from gnnrai.data.cohort import Cohort
 from gnnrai.errors import UserError
 from gnnrai.names import ALL
+from gnnrai.plots.gene_heat_map import usual_columns
 from gnnrai.plots.theme import Drawing
 from gnnrai.spelling import spelled
 
@@ -34,9 +35,9 @@ class View:
     of_class: str | None = None
 
 
-def _gene(run: Run, view: View) -> tuple[str, str]:
+def _gene(run: Run, view: View, order: str = "rank") -> tuple[str, str]:
     """The chosen gene, or else the top one, and the layer in which it ranks best."""
-    rows = run.biomarkers(view.gene_set, view.layer or ALL)
+    rows = run.biomarkers(view.gene_set, view.layer or ALL).sort_values(order, kind="stable")
     if view.gene:
         rows = rows[rows["gene"] == spelled([view.gene], list(rows["gene"].unique()), "gene")[0]]
     return rows["gene"].iloc[0], rows["layer"].iloc[0]
@@ -82,6 +83,17 @@ OF_RUNS: dict[str, Callable[[Run, View], Drawing]] = {
     "top_biomarkers": lambda run, view: plots.top_biomarkers(
         run, view.gene_set, view.top or 20, view.layer or ALL, view.of_class
     ),
+    "volcano": lambda run, view: plots.volcano(run, view.gene_set, view.layer, view.top or 10, view.of_class),
+    "heat_map": lambda run, view: plots.heat_map(
+        run,
+        view.gene_set,
+        view.top or 30,
+        view.layer or ALL,
+        view.of_class,
+        [*usual_columns(run)[:1], view.column] if view.column else None,
+    ),
+    "gene_sources": lambda run, view: plots.gene_sources(run, *_gene(run, view)),
+    "gene_subgroups": lambda run, view: plots.gene_subgroups(run, *_gene(run, view), _column(view)),
     "gene_network": _gene_network,
     "interactions": lambda run, view: plots.interactions(run, view.top),
     "interaction_heat_map": lambda run, view: plots.interaction_heat_map(run, view.top),
@@ -91,9 +103,9 @@ OF_RUNS: dict[str, Callable[[Run, View], Drawing]] = {
     "metric_by_group": lambda run, view: plots.metric_by_group(
         run, _column(view), view.metric, view.gene_set, view.layer or ALL
     ),
-    "gene_values": lambda run, view: plots.gene_values(run, *_gene(run, view)),
-    "gene_attributions": lambda run, view: plots.gene_attributions(run, *_gene(run, view), view.gene_set),
-    "gene_neighbours": lambda run, view: plots.gene_neighbours(run, *_gene(run, view), view.gene_set),
+    "gene_values": lambda run, view: plots.gene_values(run, *_gene(run, view), run.has_gene_list),
+    "gene_attributions": lambda run, view: plots.gene_attributions(run, *_gene(run, view, "model_rank"), view.gene_set),
+    "gene_neighbours": lambda run, view: plots.gene_neighbours(run, *_gene(run, view, "model_rank"), view.gene_set),
     "panel_sizes": lambda run, view: plots.panel_sizes(run, view.metric),
     "panel_selections": lambda run, _: plots.panel_selections(run),
     "losses": lambda run, view: plots.losses(run, view.gene_set),
@@ -110,7 +122,7 @@ OF_COHORTS: dict[str, Callable[[Cohort, View], Drawing]] = {
 
 
 def draw(source: Run | Cohort, name: str, view: View) -> Drawing:
-    layers = list(source.layers if isinstance(source, Cohort) else source.manifest.layers)
+    layers = list(source.layers if isinstance(source, Cohort) else source.spec.layers)
     view = replace(view, layer=view.layer and spelled([view.layer], layers, "layer")[0])
     if isinstance(source, Cohort):
         return OF_COHORTS[name](source, view)
@@ -127,7 +139,7 @@ def usual(run: Run) -> dict[str, Drawing]:
     names = ["metric_by_model", "gains", "metric_by_set"]
     if run.separate_sets and len(run.manifest.layers) > 1:
         names.append("metric_by_layer")
-    names += [*run.task.figures, "calibration", "experiments", "top_biomarkers", "gene_network"]
+    names += [*run.task.figures, "calibration", "experiments", "top_biomarkers", "volcano", "gene_network"]
     names += ["interactions", "interaction_heat_map", "embedding"]
     if run.method.is_locked:
         names = ["panel_sizes", "panel_selections", "metric_by_model", "gains", *run.task.figures, "calibration"]
