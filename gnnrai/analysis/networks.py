@@ -23,7 +23,7 @@ _TESTED_LINES = (
 )
 _UNTESTED_LINES = "So the lines are dotted: some pairs always rank first, even where none interacts."
 UNTESTED_PAIRS = "No pair has been tested for significance."
-_GENES = "Genes are sized by their score. Lines are edges of the first fold's graph: the model's input, not a finding."
+_GENES = "Larger genes rank higher. Lines are edges of the first fold's graph: the model's input, not a finding."
 
 
 def _place(graph: nx.Graph, places: dict[str, np.ndarray]) -> nx.Graph:
@@ -69,10 +69,13 @@ def interaction_graph(run: Run, top: int | None = None) -> nx.Graph:
 
 def _gene_graph(rows: pd.DataFrame, edges: pd.DataFrame, title: str) -> nx.Graph:
     graph = nx.Graph(title=title, caption=_GENES)
-    for row in rows.itertuples():
-        size = float(row.score / rows["score"].max())
+    rows = rows.dropna(subset="direction").fillna({"score": 0})
+    sizes = rows["priority"].fillna(rows["score"]).clip(1e-9)
+    for row, size in zip(rows.itertuples(), sizes / sizes.max(), strict=True):
         note = f"{row.gene}: rank {row.rank}, {row.direction}"
-        graph.add_node(row.gene, size=size, score=float(row.score), rank=int(row.rank), group=row.direction, note=note)
+        graph.add_node(
+            row.gene, size=float(size), score=float(row.score), rank=int(row.rank), group=row.direction, note=note
+        )
     for row in edges[edges["source"].isin(rows["gene"]) & edges["target"].isin(rows["gene"])].itertuples():
         graph.add_edge(row.source, row.target, weight=float(row.weight), strength=0.0, label="", note="")
     return graph
