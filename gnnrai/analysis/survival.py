@@ -146,15 +146,16 @@ def split_tests(run: Run, kind: Kind, basis: Basis) -> pd.DataFrame:
         sheet = everyone.loc[halves.index]
         if halves.empty or not sheet[EVENT].any():
             continue
-        adjustment = []
+        adjustment = {}
         if basis == "importance":
             terms = _risk_terms(sheet["risk"])
             model = _cox(sheet, terms)
             if model is None:
                 continue
-            adjustment = [terms.to_numpy(), model.predict_log_partial_hazard(terms).to_numpy()]
+            log_hazard = model.predict_log_partial_hazard(terms)
+            adjustment = {"covariates": terms.to_numpy(), "log_hazard": log_hazard.to_numpy()}
         inflation = inflation_of(run, basis)
-        p_values = log_rank(halves.to_numpy(), *_times_and_events(sheet), *adjustment, inflation=inflation)
+        p_values = log_rank(halves.to_numpy(), *_times_and_events(sheet), inflation=inflation, **adjustment)
         parts.append(pd.DataFrame({kind: halves.columns, "layer": layer, "p_value": p_values}).dropna())
     table = pd.concat(parts) if parts else pd.DataFrame({kind: [], "layer": [], "p_value": []})
     table = table.sort_values("p_value", ignore_index=True, kind="stable")
