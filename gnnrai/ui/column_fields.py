@@ -44,7 +44,7 @@ def ask(form: Form, sheet: pd.DataFrame, earlier: Corrections, start: Correction
         missing = {}
         for name in coded:
             values = as_text(sheet[name].dropna().sort_values(ascending=False)).unique()
-            missing[name] = form.several(plain(f"In {name}, these mean missing"), values, start.missing.get(name, ()))
+            missing[name] = form.several(f"In {plain(name)}, these mean missing", values, start.missing.get(name, ()))
         corrections = Corrections.checked(
             types=dict.fromkeys(categories, "categories") | dict.fromkeys(quantities, "number"),
             missing={name: values for name, values in missing.items() if values},
@@ -100,7 +100,7 @@ def _answer(form: Form, name: str, reading: ColumnReading, can_retype: bool) -> 
     with st.container(border=True):
         st.warning(plain(reading.doubt))
         answer = form.optional(
-            plain(f"What is {some(reading.doubtful)} in {name}?"), options, None, "Choose one", width=420
+            f"What is {plain(some(reading.doubtful))} in {plain(name)}?", options, None, "Choose one", width=420
         )
     corrections = {
         _MISSING: Corrections(missing={name: reading.doubtful}),

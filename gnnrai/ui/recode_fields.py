@@ -66,7 +66,7 @@ def _values(form: Form, mismatch: Mismatch) -> tuple[dict[str, str], bool] | Non
     answers = {}
     for number, value in enumerate(mismatch.theirs):
         with places[number % _FIELDS_PER_ROW]:
-            answers[value] = form.optional(plain(f"{mismatch.column} = {value} is"), options, None, _CHOOSE)
+            answers[value] = form.optional(f"{plain(mismatch.column)} = {plain(value)} is", options, None, _CHOOSE)
     if None in answers.values():
         return None
     kept = {value for value, answer in answers.items() if answer in (_NO_MATCH, _RIGHT)}
@@ -77,9 +77,9 @@ def _values(form: Form, mismatch: Mismatch) -> tuple[dict[str, str], bool] | Non
 def _units(form: Form, column: str) -> tuple[dict[str, str], bool] | None:
     first, second, third = st.columns(3, vertical_alignment="bottom")
     with third:
-        is_right = form.checkbox("The unit is the same: these samples really differ")
+        is_right = form.checkbox("The unit is the same")
     with first:
-        theirs = form.optional(plain(f"Here, {column} is in"), MONTHS_PER, None, _CHOOSE, disabled=is_right)
+        theirs = form.optional(f"Here, {plain(column)} is in", MONTHS_PER, None, _CHOOSE, disabled=is_right)
     with second:
         ours = form.optional("In training, it was in", MONTHS_PER, None, _CHOOSE, disabled=is_right)
     if is_right:

@@ -33,7 +33,7 @@ def test_each_open_question_holds_the_import_back(tmp_path):
     answers = {
         "Sample id column": "Mouse",
         "Value that marks the event": ["1"],
-        "What is 99 in age\\?": "It means missing",
+        "What is 99 in age?": "It means missing",
     }
     for label, answer in answers.items():
         assert not page.exception
