@@ -1,4 +1,4 @@
-"""Interactions: which biodomains act together, and the gene network around the top biomarkers."""
+"""Interactions: which biodomains act together, the network around the top genes, and the edges that change."""
 
 from functools import partial
 from typing import Any
@@ -11,7 +11,7 @@ from gnnrai.analysis import findings, glossary, networks
 from gnnrai.models.table import MAIN_METHODS
 from gnnrai.names import ALL
 from gnnrai.store.layout import MAX_INTERACTING_SETS
-from gnnrai.ui import actions, downloads, results, significance_panel, widgets
+from gnnrai.ui import actions, downloads, pair_panel, results, significance_panel, widgets
 from gnnrai.ui.fields import Form
 
 run, chosen_set = results.begin("Interactions", for_panels=False)
@@ -81,9 +81,13 @@ def biodomains() -> None:
             widgets.table(table, "interactions", simulated, glossary.INTERACTION_SCORE, column_order=order, height=420)
 
 
-view = form.segments("Show", ["Biodomains", "Genes"], "Biodomains" if run.has_interactions else "Genes")
+view = form.segments(
+    "Show", ["Biodomains", "Genes", "Changed edges"], "Biodomains" if run.has_interactions else "Genes"
+)
 if view == "Genes":
     genes()
+elif view == "Changed edges":
+    pair_panel.show(form, run)
 elif not run.has_interactions:
     models = " or ".join(method.title for method in MAIN_METHODS.values() if method.finds_interactions)
     st.info(f"Interactions between biodomains come from a {models} run with 2 to {MAX_INTERACTING_SETS} of them.")

@@ -2,7 +2,7 @@
 
 Nodes have `x`, `y`, `size` (0 to 1), `group` and `note`. Edges have `strength` (0 to 1), `label` and `note`. An
 edge between biodomains has a `kind`, and `significant` only if that pair was tested. Only a significant one has
-any strength.
+any strength. An edge between genes has a `q_value` only if its coupling changes.
 """
 
 import networkx as nx
@@ -15,6 +15,7 @@ from gnnrai.stats.false_discoveries import SIGNIFICANT
 
 MAX_NEIGHBOURS = 20
 _NEIGHBOURS_PER_BIOMARKER = 2
+_MOST_CHANGED_EDGES = 10
 INTERACTION_KINDS = {"more than the sum": "synergy", "less than the sum": "redundancy"}
 """By a pair's `direction`."""
 _TESTED_LINES = (
@@ -24,6 +25,10 @@ _TESTED_LINES = (
 _UNTESTED_LINES = "So the lines are dotted: some pairs always rank first, even where none interacts."
 UNTESTED_PAIRS = "No pair has been tested for significance."
 _GENES = "Larger genes rank higher. Lines are edges of the first fold's graph: the model's input, not a finding."
+_GENES_WITH_CHANGES = (
+    "Larger genes rank higher. Thick purple lines are edges whose coupling changes with the outcome, at a q of 0.05 or "
+    f"less: the first {_MOST_CHANGED_EDGES} at most. Grey lines are the model's input, not a finding."
+)
 
 
 def _place(graph: nx.Graph, places: dict[str, np.ndarray]) -> nx.Graph:
@@ -89,8 +94,23 @@ def neighbour_graph(run: Run, gene: str, layer: str, gene_set: str = ALL) -> nx.
     return _place(graph, nx.shell_layout(graph, [list(rows["gene"]) for rows in (own, around) if len(rows)]))
 
 
+def _changed_edges(run: Run, layer: str, genes: pd.Series) -> pd.DataFrame:
+    pairs = run.pairs()
+    is_in_layer = (pairs["layer_a"] == layer) & (pairs["layer_b"] == layer)
+    is_among_genes = pairs["gene_a"].isin(genes) & pairs["gene_b"].isin(genes)
+    return pairs[is_in_layer & is_among_genes & (pairs["q_value"] <= SIGNIFICANT)].head(_MOST_CHANGED_EDGES)
+
+
+def _mark_changed(graph: nx.Graph, changed: pd.DataFrame) -> None:
+    for row in changed.itertuples():
+        if row.gene_a in graph and row.gene_b in graph:
+            note = f"Its coupling changes with the outcome: q = {row.q_value:.2g}"
+            graph.add_edge(row.gene_a, row.gene_b, q_value=float(row.q_value), strength=0.5, label="", note=note)
+            graph.graph["caption"] = _GENES_WITH_CHANGES
+
+
 def biomarker_graph(run: Run, gene_set: str, layer: str, top: int = 15) -> nx.Graph:
-    """A biodomain's or pathway's top genes, each with its two best-ranked neighbours."""
+    """A biodomain's or pathway's top genes, each with its two best-ranked neighbours, and its most changed edges."""
     own = gene_set if gene_set in run.gene_sets() else ALL
     ranked = run.biomarkers(own, layer)
     edges = run.edges(own, layer)
@@ -100,7 +120,10 @@ def biomarker_graph(run: Run, gene_set: str, layer: str, top: int = 15) -> nx.Gr
     around = links[links["source"].isin(leading)].merge(ranked, left_on="target", right_on="gene")
     around = around.sort_values("rank").groupby("source").head(_NEIGHBOURS_PER_BIOMARKER)["gene"]
     title = f"Top {layer} genes" if gene_set == ALL else f"Top {layer} genes of {gene_set}"
-    graph = _gene_graph(ranked[ranked["gene"].isin([*leading, *around])], edges, title)
+    changed = _changed_edges(run, layer, members["gene"])
+    shown = [*leading, *around, *changed["gene_a"], *changed["gene_b"]]
+    graph = _gene_graph(ranked[ranked["gene"].isin(shown)], edges, title)
+    _mark_changed(graph, changed)
     # Genes that no path joins are laid out as if three steps apart, which keeps them in view without crowding.
     steps = {node: dict.fromkeys(graph, 3) | dict(near) for node, near in nx.all_pairs_shortest_path_length(graph, 3)}
     return _place(graph, nx.kamada_kawai_layout(graph, steps) if len(graph) > 2 else nx.circular_layout(graph))

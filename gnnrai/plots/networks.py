@@ -4,6 +4,7 @@ import json
 import textwrap
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -18,6 +19,7 @@ from gnnrai.plots.biomarkers import direction_colours
 from gnnrai.plots.theme import Drawing
 
 _EDGE = "#909BA6"
+_CHANGED_EDGE = "#8A63D2"
 _EDGES = {"smooth": False, "font": {"color": theme.INK, "background": "white", "strokeWidth": 0}}
 _KIND_COLOURS = {"synergy": theme.ORANGE, "redundancy": theme.BLUE}
 _DASHES = {"solid": False, "dash": [8, 8], "dot": [2, 5]}
@@ -42,12 +44,17 @@ def _style(run: Run, graph: nx.Graph) -> nx.Graph:
     for _, node in styled.nodes(data=True):
         node.update(colour=colours.get(node["group"], theme.BLUE), radius=5 + 14 * np.sqrt(node["size"]))
     for *_, edge in styled.edges(data=True):
-        colour = _KIND_COLOURS[edge["kind"]] if edge.get("significant") else _EDGE
-        edge.update(colour=colour, width=1 + 7 * edge["strength"], dash=_dash(edge))
+        edge.update(colour=_colour(edge), width=1 + 7 * edge["strength"], dash=_dash(edge))
     return styled
 
 
-def _dash(edge: dict[str, object]) -> str:
+def _colour(edge: dict[str, Any]) -> str:
+    if edge.get("significant"):
+        return _KIND_COLOURS[edge["kind"]]
+    return _CHANGED_EDGE if "q_value" in edge else _EDGE
+
+
+def _dash(edge: dict[str, Any]) -> str:
     """An interaction is dotted until it is tested, and dashed if it then is not significant."""
     if "kind" not in edge or edge.get("significant"):
         return "solid"
