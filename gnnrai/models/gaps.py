@@ -12,6 +12,8 @@ _USUAL_RANDOM_SHARE = 0.05
 """The least that is assumed of a layer with too few features to show its own share."""
 _CUT_OFF_SKEW = 0.4
 _PROBED_SAMPLES = 50
+_LARGEST_OFFSET = 1
+"""In log units. A larger offset is more likely a change of unit, which moves the detection limit along."""
 
 
 def random_gap_share(training: pd.DataFrame) -> float:
@@ -59,11 +61,35 @@ def fills(values: np.ndarray, random_share: float) -> np.ndarray:
     return result
 
 
+def fill_slopes(values: np.ndarray) -> np.ndarray:
+    """Per feature, how far the mean of its missing lower tail moves when the detection limit moves by 1."""
+    missing = np.isnan(values).mean(0).clip(1e-6, 1 - 1e-6)
+    limit = special.ndtri(missing)
+    distance = _density(limit) / missing
+    slopes: np.ndarray = distance * (distance + limit)
+    return slopes
+
+
+def filled(values: np.ndarray, fill: np.ndarray, slopes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """`values` [sample, feature] are less their samples' `offsets`.
+
+    A weakly loaded sample loses features at levels that another still detects, so its gaps hide higher values. With
+    one fill for all samples, loading would come back through every feature near the limit.
+    """
+    shifts = offsets.clip(-_LARGEST_OFFSET, _LARGEST_OFFSET)
+    return np.where(np.isnan(values), fill - np.outer(shifts, slopes), values)
+
+
+def _density(z: np.ndarray) -> np.ndarray:
+    density: np.ndarray = np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)
+    return density
+
+
 def _mean_below_the_limit(values: np.ndarray) -> np.ndarray:
     """The mean of the missing lower tail of a normal distribution, whose upper part has the values' mean and spread."""
     missing = np.isnan(values).mean(0)
     limit = special.ndtri(missing)
-    density = np.exp(-(limit**2) / 2) / np.sqrt(2 * np.pi)
+    density = _density(limit)
     mean_above = density / (1 - missing)
     mean_below = -density / missing
     spread = np.nanstd(values, 0) / np.sqrt(1 + limit * mean_above - mean_above**2)

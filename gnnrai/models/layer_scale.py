@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gnnrai.data.priors import locate
-from gnnrai.models.gaps import fills
+from gnnrai.models.gaps import fill_slopes, filled, fills
 from gnnrai.models.loading import Loading, values_of
 from gnnrai.models.normalisation import Normalisation
 
@@ -31,13 +31,14 @@ class LayerScale:
     """(value - [1, adjusters] @ coefficients) / scale, for each kept feature.
 
     A value is the measurement less its sample's `loading`, or the feature's `fill` where it was not detected. A fill of
-    NaN means that the feature's gaps are at random.
+    NaN means that the feature's gaps are at random. `fill_slope` says how the fill falls as the loading rises.
     """
 
     features: list[str]
     coefficients: np.ndarray
     scale: np.ndarray
     fill: np.ndarray
+    fill_slope: np.ndarray
     loading: Loading
 
     @classmethod
@@ -51,22 +52,31 @@ class LayerScale:
     ) -> "LayerScale":
         """`whole` holds the same samples, with the loading's references."""
         layer = layer.loc[:, is_usable(layer)]
-        values = layer.to_numpy(float) - normalisation.loading.offsets(whole)[:, None]
+        offsets = normalisation.loading.offsets(whole)
+        values = layer.to_numpy(float) - offsets[:, None]
         fill = fills(values, normalisation.random_gap_share)
-        values = np.where(np.isnan(values), fill, values)
+        slope = fill_slopes(values)
+        values = filled(values, fill, slope, offsets)
         least = min(len(values) / 2, _SAMPLES_PER_COEFFICIENT * (1 + adjusters.shape[1]))
         coefficients, scale = _centres_and_scales(values, adjusters, standardise, least)
-        return cls(list(layer.columns), coefficients, scale, fill, normalisation.loading).only(np.isfinite(scale))
+        fitted = cls(list(layer.columns), coefficients, scale, fill, slope, normalisation.loading)
+        return fitted.only(np.isfinite(scale))
 
     def only(self, chosen: np.ndarray) -> "LayerScale":
-        features = list(compress(self.features, chosen))
-        return LayerScale(features, self.coefficients[:, chosen], self.scale[chosen], self.fill[chosen], self.loading)
+        return LayerScale(
+            features=list(compress(self.features, chosen)),
+            coefficients=self.coefficients[:, chosen],
+            scale=self.scale[chosen],
+            fill=self.fill[chosen],
+            fill_slope=self.fill_slope[chosen],
+            loading=self.loading,
+        )
 
     def scaled(self, layer: pd.DataFrame, adjusters: np.ndarray) -> np.ndarray:
         """[sample, feature], with NaN for a gap at random, and for a feature that the layer lacks."""
-        values = self.values_of(layer) - self.loading.offsets(layer)[:, None]
-        is_undetected = np.isnan(values) & (locate(self.features, layer.columns) >= 0)
-        values = np.where(is_undetected, self.fill, values)
+        offsets = self.loading.offsets(layer)
+        fill = np.where(locate(self.features, layer.columns) >= 0, self.fill, np.nan)
+        values = filled(self.values_of(layer) - offsets[:, None], fill, self.fill_slope, offsets)
         return (values - _with_intercept(adjusters) @ self.coefficients) / self.scale
 
     def values_of(self, layer: pd.DataFrame) -> np.ndarray:
@@ -75,11 +85,13 @@ class LayerScale:
     def refitted(self, layer: pd.DataFrame, adjusters: np.ndarray, standardise: bool) -> "LayerScale":
         """The same features on another cohort's own scale. Those that are unusable there become 0."""
         loading = self.loading.refitted(layer)
-        values = self.values_of(layer) - loading.offsets(layer)[:, None]
+        offsets = loading.offsets(layer)
+        values = self.values_of(layer) - offsets[:, None]
         fill = np.where(np.isnan(self.fill), np.nan, fills(values, 0))
-        values = np.where(np.isnan(values), fill, values)
+        slope = fill_slopes(values)
+        values = filled(values, fill, slope, offsets)
         coefficients, scale = _centres_and_scales(values, adjusters, standardise, len(values) / 2)
-        return LayerScale(self.features, coefficients, scale, fill, loading)
+        return LayerScale(self.features, coefficients, scale, fill, slope, loading)
 
 
 def _centres_and_scales(

@@ -7,7 +7,7 @@ import pandas as pd
 
 from gnnrai.data.layer_kinds import LayerKind
 from gnnrai.data.treatment import GapRule, LoadingRule
-from gnnrai.models.gaps import ALL_RANDOM, fills, random_gap_share
+from gnnrai.models.gaps import ALL_RANDOM, fill_slopes, filled, fills, random_gap_share
 from gnnrai.models.loading import Loading
 
 LEAST_FEATURES = 300
@@ -65,8 +65,10 @@ def normalised(
     It is learned from all of these samples, so it is for tests and figures, and never for a model that is scored.
     """
     normalisation = Normalisation.fit(background(values), kind, loading, gaps)
-    result = values.to_numpy("float32") - normalisation.loading.offsets(values).astype("float32")[:, None]
+    offsets = normalisation.loading.offsets(values)
+    result = values.to_numpy("float32") - offsets.astype("float32")[:, None]
     for start in range(0, result.shape[1], _BLOCK_FEATURES):
-        block = result[:, start : start + _BLOCK_FEATURES]
-        np.copyto(block, fills(block.astype(float), normalisation.random_gap_share), where=np.isnan(block))
+        columns = slice(start, start + _BLOCK_FEATURES)
+        block = result[:, columns].astype(float)
+        result[:, columns] = filled(block, fills(block, normalisation.random_gap_share), fill_slopes(block), offsets)
     return pd.DataFrame(result, values.index, values.columns, copy=False)

@@ -148,6 +148,7 @@ class Preprocessor:
         arrays = under("coefficients", {name: scale.coefficients for name, scale in self.layers.items()})
         arrays |= under("scale", {name: scale.scale for name, scale in self.layers.items()})
         arrays |= under("fill", {name: scale.fill for name, scale in self.layers.items()})
+        arrays |= under("fill_slope", {name: scale.fill_slope for name, scale in self.layers.items()})
         loadings = {name: scale.loading for name, scale in self.layers.items() if scale.loading.features}
         arrays |= under("levels", {name: loading.levels for name, loading in loadings.items()})
         labels = {
@@ -171,6 +172,8 @@ def _restored_scale(model: StoredModel, layer: str) -> LayerScale:
     """A model that stores no fills and no references has none."""
     scale = model.arrays[f"scale/{layer}"]
     fill = model.arrays.get(f"fill/{layer}", np.full(len(scale), np.nan))
+    slope = model.arrays.get(f"fill_slope/{layer}", np.zeros(len(scale)))
     references = model.labels.get("references", {}).get(layer)
     loading = Loading(references, model.arrays[f"levels/{layer}"]) if references else Loading()
-    return LayerScale(model.labels["features"][layer], model.arrays[f"coefficients/{layer}"], scale, fill, loading)
+    features = model.labels["features"][layer]
+    return LayerScale(features, model.arrays[f"coefficients/{layer}"], scale, fill, slope, loading)

@@ -24,6 +24,7 @@ _LEAST_TO_SHOW_ABSENCE = 10
 _OFTEN_UNDETECTED_Z = 1.5
 """The fill of a feature that many training samples lacked is this near its centre, in standard deviations."""
 _MOST_UNEXPECTED_BLANKS = 0.2
+_USUAL_OFFSET = 1
 
 
 class Matched(NamedTuple):
@@ -134,15 +135,12 @@ def _on_training_scale(
         adjusters = encode(preprocessor.adjusters, samples.loc[values.index])
         scale = preprocessor.layers[layer]
         shift = Shift.of(scale, values, adjusters)
-        unmeasured = (~scale.loading.is_measurable(values)).sum() if scale.loading.features else 0
-        if unmeasured:
-            notes.append(f"{layer}: the loading of {counted(unmeasured, 'sample')} is kept, for lack of references.")
         mismatch = _other_transform(run, cohort, layer)
         if shift.is_severe or (mismatch and shift.is_notable):
             fault = f"The {layer} values of '{cohort.name}' are not on the scale of the training data: {shift}."
             faults[layer] = f"{fault} {mismatch}".strip()
         else:
-            notes += [f"{layer}: {doubt}" for doubt in _doubts(shift, mismatch)]
+            notes += [f"{layer}: {doubt}" for doubt in (*_doubts(shift, mismatch), *_loading_doubts(scale, values))]
     if len(faults) == len(layers):
         raise UserError(
             f"{' '.join(faults.values())} If they come from another platform or unit, ask for rescaling (--rescale). "
@@ -159,6 +157,17 @@ def _other_transform(run: RunFolder, cohort: Cohort, layer: str) -> str:
     if not trained or not new or trained.scale == new.scale:
         return ""
     return f"The run's values were {trained.transform}, but the new ones were {new.transform}."
+
+
+def _loading_doubts(scale: LayerScale, values: pd.DataFrame) -> Iterator[str]:
+    if not scale.loading.features:
+        return
+    unmeasured = (~scale.loading.is_measurable(values)).sum()
+    if unmeasured:
+        yield f"The loading of {counted(unmeasured, 'sample')} is not removed, since its reference features are absent."
+    offset = np.median(scale.loading.offsets(values))
+    if abs(offset) > _USUAL_OFFSET:
+        yield f"The overall level differs from the training samples' by {offset:+.1f} log units, which was removed."
 
 
 def _doubts(shift: Shift, mismatch: str) -> Iterator[str]:

@@ -61,6 +61,15 @@ def test_loading_is_removed_and_markers_stay():
     assert differences[20:].mean() == pytest.approx(0, abs=0.03)
 
 
+def test_fills_that_follow_the_loading_let_much_less_of_it_come_back():
+    values = loaded(proteins()).mask(lambda table: table < 20)
+    near_the_limit = values.isna().mean().between(0.1, 0.8)
+    ours = normalised(values, PROTEIN)
+    one_fill_each = ours.mask(values.isna(), ours.where(values.isna()).mean(), axis=1)
+    left, otherwise = (case_minus_control(table)[near_the_limit].mean() for table in (ours, one_fill_each))
+    assert abs(left) < 0.6 * otherwise
+
+
 def test_biology_in_a_minority_of_features_is_no_loading():
     values = proteins()
     values += 0.4 * np.random.default_rng(3).normal(size=(100, 8))[:, np.arange(400) // 50]
