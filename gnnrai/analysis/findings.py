@@ -181,7 +181,8 @@ def changed_edges(run: Run) -> str:
     if not changed:
         return f"None of {table.at[0, 'edges_tested']:,} edges changes its coupling, at a false-discovery rate of 5%."
     tested = counted(table.at[0, "edges_tested"], "edge")
-    return f"Of {tested}, the coupling changes along {len(changed):,}, at a false-discovery rate of 5%: {some(changed, 3)}."
+    count = f"Of {tested}, the coupling changes along {len(changed):,}"
+    return f"{count}, at a false-discovery rate of 5%: {some(changed, 3)}."
 
 
 def findings(run: Run, gene_set: str = ALL) -> list[str]:

@@ -40,7 +40,8 @@ def steps_left(run: RunFolder, device: str, permutations: int, peers: Sequence[s
     if not run.results(ALL).exists():
         total += sum(cost * len(run.fits(gene_set, run.spec.model)) for gene_set, cost in costs.items())
         steps = _training(run, device, costs) + steps
-    return [step for step in steps if not step.result.exists()], total or 1
+    distinct = {step.result: step for step in steps}
+    return [step for step in distinct.values() if not step.result.exists()], total or 1
 
 
 def _fit_cost(run: RunFolder, gene_set: str) -> float:

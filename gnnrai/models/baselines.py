@@ -56,7 +56,7 @@ def _ridge_on(fit: FitInput, inputs: Inputs, layers: list[int]) -> tuple[Linear,
     blocks = [inputs.covariates, *(inputs.values[layer] for layer in layers)]
     features = np.hstack(blocks)
     if fit.outcome.take(training).scarcest():
-        model = ridge_model(blocks, fit.outcome, fit.donors, training, fit.seed, inputs.adjusters)
+        model = ridge_model(blocks, fit.outcome, fit.donors, training, fit.seed, inputs.adjusters, calibrated=True)
     else:
         model = Linear(np.zeros((features.shape[1], fit.outcome.outputs)), np.full(fit.outcome.outputs, np.nan))
     return model, np.where(has_layer[:, None], model.logits(features), np.nan)
@@ -68,7 +68,8 @@ def column_logits(
     """[sample, output] from these sample columns alone, each with the same weight."""
     blocks = [ColumnCode.fit(samples[name][training]).apply(samples[name]) for name in columns]
     blocks.append(np.zeros((len(samples), 1)))  # The columns may be empty throughout the training samples.
-    return ridge_model(blocks, outcome, design.donors(samples), training, 0).logits(np.hstack(blocks))
+    model = ridge_model(blocks, outcome, design.donors(samples), training, 0, calibrated=True)
+    return model.logits(np.hstack(blocks))
 
 
 def _clinical_logits(fit: FitInput) -> np.ndarray:

@@ -7,7 +7,7 @@ import torch
 
 from gnnrai.data.tasks.outcome import Outcome
 from gnnrai.models.folds import inner_folds
-from gnnrai.models.losses import numpy_loss, objective_of
+from gnnrai.models.losses import calibrate, numpy_loss, objective_of
 from gnnrai.stats.least_squares import residuals
 from gnnrai.stats.ridge import Linear
 
@@ -29,8 +29,13 @@ def ridge_model(
     training: np.ndarray,
     seed: int,
     adjusters: np.ndarray | None = None,
+    calibrated: bool = False,
 ) -> Linear:
-    """For the blocks side by side, from the `training` rows alone. `adjusters` were regressed out of the blocks."""
+    """For the blocks side by side, from the `training` rows alone. `adjusters` were regressed out of the blocks.
+
+    Folds that choose different penalties give logits of very different sizes and levels, which cannot be pooled. If
+    `calibrated`, the logits are scaled and shifted to suit the inner folds, as those of every other method are.
+    """
     scales = block_scales(blocks, training)
     features = np.hstack(blocks)[training] * scales
     outcome = outcome.take(training)
@@ -39,8 +44,12 @@ def ridge_model(
         removed = np.hstack([removed, adjusters[training]])
 
     def fit(columns: np.ndarray) -> Linear:
-        best = _tune(columns, outcome, donors[training], removed, seed)
-        return list(_path(columns, outcome, _STRENGTHS[: best + 1]))[-1]
+        best, out_of_fold_scores = _tune(columns, outcome, donors[training], removed, seed)
+        model = list(_path(columns, outcome, _STRENGTHS[: best + 1]))[-1]
+        if not calibrated or out_of_fold_scores is None:
+            return model
+        gain, bias = calibrate(out_of_fold_scores, outcome)
+        return Linear(gain * model.weights, bias - gain * columns.mean(0) @ model.weights)
 
     if len(features) >= min(features.shape[1], _LARGEST_KERNEL):
         weights, bias = fit(features)
@@ -57,23 +66,33 @@ def _path(features: np.ndarray, outcome: Outcome, strengths: np.ndarray) -> Iter
     return outcome.ridge_path(features, strengths, numpy_loss(outcome))
 
 
-def _tune(features: np.ndarray, outcome: Outcome, donors: np.ndarray, removed: np.ndarray, seed: int) -> int:
-    """The place in `_STRENGTHS` with the least loss in an inner cross-validation.
+def _tune(
+    features: np.ndarray, outcome: Outcome, donors: np.ndarray, removed: np.ndarray, seed: int
+) -> tuple[int, np.ndarray | None]:
+    """The place in `_STRENGTHS` with the least loss in an inner cross-validation, and its scores there.
 
+    The scores are logits without the intercept, whose size depends on the penalty.
     The search ends when the loss has risen twice, since weak penalties are the slow ones to fit.
     """
+    folds = inner_folds(outcome, donors, seed)
+    if not folds:
+        return len(_STRENGTHS) // 2, None
     objective = objective_of(outcome)
+    scorers = [objective.take(torch.as_tensor(held_out)) for held_out in folds]
 
-    def held_out_losses(held_out: np.ndarray) -> Iterator[float]:
+    def held_out_scores(held_out: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         adjusted = residuals(features, removed, ~held_out)
-        scorer = objective.take(torch.as_tensor(held_out))
         for model in _path(adjusted[~held_out], outcome.take(~held_out), _STRENGTHS):
-            yield scorer.total(torch.tensor(model.logits(adjusted[held_out])).float()).item()
+            yield adjusted[held_out] @ model.weights, model.bias
 
-    paths = [held_out_losses(held_out) for held_out in inner_folds(outcome, donors, seed)]
     losses: list[float] = []
-    for by_fold in zip(*paths, strict=True):
-        losses.append(sum(by_fold))
+    scores = np.zeros((len(_STRENGTHS), len(features), outcome.outputs))
+    for place, by_fold in enumerate(zip(*map(held_out_scores, folds), strict=True)):
+        losses.append(0)
+        for held_out, scorer, (of_fold, bias) in zip(folds, scorers, by_fold, strict=True):
+            scores[place, held_out] = of_fold
+            losses[-1] += scorer.total(torch.tensor(of_fold + bias).float()).item()
         if len(losses) > 2 and min(losses[-2:]) > min(losses):
             break
-    return int(np.argmin(losses)) if losses else len(_STRENGTHS) // 2
+    best = int(np.argmin(losses))
+    return best, scores[best]

@@ -234,6 +234,8 @@ class RunFolder:
     def fits(self, gene_set: str, model: str) -> list[Fit]:
         if model == self.spec.model and gene_set not in self.trained_sets:
             return []
+        if model != self.spec.model and len(self.manifest.gene_sets) == 1:
+            gene_set = ALL  # A lone gene set is all of them, so one fit of a baseline serves both.
         members = METHODS[model].members(self.spec)
         places = product(range(self.spec.repeats), range(self.manifest.folds), range(members))
         return [Fit(model, gene_set, *place) for place in places]

@@ -1,12 +1,16 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
+from lifelines import CoxPHFitter
 from sklearn.metrics import r2_score, roc_auc_score
+from sklearn.svm import LinearSVC
 
 import gnnrai
+from gnnrai.data.tasks.survival_outcome import SurvivalOutcome
 from gnnrai.models.fit import FitInput
-from gnnrai.models.peers import mogonet
+from gnnrai.models.peers import elastic_net, mogonet, svm
 from gnnrai.models.spec import RunSpec
 from gnnrai.models.table import METHODS, PEERS
 
@@ -67,3 +71,28 @@ def test_a_peer_predicts_a_number(peer, monkeypatch):
     fit = replace(fit, samples=fit.samples.assign(score=score), design=gnnrai.Design(kind="number", label="score"))
     predicted = fit.units.restore(logits_of(peer, fit))[:, 0]
     assert r2_score(score[fit.held_out], predicted[fit.held_out]) > 0.3
+
+
+def survival_data():
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(150, 3))
+    times = rng.exponential(np.exp(-features @ [1, -0.5, 0]))
+    return features, SurvivalOutcome(np.zeros(150, int), times, rng.random(150) < 0.7)
+
+
+def test_the_elastic_net_of_survival_approaches_coxs_model():
+    features, outcome = survival_data()
+    table = pd.DataFrame(features).assign(time=outcome.times, event=outcome.events)
+    expected = CoxPHFitter().fit(table, "time", "event").params_
+    weakest = elastic_net._candidates(features, outcome, np.eye(3))[-1] @ outcome.contrasts[:, 0]
+    assert weakest == pytest.approx(expected.to_numpy(), abs=0.08)
+
+
+def test_the_ranking_machine_is_a_linear_one_on_differences_of_pairs():
+    features, outcome = survival_data()
+    earlier, later = np.nonzero(outcome.events[:, None] & (outcome.times[:, None] < outcome.times))
+    signs = np.resize([1, -1], len(earlier))
+    differences = (features[earlier] - features[later]) * signs[:, None]
+    expected = LinearSVC(C=150 / len(earlier) / 2, fit_intercept=False).fit(differences, signs).coef_[0]
+    weights = svm.ranking_weights(features @ features.T, 1, outcome.times, outcome.events)
+    assert weights @ features == pytest.approx(expected, abs=0.005)

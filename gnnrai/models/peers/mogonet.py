@@ -66,13 +66,13 @@ def _view_values(values: np.ndarray, training: np.ndarray, outcome: Outcome, cov
     return torch.tensor((chosen - chosen[training].mean(0)) / np.ptp(chosen[training], axis=0).clip(1e-9))
 
 
-def _cross_products(logits: Tensor, present: Tensor, is_categorical: bool) -> Tensor:
+def _cross_products(logits: Tensor, present: Tensor) -> Tensor:
     """[sample, combination]: the outer product, over the views, of their class probabilities.
 
     A view that predicts a number gives 1 and that number in their place. A view that is absent knows nothing.
     """
     known = logits * present[:, :, None]
-    opinions = known.softmax(2) if is_categorical else F.pad(known, (1, 0), value=1)
+    opinions = known.softmax(2) if logits.shape[2] > 1 else F.pad(known, (1, 0), value=1)
     products = opinions[:, 0]
     for view in range(1, opinions.shape[1]):
         products = (products[:, :, None] * opinions[:, view, None]).flatten(1)
@@ -80,9 +80,9 @@ def _cross_products(logits: Tensor, present: Tensor, is_categorical: bool) -> Te
 
 
 def mogonet(fit: FitInput) -> np.ndarray:
-    """For survival it learns long against short survivors, since its last network reads class probabilities."""
+    """For survival it has Cox's loss. Each layer's risk is centred, so that the last network can read it as chances."""
     _, inputs = fit.preprocess(standardise=True)
-    outcome = fit.outcome.take(fit.training).as_classes()
+    outcome = fit.outcome.take(fit.training)
     combinations = max(2, outcome.outputs) ** len(inputs.values)
     if combinations > _MAX_COMBINATIONS:
         raise UserError(f"MOGONET takes at most {_MAX_COMBINATIONS:,} combinations of classes over layers.")
@@ -98,8 +98,11 @@ def mogonet(fit: FitInput) -> np.ndarray:
     training = torch.tensor(fit.training)
     objective = objective_of(outcome)
 
+    def centred(logits: Tensor) -> Tensor:
+        return logits - logits[training].mean(0) if outcome.is_relative else logits
+
     def joined(logits: Tensor) -> Tensor:
-        return joiner(_cross_products(logits, present, outcome.is_categorical))
+        return centred(joiner(_cross_products(centred(logits), present)))
 
     optimiser = torch.optim.Adam(views.parameters(), 3e-4, fused=True)
     optimiser.add_param_group({"params": joiner.parameters(), "lr": 1e-2})
@@ -113,4 +116,4 @@ def mogonet(fit: FitInput) -> np.ndarray:
         optimiser.step()
     with torch.no_grad():
         logits = torch.stack([view() for view in views.eval()], 1)
-        return (joined(logits) if len(views) > 1 else logits[:, 0]).numpy()
+        return (joined(logits) if len(views) > 1 else centred(logits[:, 0])).numpy()
