@@ -7,6 +7,7 @@ from .analysis.listing import damaged as damaged
 from .analysis.listing import list_runs as list_runs
 from .analysis.listing import load_run as load_run
 from .analysis.panel import PanelRun as PanelRun
+from .analysis.replication import Replication as Replication
 from .analysis.run import Run as Run
 from .analysis.subgroups import subgroup_effects as subgroup_effects
 from .api.additions import compare as compare
@@ -19,6 +20,7 @@ from .api.predicting import apply as apply
 from .api.predicting import explain as explain
 from .api.predicting import predict as predict
 from .api.predicting import validate as validate
+from .api.replicating import replicate as replicate
 from .api.training import train as train
 from .data.cohort import Cohort as Cohort
 from .data.design import Design as Design

@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from gnnrai.analysis import gene_findings, panel_findings
+from gnnrai.analysis import gene_findings, panel_findings, set_findings
 from gnnrai.analysis.clinical.of_run import added_value_sentence, adds_to_clinic
 from gnnrai.analysis.metrics import evaluate
 from gnnrai.analysis.panel import PanelRun
@@ -171,7 +171,8 @@ def significant_genes(run: Run, gene_set: str = ALL) -> str:
 
 
 def significant_interactions(run: Run) -> str:
-    pairs = [f"{row.set_a} with {row.set_b}" for row in significant(run.interactions()).itertuples()]
+    rows = significant(run.interactions()).itertuples()
+    pairs = [f"{row.set_a} with {row.set_b} ({row.direction})" for row in rows]
     return f"Significant interactions: {some(pairs, 3)}." if pairs else "No interaction is significant."
 
 
@@ -199,36 +200,21 @@ def findings(run: Run, gene_set: str = ALL) -> list[str]:
         return [verdict(run, gene_set), *tests, NO_SIGNAL]
     sentences = [verdict(run, gene_set)]
     if gene_set == ALL:
-        sentences += _leading_sets(run)
+        sentences += set_findings.leading_sets(run)
     return [*sentences, _leading_genes(run, gene_set), " ".join(tests) or "This is a ranking, not a test."]
 
 
 def _tested_findings(run: Run, gene_set: str) -> list[str]:
     """The gene list does not rest on the model, so it is given whatever the model's verdict."""
     sentences = [verdict(run, gene_set)]
-    if gene_set == ALL and has_signal(run):
-        sentences += _leading_sets(run)
     sentences += [gene_findings.count(run, gene_set), gene_findings.leading(run, gene_set)]
+    if gene_set == ALL:
+        sentences += set_findings.leading_sets(run)
     if gene_set == ALL and len(significant(run.pairs())):
         sentences.append(changed_edges(run))
     if gene_set == ALL and run.has_interactions and run.permutations():
         sentences.append(significant_interactions(run))
     return [*sentences, *gene_findings.warnings(run)]
-
-
-def _leading_sets(run: Run) -> list[str]:
-    noun = run.method.words.gene_set
-    if not run.separate_sets:
-        best = "; ".join(f"{row.pathway} ({row.layer})" for row in run.pathways().head(3).itertuples())
-        return [f"The {noun}s that weigh most are {best}."]
-    rows = run.metrics()
-    rows = rows[
-        (rows["metric"] == run.task.main_metric) & (rows["model"] == run.spec.model) & (rows["gene_set"] != ALL)
-    ]
-    if len(rows) < 2:
-        return []
-    best = ", ".join(f"{row.gene_set} ({row.value:.2f})" for row in rows.nlargest(3, "value").itertuples())
-    return [f"The {noun}s that predict best on their own are {best}."]
 
 
 def _leading_genes(run: Run, gene_set: str) -> str:

@@ -9,8 +9,11 @@ from gnnrai.data.layer_kinds import layer_title
 INTERVAL = "The 95% interval: the range of true values that fit these samples."
 RIDGE = "Ridge regression is a simple linear model, trained on the same genes and samples."
 CLINICAL = "A model of the declared clinical columns alone, without any gene."
-INTERACTION_SCORE = "The score is how far a pair's joint effect departs from the sum of its own effects."
-PATHWAY_SCORE = "How far the pathway's genes, together, move the held-out predictions."
+INTERACTION_SCORE = (
+    "The score is how far a pair's joint effect departs from the sum of its own effects, beyond what its shared genes "
+    "explain. About 1 is usual for those two biodomains."
+)
+PATHWAY_SCORE = "How far the pathway's genes, together, move the held-out predictions. It grows with their number."
 SAMPLE_SCORE = "Higher means more like a case, or a higher risk."
 
 
@@ -36,7 +39,13 @@ COLUMNS = {
     "metric": Term("Measure", "A name with 'minus' is the lead of the run's own model over that other method"),
     "score": Term("Score", SAMPLE_SCORE, "%.3g"),
     "z_score": Term("z-score", "Standard deviations above the mean score of its layer", "%.2f"),
-    "key": Term("Key", "A z-score above 1.96: a cut in a ranking, not a test"),
+    "key": Term("Key", "It stands out from the other genes, with a q of 0.05 or less"),
+    "driving_genes": Term("Driving genes", "Its strongest genes that go its way, each with a p under 0.05"),
+    "set_q": Term(
+        "Set q", "The q of its standing out from the other genes, allowing for size and co-expression", "%.2g"
+    ),
+    "kind": Term("Kind", "Synergy: the two together do more than their sum. Redundancy: either one is enough."),
+    "shared_genes": Term("Shared genes", "The measured genes that are in both"),
     "direction": Term("Direction", "Which way the model reads it"),
     "difference": Term("Difference", "Between the outcome's groups, in the gene's own units and unadjusted", "%.2f"),
     "stability": Term("Stability", "The share of folds and seeds in which the gene is in the top tenth", "%.2f"),

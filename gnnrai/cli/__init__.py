@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from gnnrai.cli import clinical, data, exports, manage, panels, predicting, runs, subgroups
+from gnnrai.cli import clinical, data, exports, manage, panels, predicting, replicating, runs, subgroups
 from gnnrai.errors import UserError, in_plain_words
 from gnnrai.paths import APP_ROOT
 from gnnrai.ui import access
@@ -48,7 +48,7 @@ def app(port: Port = None, host: Host = None, sign_in: SignIn = None) -> None:
     cli.main(arguments, "streamlit")
 
 
-for module in (data, runs, subgroups, panels, predicting, clinical, exports, manage):
+for module in (data, runs, subgroups, panels, predicting, replicating, clinical, exports, manage):
     commands.add_typer(module.commands)
 
 

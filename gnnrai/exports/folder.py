@@ -102,6 +102,5 @@ def _run_tables(run: Run) -> dict[str, pd.DataFrame]:
         optional = {"experiments": experiments.comparison(run), "pairwise_auc": run.pairwise_aucs()}
         optional["model_steps"] = credit.steps(run)
         tables |= {name: table for name, table in optional.items() if len(table)}
-    if run.permutations():
         tables["enrichment"] = annotation.enrichment(run)
     return tables

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from gnnrai.analysis import gene_findings, left_out
+from gnnrai.analysis import gene_findings, left_out, set_findings
 from gnnrai.analysis.run import Run
 from gnnrai.errors import counted
 from gnnrai.exports import clinical, references
@@ -173,6 +173,7 @@ def _explanations(run: Run, methods: Methods) -> Iterator[str]:
         )
     if run.has_interactions:
         yield f"Pairs of gene sets were ranked by integrated Hessians{methods.cite('hessians')}."
+    yield from set_findings.methods(run)
     if not run.permutations():
         yield "The model's own rankings were not tested for significance."
         return

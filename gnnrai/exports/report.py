@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from gnnrai import atomic
-from gnnrai.analysis import credit, findings, gene_findings, glossary, participants
+from gnnrai.analysis import credit, findings, gene_findings, glossary, participants, set_findings
 from gnnrai.analysis.caveats import caveats
 from gnnrai.analysis.run import Run
 from gnnrai.csv_text import is_sample_level
@@ -151,14 +151,15 @@ def _gene_tables(run: Run) -> list[Table]:
     notes = [gene_findings.RANK if run.has_gene_list else gene_findings.RANKED_BY_MODEL, run.method.words.gene_score]
     tables = [table("Top genes", shown, gene_findings.terms(run), notes)]
     if len(run.manifest.gene_sets) > 1:
-        pathways = run.pathways()[["rank", "pathway", "layer", "genes", "score", "z_score"]]
-        tables.append(table("Top gene sets", pathways.head(_ROWS), terms, [glossary.PATHWAY_SCORE]))
+        pathways = run.pathways().filter(["rank", "pathway", "layer", "genes", "q_value", "direction", "driving_genes"])
+        notes = [] if "q_value" in pathways else [set_findings.RANKED_BY_SIZE]
+        tables.append(table("Top gene sets", pathways.head(_ROWS), set_findings.TERMS, notes))
     return tables
 
 
 def _pair_tables(run: Run) -> list[Table]:
     tested = ["q_value"] if run.permutations() else []
-    pairs = run.interactions()[["rank", "set_a", "set_b", "score", "times_in_top_tenth", *tested]]
+    pairs = run.interactions()[["rank", "set_a", "set_b", "score", "times_in_top_tenth", "direction", *tested]]
     edges = findings.significant(run.pairs()).drop(columns=["layer_a", "layer_b", "edges_tested", "p_value"])
     terms = glossary.run_terms(run)
     return [

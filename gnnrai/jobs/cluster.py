@@ -93,7 +93,7 @@ class Cluster:
             atomic.write(self.run.path / name, written[name])
 
     def _send_what_is_new(self) -> None:
-        """First the plan and the measurements that it uses. Permutations also read the finished embeddings."""
+        """First the plan and the measurements that it uses. Permutations also read some finished results."""
         run = self.run
         files = {
             run.path / "manifest.json",
@@ -101,6 +101,7 @@ class Cluster:
         }
         if run.has_interactions and run.results(ALL).exists():
             files |= {run.results(name) / "embeddings.safetensors" for name in run.separate_sets}
+            files |= {run.results(name) / "attributions.safetensors" for name in run.separate_sets}
         if files <= self.sent:
             return
         content = io.BytesIO()

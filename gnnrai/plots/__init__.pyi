@@ -29,6 +29,8 @@ from .networks import interactions as interactions
 from .pairs import changed_pair as changed_pair
 from .panel import panel_selections as panel_selections
 from .panel import panel_sizes as panel_sizes
+from .replication import pooled_effects as pooled_effects
+from .replication import replicated_effects as replicated_effects
 from .samples import cohort_pca as cohort_pca
 from .samples import column_by_outcome as column_by_outcome
 from .samples import embedding as embedding

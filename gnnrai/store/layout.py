@@ -308,6 +308,7 @@ class RunFolder:
         return [
             gene_list,
             [self.table_file("pairs")],
+            [self.table_file("enrichment", ALL)],
             *peers,
             *validations,
             *([self.permutation_file(number)] for number in range(permutations + 1)),

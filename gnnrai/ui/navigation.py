@@ -15,6 +15,7 @@ ICONS = {
     "Embeddings": "scatter_plot",
     "Biomarkers": "genetics",
     "Interactions": "hub",
+    "Replication": "done_all",
     "Panel": "biotech",
     "Predict": "online_prediction",
     "Report": "description",
