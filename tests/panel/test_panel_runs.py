@@ -91,14 +91,11 @@ def test_its_own_samples_get_their_held_out_scores(renamed, panel_of, study, imp
     assert scores["score"].to_numpy() == pytest.approx(held_out.to_numpy(), abs=1e-4)
 
 
-def test_they_never_get_the_locked_formula_from_its_markers_alone(panel_of, study, imported):
-    panel = panel_of("number")
+def test_they_get_no_score_where_their_folds_markers_are_lacking(panel_of, study, imported):
     layers, sheet = study(0, "S")
-    layers = {layer: layers[layer][list(rows["gene"])] for layer, rows in panel.markers().groupby("layer")}
-    scores = gnnrai.predict(panel, imported("again", layers, sheet[["age"]]))
-    scored = scores.set_index("sample_id")["score"].dropna()
-    assert len(scored) < len(sheet)
-    assert scored.to_numpy() == pytest.approx(panel.risk()[scored.index].to_numpy(), abs=1e-4)
+    layers["protein"] = layers["protein"].drop(columns="MAPT")
+    scores = gnnrai.predict(panel_of("number"), imported("again", layers, sheet[["age"]]))
+    assert scores["score"].isna().all()
 
 
 def test_it_outlives_its_source_and_travels_as_a_checkpoint(panel_of, study, imported, tmp_path):

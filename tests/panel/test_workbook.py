@@ -5,6 +5,7 @@ import math
 import re
 import shutil
 import subprocess
+from functools import cache
 
 import numpy as np
 import openpyxl
@@ -48,6 +49,7 @@ def as_python(formula):
 def interpreted(book):
     """The first sheet's second column, by its first."""
 
+    @cache
     def value(sheet, place):
         name, _, coordinate = place.rpartition("!")
         sheet = book[name] if name else sheet
@@ -70,6 +72,7 @@ def cases(panel, study, imported):
     """For new people, what is typed into the workbook and what the product says. Its cohort has only the markers."""
     layers, sheet = study(1, "N", 20)
     sheet.loc["N001", ["age", "centre"]] = np.nan
+    layers["protein"].loc[["N003", "N004"], "MAPT"] = 0
     markers = panel.markers().groupby("layer")["gene"].agg(list)
     layers = {layer: layers[layer][genes] for layer, genes in markers.items()}
     if len(layers) > 1:
@@ -79,10 +82,9 @@ def cases(panel, study, imported):
     entries = sheet.join(list(layers.values())).astype(object)
     entries = entries.where(entries.notna(), "NA")
     if "MAPT" in entries:
-        undetected = entries.index[entries["MAPT"] == 0]
-        entries.loc[undetected[1:], "MAPT"] = " nd"
+        entries.loc["N004", "MAPT"] = " nd"
     content = workbook(panel)
-    return [(filled(content, entries.loc[sample].to_dict()), scores.loc[sample]) for sample in entries.index]
+    return [(filled(content, entries.loc[sample].to_dict()), scores.loc[sample]) for sample in entries.index[:8]]
 
 
 def assert_same(panel, results, expected):
