@@ -13,6 +13,7 @@ import scipy
 
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.design import Design
+from gnnrai.data.layer_kinds import LAYER_KINDS
 from gnnrai.errors import counted, some
 
 DONOR_COLUMN = "near-identical to"
@@ -39,7 +40,7 @@ def near_identical(cohort: Cohort, samples: pd.DataFrame, design: Design) -> lis
     for name, values in cohort.layers.items():
         measured = values[values.index.isin(samples.index)]
         places = samples.index.get_indexer(measured.index)
-        only_copies = cohort.kind_of(name) in ("cnv", "mutation")
+        only_copies = LAYER_KINDS[cohort.kind_of(name)].strangers_can_match
         links.append(donors[places[_close_pairs(measured, only_copies)]])
     first, second = np.concatenate(links).T
     count = donors.max(initial=0) + 1

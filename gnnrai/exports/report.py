@@ -131,7 +131,6 @@ def _performance_tables(run: Run) -> list[Table]:
 
 
 def _gene_tables(run: Run) -> list[Table]:
-    terms = glossary.run_terms(run)
     genes = run.biomarkers()
     if run.marked_classes:
         genes = genes.groupby("class").head(max(1, _ROWS // len(run.marked_classes))).sort_values(["class", "rank"])
