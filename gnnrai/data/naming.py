@@ -11,7 +11,6 @@ from gnnrai.data.genes import Species
 from gnnrai.data.species import recognise, require_species
 from gnnrai.errors import some
 
-NOT_KNOWN = "Not known as genes, and kept as typed"
 _RESIDUE = r"(?:p|phospho|ac)?[-_]?(?:[STYK]|Ser|Thr|Tyr|Lys)\d+"
 _SITE = re.compile(rf"(?P<gene>.+?)[-_.:|( ]+(?P<site>{_RESIDUE}[^|]*)", re.IGNORECASE)
 _PSEUDOGENE = re.compile(r"-(ps|PS)\d+$")
@@ -101,7 +100,7 @@ def prior_names(
         unknown = [name for name in unknown if name not in namings[1].names]
     notes = [note[0].upper() + note[1:] for naming in namings for note in naming.notes]
     if unknown:
-        notes.append(f"{NOT_KNOWN}: {some(unknown)}.")
+        notes.append(f"Not known as genes, and kept as typed: {some(unknown)}.")
     return names, notes
 
 

@@ -12,18 +12,9 @@ from gnnrai.data import genes
 from gnnrai.data.naming import prior_names
 from gnnrai.data.priors import GeneSets
 from gnnrai.errors import UserError, counted, some
-from gnnrai.readers.set_shapes import (
-    GENE_TITLE,
-    Head,
-    Row,
-    Sets,
-    Shape,
-    WhichColumn,
-    by_column,
-    by_row,
-    find_shape,
-    listed_genes,
-)
+from gnnrai.readers.long_sets import WhichColumn
+from gnnrai.readers.set_head import Head, Row, Sets, Shape, listed_genes
+from gnnrai.readers.set_shapes import GENE_TITLE, by_column, by_row, find_shape
 from gnnrai.readers.source import Source
 
 _OPENING_LINES = 60

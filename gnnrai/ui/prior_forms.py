@@ -43,7 +43,8 @@ def _store_sets(sets: GeneSets) -> _Saved:
     text = f"Saved as '{name}'."
     if name != sets.name:
         text = f"Saved as '{name}', since other gene sets are called '{sets.name}'."
-    _, *on_ids = sets.notes
+    # The first note tells the shape, and the others what became of the ids.
+    on_ids = sets.notes[1:]
     return _Saved(" ".join([text, "Choose it under Gene sets on the Train page.", *on_ids]), warning=bool(on_ids))
 
 

@@ -9,6 +9,7 @@ import pytest
 from gnnrai import UserError
 from gnnrai.readers.gene_sets import gene_list, read_gene_sets
 from gnnrai.readers.network import read_network
+from gnnrai.sources.examples import example_files
 
 REPORTS = Path(__file__).parents[1] / "reports"
 SETS = {"Amyloid": ["APP", "MDK", "APOE"], "Synapse": ["SNAP25", "SYT1"]}
@@ -154,6 +155,14 @@ def test_a_labs_network_is_read_from_text_and_from_a_workbook(tmp_path, name):
 def test_matrices_and_unknown_headers(file, text, weights):
     edges = read_network(file(text)).edges
     assert edges.to_dict("list") == {"source": ["TP53", "APP"], "target": ["MDM2", "MDK"], "weight": weights}
+
+
+def test_the_example_files_are_read_though_their_genes_are_invented(tmp_path):
+    for name, content in example_files().items():
+        (tmp_path / name).write_bytes(content)
+    lines = [line.split("\t") for line in (tmp_path / "gene-sets.gmt").read_text().splitlines()]
+    assert read_gene_sets(tmp_path / "gene-sets.gmt").sets == {name: members for name, _, *members in lines}
+    assert len(read_network(tmp_path / "network.csv").edges) == len(pd.read_csv(tmp_path / "network.csv"))
 
 
 def test_a_first_edge_with_an_unknown_gene_is_no_header(file):
