@@ -71,12 +71,11 @@ def long_table(head: Head, gene_column: int, name: str, chosen: str | None) -> S
 
 
 def _is_merged(head: Head, column: int) -> bool:
+    """Whether it names each set once, in the set's first row."""
     cells = head.body(column)
-    return (
-        bool(cells)
-        and len(set(cells)) == len(cells) <= (len(head.rows) - 1) / 2
-        and bool(cell_at(head.rows[1], column))
-    )
+    if not cells or not cell_at(head.rows[1], column):
+        return False
+    return len(set(cells)) == len(cells) <= (len(head.rows) - 1) / 2
 
 
 def _set_columns(head: Head, gene_column: int, others: list[int], has_header: bool) -> list[int]:
