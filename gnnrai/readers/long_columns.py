@@ -208,8 +208,12 @@ def _naming_samples(candidates: list[_Column], layout: Layout, known: KnownSampl
         is_in_sheet = (column.is_text or has_usual_title) and known.share(column.examples) >= 0.5
         return is_in_sheet, title in layout.sample_columns, has_usual_title
 
-    found = [column for column in candidates if any(evidence(column))]
-    return sorted(found, key=lambda column: (evidence(column), column.levels), reverse=True)
+    # A long table that is its own sample sheet finds its features in the sheet too.
+    features = [column for column in _naming_features(candidates) if not evidence(column)[-1]]
+    found = [column for column in candidates if any(evidence(column)) and column not in features]
+    found.sort(key=lambda column: (evidence(column), column.levels), reverse=True)
+    is_tied = any(evidence(other) == evidence(found[0]) and _form_grid(found[0], other) for other in found[1:])
+    return [] if is_tied else found
 
 
 def _naming_features(candidates: list[_Column]) -> list[_Column]:

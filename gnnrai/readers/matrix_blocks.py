@@ -23,6 +23,7 @@ _REPEAT_NUMBER = r"(\.\.)?\.\d+$"
 """R and pandas number the titles that repeat."""
 _USUAL = re.compile(r"avg.(beta|signal)", re.IGNORECASE)
 _DETECTION = re.compile(r"detection", re.IGNORECASE)
+_BARCODE = re.compile(r"TCGA.\w\w.\w{4}.\d\d", re.IGNORECASE)
 _MOST_BLOCKS = 40
 _TRIED_GRIDS = 20
 _LEAST_COVERED = 0.5
@@ -176,7 +177,11 @@ def _holds_quantities(opening: Opening, grid: Grid, known: KnownSamples) -> bool
     The sample sheet tells, or else the blocks' titles, or the sorts of number that they hold.
     """
     named_in_sheet = [known.count(opening.header[place] for place in block.index) for block in grid.values()]
-    if sum(count > 0 for count in named_in_sheet) > 1:
+    # A barcode's last parts are its tissue, from which joining picks the tumour.
+    are_barcodes = all(
+        _BARCODE.match(opening.header[block.index[0]]) and title[0].isdecimal() for title, block in grid.items()
+    )
+    if are_barcodes or sum(count > 0 for count in named_in_sheet) > 1:
         return False
     if known.share(next(iter(grid.values()))) >= 0.5:
         return True

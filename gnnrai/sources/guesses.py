@@ -15,7 +15,8 @@ LAYERS = tuple(name for name, kind in LAYER_KINDS.items() if kind.file_words)
 _ROLE_WORDS = {
     "label": r"diagnosis|dx|condition|disease.*|group|class|label|phenotype|outcome|status",
     "time": r"os[._ ]?(time|months|days)|days_to_death|.*surv.*(time|months|days)|time|months|days",
-    "event": r"os([._ ]?(status|event))?|vital.?status|event|dead|death|died|status",
+    "event": r"os([._ ]?(status|event))?|vital.?status|event|dead|death|died|status|.*surv.*(status|event)",
+    "follow-up": r".*(days|weeks|months|years|time).*follow.?up|follow.?up.*(days|weeks|months|years|time)",
     "batch": r"batch|plate|site|cent(er|re)",
 }
 
@@ -41,7 +42,9 @@ def likeliest_first(cells: pd.DataFrame, columns: list[str]) -> list[str]:
 
 
 def column(cells: pd.DataFrame, role: str) -> str | None:
-    return next((name for name in cells if re.fullmatch(_ROLE_WORDS[role], name, re.IGNORECASE)), None)
+    """The first column with a usual name for this role. A time of follow-up serves where there is no other time."""
+    found = next((name for name in cells if re.fullmatch(_ROLE_WORDS[role], name, re.IGNORECASE)), None)
+    return column(cells, "follow-up") if found is None and role == "time" else found
 
 
 def sheet_place(worksheets: list[Source]) -> int:

@@ -9,6 +9,7 @@ from gnnrai.data import genes
 from gnnrai.data.layer_kinds import LAYER_KINDS, kind_of_layer
 from gnnrai.errors import UserError, counted
 from gnnrai.readers import annotated
+from gnnrai.readers.layouts import MUTATIONS
 from gnnrai.readers.matrix import Matrix
 from gnnrai.readers.sheet import Sheet, read_sheet
 from gnnrai.readers.source import Source
@@ -128,7 +129,9 @@ def _layer(form: Form, source: Source, sheet: Sheet | None) -> tuple[str, LayerF
         ids = form.select("Features are", _IDS, guess_ids(name, values.columns, kind), format_func=_IDS.get)
     with species_column:
         species = form.optional("Species", get_args(genes.Species), nothing="Recognise it", disabled=ids == "other")
-    scale, zeros = scale_fields.scale_and_zeros(form, source.name, values, kind, matrix.scale)
-    stated = replace(file, ids=ids, scale=scale, zeros=zeros, species=cast("genes.Species | None", species))
+    stated = replace(file, ids=ids, species=cast("genes.Species | None", species))
+    if matrix.format != MUTATIONS.name:
+        scale, zeros = scale_fields.scale_and_zeros(form, source.name, values, kind, matrix.scale)
+        stated = replace(stated, scale=scale, zeros=zeros)
     is_implied = kind == kind_of_layer(name) and not (matrix.layer and name not in LAYER_KINDS)
     return name, stated if is_implied else replace(stated, kind=kind), matrix

@@ -23,7 +23,7 @@ _LABELS: dict[Pick, str] = {
     "sample_column": "Samples are named by",
     "id_column": "Features are named by",
 }
-_SPECIAL_OPTIONS = {ALL: "Every column of numbers", NONE: "No column: each row is a mutation"}
+_SPECIAL_OPTIONS = {ALL: "Every column of numbers", NONE: "None: rows are mutations"}
 _NOT_LONG = "No column: the table is not in long form"
 
 
@@ -57,9 +57,11 @@ def ask(form: Form, source: Source, sheet: Sheet | None) -> Reading | None:
         if reading is None:
             return None
 
-    is_mutation_list = reading.matrix.layer == MUTATIONS.layer
-    if is_mutation_list and sheet and form.checkbox("Every sample of the sheet was sequenced"):
-        reading = read(replace(reading.file, sequenced=sheet.source), "the file with all samples") or reading
+    if reading.matrix.format == MUTATIONS.name:
+        st.caption(plain(reading.matrix.notes[0]))
+        explanation = "Those without a row then have no mutation. Otherwise they lack this layer."
+        if sheet and form.checkbox("Every sample of the sheet was sequenced", help=explanation):
+            reading = read(replace(reading.file, sequenced=sheet.source), "the file with all samples") or reading
     with st.expander("First values, what was left out, and genes for probes"):
         details = st.container()
         annotation = uploads.one(form, "An annotation file, with each probe's gene")
@@ -92,9 +94,9 @@ def _with(file: LayerFile, pick: Pick, answer: str) -> LayerFile:
 
 def _answered(form: Form, sheet: Sheet | None, place: Any, file: LayerFile, purpose: str) -> Reading | None:
     """Read the file, asking each question that it raises in `place`."""
-    for pick_count in range(len(_LABELS) + 1):
+    for answers in range(len(_LABELS) + 1):
         attempt = partial(_attempt, file, sheet)
-        result = uploads.remembered(form, f"{purpose}, {pick_count} answers", (file, sheet), attempt)
+        result = uploads.remembered(form, f"{purpose}, {answers} answers", (file, sheet), attempt)
         if isinstance(result, Matrix):
             return Reading(file, result)
         if not isinstance(result, LayoutQuestion):

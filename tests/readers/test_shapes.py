@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import gnnrai
 from gnnrai import UserError
 from gnnrai.readers import table
 from gnnrai.readers.matrix import read_matrix
@@ -51,6 +52,13 @@ def test_long_tables(file, form, sample_ids):
 def test_a_long_table_whose_first_sample_fills_several_chunks(file, monkeypatch):
     monkeypatch.setattr(table, "_CHUNK_CHARACTERS", 1)
     assert_read(file(LONG.to_csv(index=False)))
+
+
+def test_a_long_table_can_be_its_own_sheet(file):
+    path = file(LONG_TABLES["with what describes samples and features"].to_csv(index=False))
+    cohort = gnnrai.import_cohort("own", {"protein": path}, path, "gruppe")
+    assert cohort.samples["gruppe"].to_dict() == dict(zip(IDS, GROUPS, strict=True))
+    np.testing.assert_allclose(cohort.layers["protein"], np.log2(VALUES + 1), rtol=1e-6)
 
 
 def test_a_missing_row_is_a_gap(file):
@@ -154,6 +162,12 @@ def test_blocks_of_like_numbers_are_told_by_the_sheet_or_by_their_titles(file):
 )
 def test_groups_of_samples_are_no_blocks(file, names):
     assert_read(file(VALUES.set_axis(names).T.to_csv()), VALUES.set_axis(names))
+
+
+def test_tumours_and_their_normal_tissues_are_no_blocks(file):
+    patients = [f"TCGA-00-Z00{number}" for number in range(3)]
+    values = VALUES.set_axis([f"{patient}-{tissue}" for patient in patients for tissue in ("01A", "11A")])
+    assert_read(file(values.T.to_csv()), values, patients)
 
 
 def with_header(values, *rows, turned=False):
