@@ -179,7 +179,7 @@ def risk_groups() -> None:
         "The best of 200 genes, 20 folds": simple_studies(best_gene, 200, 20, 1),
         "The nearest patient, 5 folds": simple_studies(nearest_patient, 20, 5, 1),
         "The linear model": product_studies("linear", 300),
-        "Multilevel-GNN": product_studies("multilevel", 200),
+        "Multilevel-GNN": product_studies("multilevel", 150),
     }
     header("Risk from", "Studies", *(f"{test} p ≤ {level}" for level in LEVELS for test in ("Plain", "Our")))
     for title, studies in scenarios.items():

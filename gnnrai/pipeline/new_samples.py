@@ -33,7 +33,8 @@ def new_samples(run: Run, cohort: Cohort, keep: selection.Rules, notes: list[str
     if is_seen.any() and is_seen.all():
         raise UserError(
             f"Run '{run.name}' has seen all of these samples, or their donors, so they cannot replicate it. Choose "
-            "another cohort, or train without some of this one's samples, such as one site's."
+            "another cohort, or train without some of this one's samples, such as one site's. If these are other "
+            "people whose ids only coincide with the run's, import them under other ids."
         )
     if is_seen.any():
         notes.append(f"Left out, since the run has seen them or their donors: {counted(is_seen.sum(), 'sample')}.")
@@ -53,7 +54,9 @@ def _with_outcome(run: Run, cohort: Cohort, notes: list[str]) -> tuple[pd.DataFr
         problem = (
             f"'{cohort.name}' does not have the run's outcome, {run.task.words.outcome}, so it cannot replicate it."
         )
-        raise UserError(" ".join([problem, *about_outcome]))
+        raise UserError(
+            f"{problem} The outcome must be of the same kind, with the same classes or the same column name."
+        )
     notes += about_outcome
     if not design.group and run.manifest.design.group in sheet and sheet[run.manifest.design.group].notna().all():
         design = design.model_copy(update={"group": run.manifest.design.group})

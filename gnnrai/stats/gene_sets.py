@@ -54,12 +54,16 @@ def best_of(p_values: np.ndarray) -> np.ndarray:
 
 
 def _scores(statistics: np.ndarray) -> np.ndarray:
-    """[pattern, draw, gene]: each gene's distance from the typical gene of its draw, as is, negated and squared."""
+    """[pattern, draw, gene]: each gene's distance from the typical gene of its draw, as is, negated and squared.
+
+    Each is centred on its mean over all genes. Otherwise a large set would differ between draws as its layer does.
+    """
     background = statistics[:, :: 1 + statistics.shape[1] // _BACKGROUND_GENES]
     centre = np.median(background, axis=1, keepdims=True)
     spread = _MAD_TO_SD * np.median(np.abs(background - centre), axis=1, keepdims=True)
     distance = ((statistics - centre) / spread.clip(1e-9)).clip(-_LARGEST_SCORE, _LARGEST_SCORE)
-    return np.stack([distance, -distance, distance**2])
+    scores = np.stack([distance, -distance, distance**2])
+    return scores - scores.mean(2, keepdims=True)
 
 
 def _among_random_sets(observed: np.ndarray, scores: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -68,4 +72,4 @@ def _among_random_sets(observed: np.ndarray, scores: np.ndarray, sizes: np.ndarr
     shrinkage = (genes - sizes) / (sizes * (genes - 1))
     spread = scores.std(1, keepdims=True) * np.sqrt(shrinkage)
     skew = scipy.stats.skew(scores, 1, keepdims=True) * (genes - 2 * sizes) / ((genes - 2) * sizes * np.sqrt(shrinkage))
-    return rotations.upper_tail(observed, scores.mean(1, keepdims=True), spread, skew)
+    return rotations.upper_tail(observed, np.zeros(()), spread, skew)

@@ -107,7 +107,7 @@ def test_pooling_weighs_each_study_by_its_precision():
     np.testing.assert_allclose(np.ravel(both), [2.08, 2.4, 0.5485], rtol=1e-4)
 
 
-def test_a_run_of_an_earlier_format_can_be_replicated(released):
+def test_a_run_of_an_earlier_format_is_replicated_but_not_in_its_own_donors(released):
     run = released("classes")
     own = run.cohort()
     rng = np.random.default_rng(0)
@@ -115,5 +115,9 @@ def test_a_run_of_an_earlier_format_can_be_replicated(released):
         name: (values + rng.normal(0, 0.01, values.shape)).rename("new {}".format)
         for name, values in own.layers.items()
     }
-    genes = gnnrai.replicate(run, replace(own, layers=layers, samples=own.samples.rename("new {}".format))).genes
+    again = replace(own, layers=layers, samples=own.samples.rename("new {}".format))
+    with pytest.raises(gnnrai.UserError, match="or their donors"):
+        gnnrai.replicate(run, again)
+    donors = {own.design.group: "new " + again.samples[own.design.group].astype(str)}
+    genes = gnnrai.replicate(run, replace(again, samples=again.samples.assign(**donors))).genes
     np.testing.assert_allclose(genes["new_effect"], genes["effect"], atol=0.05)
