@@ -121,7 +121,7 @@ def test_the_references_name_every_method_convolution_and_kind_of_layer():
     assert unnamed("exports", MAIN_METHODS) == []
     assert unnamed("comparisons", METHODS.keys() - MAIN_METHODS.keys() - LOCKED_METHODS.keys()) == []
     assert unnamed("methods", CONVOLUTIONS) == []
-    assert unnamed("importing", LAYER_KINDS) == []
+    assert unnamed("values", LAYER_KINDS) == []
 
 
 def test_the_architecture_names_every_package_and_only_files_that_exist():
