@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from streamlit.testing.v1 import AppTest
 
 import gnnrai
 from gnnrai.data.checks import association
@@ -46,6 +47,16 @@ def test_plates_are_categories_even_if_first_used_in_training(case, command):
     assert "--column-type plate=categories" in command_of(run)
 
 
+def recoding_form():
+    import streamlit as st
+
+    import gnnrai
+    from gnnrai.ui import recode_fields
+    from gnnrai.ui.fields import Form
+
+    st.session_state.cohort = recode_fields.ask(Form("test"), gnnrai.load_run("cov"), gnnrai.load_cohort("age-days"))
+
+
 def test_a_new_cohorts_columns_are_put_in_the_runs_terms_or_asked_about(case, command):
     case("new-cohort-covariate-coding")
     roles = "--label diagnosis --adjust-for sex --covariate age"
@@ -68,6 +79,13 @@ def test_a_new_cohorts_columns_are_put_in_the_runs_terms_or_asked_about(case, co
     assert "--recode sex:W=" in command("predict cov other --out scores.csv", status=2)
     assert scores("other", "--recode sex:W=Female") == pytest.approx(expected)
     assert "never saw sex = W" in command("predict cov other --out scores.csv --as-is sex")
+
+    page = AppTest.from_function(recoding_form, default_timeout=180).run()
+    for place, unit in enumerate(["days", "years"]):
+        assert page.session_state.cohort is None
+        page.selectbox[place].set_value(unit).run()
+    on_the_page = gnnrai.predict(gnnrai.load_run("cov"), page.session_state.cohort)
+    assert on_the_page["score"].tolist() == pytest.approx(expected, abs=0.002)
 
 
 def test_a_tie_between_id_columns_is_a_question(case, command):

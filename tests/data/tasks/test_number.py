@@ -10,6 +10,7 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import r2_score, root_mean_squared_error
 
 from gnnrai import Design, UserError
+from gnnrai.analysis.gene_tests import feature_tests
 from gnnrai.analysis.metrics import evaluate
 from gnnrai.data.tasks.choice import OutcomeChoice
 from gnnrai.models.losses import numpy_loss
@@ -84,21 +85,24 @@ def test_intervals_cover_the_truth():
     assert pd.DataFrame(covered).mean().between(0.88, 0.995).all()
 
 
-def test_a_genes_plain_test_is_pearsons():
+def gene_tests(tau, values, donors):
+    samples = pd.DataFrame({"tau": tau, "donor": donors.astype(str)})
+    return feature_tests(values, samples, DESIGN.model_copy(update={"group": "donor"}))
+
+
+def test_a_genes_effect_is_its_slope():
     rng = np.random.default_rng(0)
     tau = rng.normal(size=40)
     values = pd.DataFrame(rng.normal(size=(40, 5)) + 0.4 * tau[:, None]).mask(np.eye(40, 5, dtype=bool))
-    ours = outcome_of(tau).associations(values, np.arange(40))
-    expected = [stats.pearsonr(gene.dropna(), tau[gene.notna()]) for _, gene in values.items()]
-    np.testing.assert_allclose(ours.effects[0], [test.statistic for test in expected])
-    np.testing.assert_allclose(ours.p_values, [test.pvalue for test in expected])
+    expected = [stats.linregress(tau[gene.notna()], gene.dropna()).slope for _, gene in values.items()]
+    np.testing.assert_allclose(gene_tests(tau, values, np.arange(40)).effects[0], expected, rtol=1e-5)
 
 
 def test_a_donors_several_samples_give_no_false_positives():
     rng = np.random.default_rng(0)
     donors = np.arange(40).repeat(4)
     values = pd.DataFrame(rng.normal(size=(40, 3000))[donors] + 0.2 * rng.normal(size=(160, 3000)))
-    p_values = outcome_of(rng.normal(size=40)[donors]).associations(values, donors).p_values
+    p_values = gene_tests(rng.normal(size=40)[donors], values, donors).p_values
     assert 0.03 < (p_values < 0.05).mean() < 0.065
 
 
