@@ -1,4 +1,4 @@
-"""Do the q-values hold? Trains and permutes many small simulated cohorts with the default settings.
+"""Do the q-values hold, and how much do they find? Lists, trains and permutes many simulated cohorts.
 
 Finished runs in the workspace are reused, so give it an empty one with GNNRAI_HOME.
 """
@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import torch
+from list_calibration import gene_lists
 
 import gnnrai
 from gnnrai.jobs.queue import DEFAULT_PERMUTATIONS
 from gnnrai.pipeline.interactions import second_stages
 from gnnrai.sources.simulate import Simulation
-from gnnrai.stats.associations import benjamini_hochberg
 from gnnrai.stats.false_discoveries import SIGNIFICANT, q_values
 
 Scenarios = dict[str, dict[str, Any]]
@@ -68,7 +68,7 @@ def gene_results(scenarios: Scenarios, seeds: int, **sizes: Any) -> Iterator[dic
             seed = 1000 * seeds + 100 * number + repeat
             simulation = gnnrai.simulate_genes(seed=seed, name=f"{scenario} {repeat}", **design)
             table = train(simulation, model=model, permutations=PERMUTATIONS).biomarkers()
-            is_hit = table["q_value"] <= SIGNIFICANT
+            is_hit = table["permutation_q"] <= SIGNIFICANT
             is_planted = table["gene"].isin(simulation.planted["gene"])
             planted = max(1, len(simulation.planted))
             yield {
@@ -76,18 +76,8 @@ def gene_results(scenarios: Scenarios, seeds: int, **sizes: Any) -> Iterator[dic
                 "any hit": is_hit.any(),
                 "false share": (is_hit & ~is_planted).sum() / max(1, is_hit.sum()),
                 "recall": (is_hit & is_planted).sum() / planted,
-                "plain recall": plain_hits(simulation) / planted,
+                "plain recall": ((table["plain_q"] <= SIGNIFICANT) & is_planted).sum() / planted,
             }
-
-
-def plain_hits(simulation: Simulation) -> int:
-    """Planted genes that a per-gene test with Benjamini-Hochberg finds, among all genes."""
-    cohort = simulation.cohort
-    values = cohort.layers["mrna"]
-    outcome = cohort.design.task.outcome(cohort.samples)
-    tests = outcome.associations(values, cohort.design.donors(cohort.samples))
-    q = benjamini_hochberg(pd.Series(tests.p_values, values.columns))
-    return int((q[simulation.planted["gene"]] <= SIGNIFICANT).sum())
 
 
 def signal() -> None:
@@ -129,7 +119,7 @@ def finds_false_interaction(seed: int) -> bool:
     return bool((q <= SIGNIFICANT).any())
 
 
-PARTS = {"signal": signal, "null": null, "interactions": interactions}
+PARTS = {"lists": gene_lists, "signal": signal, "null": null, "interactions": interactions}
 
 
 def main() -> None:

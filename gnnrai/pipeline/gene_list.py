@@ -1,7 +1,8 @@
 """The gene list: every measured feature's test, rank and q-value. It needs no model, so a run begins with it."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +12,12 @@ from gnnrai import atomic
 from gnnrai.analysis import gene_tests
 from gnnrai.analysis.gene_list import EVIDENCE, LAYERS, NETWORK, PATTERN, SHARES
 from gnnrai.data.cohort import Cohort
+from gnnrai.data.design import Design
+from gnnrai.data.evidence import Evidence
 from gnnrai.data.feature_names import edges_among, genes_of, reach
 from gnnrai.data.layer_kinds import layer_title
 from gnnrai.data.priors import Network
+from gnnrai.models.spec import GraphUse
 from gnnrai.names import LEARNED_NETWORKS
 from gnnrai.sources import evidence, library
 from gnnrai.stats.associations import benjamini_hochberg
@@ -24,6 +28,48 @@ from gnnrai.stats.weighted_q import direction_weights, weighted_q_values
 from gnnrai.store.layout import GENE_LIST_TABLES, RunFolder
 
 _MIRROR_DRAWS = 50
+
+
+@dataclass(frozen=True)
+class Study:
+    """All that a gene list is made from. `values` holds each layer as it is tested, for some of the `samples`."""
+
+    values: Iterable[tuple[str, pd.DataFrame]]
+    samples: pd.DataFrame
+    design: Design
+    network: Network | None = None
+    evidence: Sequence[Evidence] = ()
+    graph: GraphUse = "given"
+    seed: int = 0
+    """Only a shuffled graph depends on it."""
+
+    @classmethod
+    def of(cls, run: RunFolder, cohort: Cohort) -> "Study":
+        spec = run.spec
+        layers = [layer for layer in spec.layers if run.samples.index.isin(cohort.layers[layer].index).any()]
+        return cls(
+            values=((layer, gene_tests.values_of_run(run, cohort, layer)) for layer in layers),
+            samples=run.samples,
+            design=run.manifest.design,
+            network=_network_of(run),
+            evidence=[evidence.read(file) for file in run.evidence_files()],
+            graph=spec.graph,
+            seed=spec.seed,
+        )
+
+
+def _network_of(run: RunFolder) -> Network | None:
+    """The run's folder has only the edges among its model's genes, which must do if the network was deleted."""
+    name = run.spec.network
+    if name in LEARNED_NETWORKS:
+        return None
+    if name in library.available(Network):
+        network = library.load(Network, name)
+    else:
+        network = Network(f"what is left of {name}", run.table("network"))
+    if run.spec.edge_weights:
+        return network
+    return Network(network.name, network.edges.assign(weight=np.sign(network.edges["weight"])))
 
 
 class _Layer(NamedTuple):
@@ -56,7 +102,7 @@ class _Source(NamedTuple):
 
 def write_gene_list(run: RunFolder, cohort: Cohort) -> None:
     """The list is written last, since it marks the step as done."""
-    genes, trusts = gene_list(run, cohort)
+    genes, trusts = gene_list(Study.of(run, cohort))
     atomic.write(run.table_file("gene_sources"), trusts.to_parquet(index=False))
     atomic.write(run.table_file("gene_list"), genes.to_parquet(index=False))
 
@@ -70,51 +116,47 @@ def copy_gene_list(source: RunFolder, run: RunFolder) -> None:
             shutil.copyfile(theirs, ours)
 
 
-def gene_list(run: RunFolder, cohort: Cohort) -> tuple[pd.DataFrame, pd.DataFrame]:
+def gene_list(study: Study) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The ranked features, and how far each source was trusted in each layer."""
-    # The list is the same whatever seed the models have.
     rng = np.random.default_rng(0)
-    layers = list(_tested_layers(run, cohort))
+    layers = list(_tested_layers(study))
     z = np.nan_to_num(np.hstack([layer.tests.z for layer in layers]))
     noise = _joint_noise(layers).condensed(rng)
-    sources = [*_network(run, layers, noise), *_other_layers(layers, noise), *_evidence(run, layers, z, noise, rng)]
+    sources = [*_network(study, layers, noise), *_other_layers(layers, noise), *_evidence(study, layers, z, noise, rng)]
     shares, trusts = _shares(layers, z, noise, sources, rng)
     by_contrast = np.abs(z) + sum(shares.values())
     chosen = (by_contrast.argmax(0), np.arange(z.shape[1]))
 
-    table = pd.concat([_rows(run, layer, chosen[0]) for layer in layers], ignore_index=True)
+    table = pd.concat([_rows(study, layer, chosen[0]) for layer in layers], ignore_index=True)
     is_tested = table["plain_p"].notna()
     table["plain_q"] = benjamini_hochberg(table["plain_p"])
     table["priority"] = np.where(is_tested, by_contrast[chosen], np.nan)
     for column in SHARES:
         table[column] = np.where(is_tested, shares[column][chosen], np.nan)
     informants = [source.information for source in sources if source.information is not None]
-    weights = _weights(layers, z, [*informants, *_coexpression(run, layers, noise)], rng)
+    weights = _weights(layers, z, [*informants, *_coexpression(study, layers, noise)], rng)
     table["q_weight"] = np.where(is_tested, weights, np.nan)
     table["q_value"] = np.nan_to_num(weighted_q_values(table["plain_p"].to_numpy(), weights), nan=1)
     table = table.sort_values(["priority", "gene", "layer"], ascending=[False, True, True], ignore_index=True)
     return table.assign(rank=np.arange(1, len(table) + 1)), trusts
 
 
-def _tested_layers(run: RunFolder, cohort: Cohort) -> Iterator[_Layer]:
-    design = run.manifest.design
-    all_donors = design.donors(run.samples)
+def _tested_layers(study: Study) -> Iterator[_Layer]:
+    design = study.design
+    all_donors = design.donors(study.samples)
     start = 0
-    for name in run.spec.layers:
-        if not run.samples.index.isin(cohort.layers[name].index).any():
-            continue
-        values = gene_tests.values_of_run(run, cohort, name)
-        sheet = run.samples.loc[values.index]
+    for name, values in study.values:
+        sheet = study.samples.loc[values.index]
         tests = gene_tests.feature_tests(values, sheet, design)
 
-        # The layer numbers its own samples and donors, and the run's numbers are those that all layers share.
-        places = run.samples.index.get_indexer(values.index)
+        # The layer numbers its own samples and donors, and the study's numbers are those that all layers share.
+        places = study.samples.index.get_indexer(values.index)
         _, first_of_donor = np.unique(design.donors(sheet), return_index=True)
         row_keys = tests.row_keys.copy()
         is_donor = row_keys >= 0
         row_keys[is_donor] = all_donors[places[first_of_donor[row_keys[is_donor]]]]
         row_keys[~is_donor] = -1 - places[-1 - row_keys[~is_donor]]
-        yield _Layer(name, values.columns, start, tests, run.task.differences(values, sheet), row_keys)
+        yield _Layer(name, values.columns, start, tests, study.design.task.differences(values, sheet), row_keys)
         start += values.shape[1]
 
 
@@ -129,39 +171,35 @@ def _joint_noise(layers: list[_Layer]) -> Noise:
     return Noise(residuals, freedom)
 
 
-def _network(run: RunFolder, layers: list[_Layer], noise: Noise) -> Iterator[_Source]:
-    """The run's network among all tested features of each layer, in a gene set or not."""
-    spec = run.spec
-    if spec.network in LEARNED_NETWORKS or spec.graph == "none":
+def _network(study: Study, layers: list[_Layer], noise: Noise) -> Iterator[_Source]:
+    """The network among all tested features of each layer, in a gene set or not."""
+    if study.network is None or study.graph == "none":
         return
-    title = f"Neighbours in {spec.network}"
-    if spec.network in library.available(Network):
-        edges = library.load(Network, spec.network).edges
-    else:
-        edges = run.table("network")
-        title += ", which was deleted, among the model's genes"
+    edges = study.network.edges
     weights = edges["weight"].to_numpy(float)
-    weights = weights / (np.abs(weights).max(initial=0) or 1) if spec.edge_weights else np.sign(weights)
+    weights = weights / (np.abs(weights).max(initial=0) or 1)
     parts = []
     for layer in layers:
         rows, ends = edges_among(edges, layer.features[layer.is_tested])
-        positions = (
-            np.random.default_rng(spec.seed).permutation(layer.tested) if spec.graph == "shuffled" else layer.tested
-        )
+        positions = layer.tested
+        if study.graph == "shuffled":
+            positions = np.random.default_rng(study.seed).permutation(positions)
         for features, others in (positions[ends], positions[ends[::-1]]):
             parts.append(pd.DataFrame({"feature": features, "other": others, "weight": weights[rows]}))
-    links = pd.concat(parts).query("weight != 0").drop_duplicates(["feature", "other"])
-    if len(links):
-        arrays = [links[column].to_numpy() for column in links]
-        yield _Source(NETWORK, title, Links(arrays[0], arrays[1], arrays[2], noise, alike=True))
+    table = pd.concat(parts).query("weight != 0").drop_duplicates(["feature", "other"])
+    if len(table):
+        links = Links(
+            table["feature"].to_numpy(), table["other"].to_numpy(), table["weight"].to_numpy(), noise, alike=True
+        )
+        yield _Source(NETWORK, f"Neighbours in {study.network.name}", links)
 
 
-def _coexpression(run: RunFolder, layers: list[_Layer], noise: Noise) -> Iterator[Links]:
+def _coexpression(study: Study, layers: list[_Layer], noise: Noise) -> Iterator[Links]:
     """A graph of each layer's own correlations. Only the q-values use it, since the ranking has the pattern."""
     parts = [coexpression(noise, layer.tested) for layer in layers if len(layer.tested) >= LEAST_FEATURES]
-    if parts and run.spec.graph == "given":
+    if parts and study.graph == "given":
         features, others, weights = map(np.concatenate, zip(*parts, strict=True))
-        yield Links(features, others, weights, noise, alike=True)
+        yield Links(features, others, weights, noise, alike=True, inferred=True)
 
 
 def _other_layers(layers: list[_Layer], noise: Noise) -> Iterator[_Source]:
@@ -183,11 +221,10 @@ def _other_layers(layers: list[_Layer], noise: Noise) -> Iterator[_Source]:
 
 
 def _evidence(
-    run: RunFolder, layers: list[_Layer], z: np.ndarray, noise: Noise, rng: np.random.Generator
+    study: Study, layers: list[_Layer], z: np.ndarray, noise: Noise, rng: np.random.Generator
 ) -> Iterator[_Source]:
     features = [feature for layer in layers for feature in layer.features]
-    for file in run.evidence_files():
-        given = evidence.read(file)
+    for given in study.evidence:
         rows, found = reach(given.values.index, features)
         by_feature = (
             given.values.iloc[rows].groupby(found).mean().reindex(range(len(features))).dropna(axis=1, how="all")
@@ -242,7 +279,7 @@ def _weights(
     return np.where(z[0] > 0, weights[0, 1], weights[0, 0])
 
 
-def _rows(run: RunFolder, layer: _Layer, all_contrasts: np.ndarray) -> pd.DataFrame:
+def _rows(study: Study, layer: _Layer, all_contrasts: np.ndarray) -> pd.DataFrame:
     contrasts = all_contrasts[layer.start : layer.start + len(layer.features)]
-    table = gene_tests.effects_table(layer.tests, layer.features, run.task, contrasts)
+    table = gene_tests.effects_table(layer.tests, layer.features, study.design.task, contrasts)
     return table.assign(layer=layer.name, difference=layer.differences[contrasts, np.arange(len(table))])

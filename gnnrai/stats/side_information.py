@@ -58,6 +58,9 @@ class Links:
 
     If the links are `alike`, linked features are expected to move the same way, unless the weight is negative or their
     residuals clearly move against each other. Otherwise the data tell which way they go.
+
+    Links that were `inferred` from the residuals look more correlated than they are. That only makes `direction`
+    cautious, but it would make `strength` follow the feature's own z.
     """
 
     features: np.ndarray
@@ -65,6 +68,7 @@ class Links:
     weights: np.ndarray
     noise: Noise
     alike: bool
+    inferred: bool = False
 
     @cached_property
     def _correlations(self) -> np.ndarray:

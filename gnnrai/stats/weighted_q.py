@@ -35,7 +35,8 @@ def direction_weights(
         if isinstance(source, Links):
             signed.append(source.direction(z))
             lowest_slopes.append(0 if source.alike else -np.inf)
-            unsigned.append(source.strength(z))
+            if not source.inferred:
+                unsigned.append(source.strength(z))
         elif source.is_signed:
             signed.append(source.values)
             lowest_slopes.append(-np.inf)
