@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gnnrai.analysis import glossary
-from gnnrai.analysis.gene_list import EVIDENCE, LAYERS, NETWORK, PATTERN
+from gnnrai.analysis.gene_list import EVIDENCE, LAYERS, LOADING, NETWORK, PATTERN
 from gnnrai.analysis.gene_tests import held_fixed
 from gnnrai.analysis.glossary import Term
 from gnnrai.analysis.run import Run
@@ -29,6 +29,7 @@ SHARE_TITLES = {
     NETWORK: "Its neighbours in the network",
     LAYERS: "Its other layers",
     EVIDENCE: "Outside evidence",
+    LOADING: "Weaker without normalisation",
 }
 _TERMS = {
     "rank": Term("Rank", "The order in which to follow genes up"),
@@ -113,8 +114,8 @@ def warnings(run: Run) -> Iterator[str]:
     own = sources["source"][sources["is_own_result"]].unique()
     if len(own):
         yield (
-            f"The evidence {some(own)} was not used. It follows these samples' own results more closely than other "
-            "people's could, so it would count them twice."
+            f"The evidence {some(own)} was not used. It cannot be told from these samples' own results, and those must "
+            "not count twice."
         )
 
 
@@ -188,6 +189,8 @@ def method_sentences(run: Run, cite: Cite) -> Iterator[str]:
         f"Each feature was ranked by an estimate of its true z from {listed(ranked_by)}, weighted by how well they "
         "predicted an independent part of the data."
     )
+    if LOADING in offered:
+        yield "A feature was ranked lower if it was weaker before the samples were centred."
     if run.spec.graph == "given":
         others.insert(0, "the features most correlated with it")
     weighted = f", with weights{cite('weights')} learned on other features from {listed(others)}" if others else ""

@@ -41,9 +41,9 @@ def tested_values(cohort: Cohort, layer: str, samples: pd.DataFrame, spec: RunSp
     return values
 
 
-def values_of_run(run: RunFolder, cohort: Cohort, layer: str) -> pd.DataFrame:
+def values_of_run(run: RunFolder, cohort: Cohort, layer: str, spec: RunSpec | None = None) -> pd.DataFrame:
     """The `tested_values` of a run's own samples, without the features that are its outcome or give that away."""
-    values = tested_values(cohort, layer, run.samples, run.spec)
+    values = tested_values(cohort, layer, run.samples, spec or run.spec)
     outcome_names = [name.casefold() for name in (*run.manifest.design.outcome_names, *cohort.design.outcome_names)]
     is_outcome = values.columns.str.casefold().isin(outcome_names)
     is_outcome |= values.columns.isin(run.manifest.outcome_copies.get(layer, []))

@@ -1,8 +1,9 @@
 """The gene list: every measured feature's test, rank and q-value. It needs no model, so a run begins with it."""
 
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ import pandas as pd
 
 from gnnrai import atomic
 from gnnrai.analysis import gene_tests
-from gnnrai.analysis.gene_list import EVIDENCE, LAYERS, NETWORK, PATTERN, SHARES
+from gnnrai.analysis.gene_list import EVIDENCE, LAYERS, LOADING, NETWORK, PATTERN, SHARES
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.design import Design
 from gnnrai.data.evidence import Evidence
@@ -22,12 +23,13 @@ from gnnrai.names import LEARNED_NETWORKS
 from gnnrai.sources import evidence, library
 from gnnrai.stats.associations import benjamini_hochberg
 from gnnrai.stats.feature_tests import FeatureTests
-from gnnrai.stats.follow_up import LEAST_FEATURES, priorities
+from gnnrai.stats.follow_up import LEAST_FEATURES, limited, priorities, with_pattern
 from gnnrai.stats.side_information import Links, Noise, Outside, coexpression, mirrors, standardised_evidence
 from gnnrai.stats.weighted_q import direction_weights, weighted_q_values
 from gnnrai.store.layout import GENE_LIST_TABLES, RunFolder
 
 _MIRROR_DRAWS = 50
+_LOADING_TRUST = 0.5
 
 
 @dataclass(frozen=True)
@@ -42,11 +44,14 @@ class Study:
     graph: GraphUse = "given"
     seed: int = 0
     """Only a shuffled graph depends on it."""
+    with_loading: Callable[[str], pd.DataFrame] | None = None
+    """Gives a layer whose samples keep their loading, where removing that was only a guess."""
 
     @classmethod
     def of(cls, run: RunFolder, cohort: Cohort) -> "Study":
         spec = run.spec
         layers = [layer for layer in spec.layers if run.samples.index.isin(cohort.layers[layer].index).any()]
+        keeping = spec.model_copy(update={"loading": "keep"})
         return cls(
             values=((layer, gene_tests.values_of_run(run, cohort, layer)) for layer in layers),
             samples=run.samples,
@@ -55,6 +60,9 @@ class Study:
             evidence=[evidence.read(file) for file in run.evidence_files()],
             graph=spec.graph,
             seed=spec.seed,
+            with_loading=partial(gene_tests.values_of_run, run, cohort, spec=keeping)
+            if spec.loading == "auto"
+            else None,
         )
 
 
@@ -81,6 +89,8 @@ class _Layer(NamedTuple):
     tests: FeatureTests
     differences: np.ndarray
     row_keys: np.ndarray
+    with_loading: FeatureTests | None
+    """None where no loading was removed."""
 
     @property
     def is_tested(self) -> np.ndarray:
@@ -118,12 +128,14 @@ def copy_gene_list(source: RunFolder, run: RunFolder) -> None:
 
 def gene_list(study: Study) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The ranked features, and how far each source was trusted in each layer."""
-    rng = np.random.default_rng(0)
     layers = list(_tested_layers(study))
     z = np.nan_to_num(np.hstack([layer.tests.z for layer in layers]))
-    noise = _joint_noise(layers).condensed(rng)
-    sources = [*_network(study, layers, noise), *_other_layers(layers, noise), *_evidence(study, layers, z, noise, rng)]
-    shares, trusts = _shares(layers, z, noise, sources, rng)
+    noise = _joint_noise(layers).condensed()
+    sources = [*_network(study, layers, noise), *_other_layers(layers, noise)]
+    shares, trusts = _shares(layers, z, noise, sources)
+    if study.evidence:
+        sources += _evidence(study, layers, z, np.abs(z) + sum(shares.values()), noise)
+        shares, trusts = _shares(layers, z, noise, sources)
     by_contrast = np.abs(z) + sum(shares.values())
     chosen = (by_contrast.argmax(0), np.arange(z.shape[1]))
 
@@ -134,7 +146,7 @@ def gene_list(study: Study) -> tuple[pd.DataFrame, pd.DataFrame]:
     for column in SHARES:
         table[column] = np.where(is_tested, shares[column][chosen], np.nan)
     informants = [source.information for source in sources if source.information is not None]
-    weights = _weights(layers, z, [*informants, *_coexpression(study, layers, noise)], rng)
+    weights = _weights(layers, z, [*informants, *_coexpression(study, layers, noise)])
     table["q_weight"] = np.where(is_tested, weights, np.nan)
     table["q_value"] = np.nan_to_num(weighted_q_values(table["plain_p"].to_numpy(), weights), nan=1)
     table = table.sort_values(["priority", "gene", "layer"], ascending=[False, True, True], ignore_index=True)
@@ -156,7 +168,10 @@ def _tested_layers(study: Study) -> Iterator[_Layer]:
         is_donor = row_keys >= 0
         row_keys[is_donor] = all_donors[places[first_of_donor[row_keys[is_donor]]]]
         row_keys[~is_donor] = -1 - places[-1 - row_keys[~is_donor]]
-        yield _Layer(name, values.columns, start, tests, study.design.task.differences(values, sheet), row_keys)
+        differences = design.task.differences(values, sheet)
+        loaded = study.with_loading(name) if study.with_loading else values
+        with_loading = None if loaded.equals(values) else gene_tests.feature_tests(loaded, sheet, design)
+        yield _Layer(name, values.columns, start, tests, differences, row_keys, with_loading)
         start += values.shape[1]
 
 
@@ -221,34 +236,39 @@ def _other_layers(layers: list[_Layer], noise: Noise) -> Iterator[_Source]:
 
 
 def _evidence(
-    study: Study, layers: list[_Layer], z: np.ndarray, noise: Noise, rng: np.random.Generator
+    study: Study, layers: list[_Layer], z: np.ndarray, priority: np.ndarray, noise: Noise
 ) -> Iterator[_Source]:
+    """`priority` [contrast, feature] is what the features have without any evidence."""
     features = [feature for layer in layers for feature in layer.features]
+    draws = noise.draws(_MIRROR_DRAWS)
     for given in study.evidence:
         rows, found = reach(given.values.index, features)
         by_feature = (
             given.values.iloc[rows].groupby(found).mean().reindex(range(len(features))).dropna(axis=1, how="all")
         )
         parts = {part: standardised_evidence(values.to_numpy(float)) for part, values in by_feature.items()}
-        draws = rng.standard_normal((_MIRROR_DRAWS, len(noise.residuals)), "float32") @ noise.residuals
-        is_own = any(_is_own_result(outside, layer, z, draws) for outside in parts.values() for layer in layers)
+        is_own = any(_is_own_result(part, layer, z, priority, draws) for part in parts.values() for layer in layers)
         for part, outside in parts.items():
             title = f"{given.title} ({part})" if part else given.title
             yield _Source(EVIDENCE, title, None if is_own else outside)
 
 
-def _is_own_result(outside: Outside, layer: _Layer, z: np.ndarray, draws: np.ndarray) -> bool:
-    """Whether the evidence mirrors the layer's own test statistics, or its effects."""
+def _is_own_result(outside: Outside, layer: _Layer, z: np.ndarray, priority: np.ndarray, draws: np.ndarray) -> bool:
+    """Whether the evidence mirrors the layer's own test statistics, effects or ranks."""
     tested = layer.tested
+    if len(tested) < LEAST_FEATURES:
+        return False
     of_layer = Outside(outside.values[tested], outside.is_signed)
-    for of_contrast, errors in zip(z[:, tested], layer.tests.errors[:, layer.is_tested], strict=True):
-        if any(mirrors(of_layer, of_contrast, scales, draws[:, tested]) for scales in (np.ones(1), errors)):
+    for contrast, own in enumerate(z[:, tested]):
+        to_effects = layer.tests.errors[contrast, layer.is_tested]
+        to_ranks = priority[contrast, tested].clip(0) / np.abs(own).clip(0.1)
+        if any(mirrors(of_layer, own, scales, draws[:, tested]) for scales in (np.ones(1), to_effects, to_ranks)):
             return True
     return False
 
 
 def _shares(
-    layers: list[_Layer], z: np.ndarray, noise: Noise, sources: list[_Source], rng: np.random.Generator
+    layers: list[_Layer], z: np.ndarray, noise: Noise, sources: list[_Source]
 ) -> tuple[dict[str, np.ndarray], pd.DataFrame]:
     """By column, what its sources add to each priority [contrast, feature]. Then a row for each layer and source."""
     used = [source for source in sources if source.information is not None]
@@ -257,23 +277,48 @@ def _shares(
     shares = {column: np.zeros(z.shape) for column in SHARES}
     rows = []
     for layer in layers:
-        found = [priorities(of_contrast, noise, layer.tested, informants, rng) for of_contrast in z]
+        found = [priorities(of_contrast, noise, layer.tested, informants) for of_contrast in z]
         for index, source in enumerate(used):
             added = np.array([of_contrast.shares[index] for of_contrast in found])
             shares[source.share][:, layer.tested] += added
             trust = max((of_contrast.trusts[index] for of_contrast in found), key=abs)
-            typical = np.sqrt((added**2).sum() / max(1, added.size))
-            rows.append((layer.name, source.share, source.title, trust, typical, False))
+            rows.append((layer.name, source.share, source.title, trust, _typical(added), False))
+        if layer.with_loading:
+            doubts = _loading_doubts(layer.tests, layer.with_loading, np.flatnonzero(layer.is_tested))
+            shares[LOADING][:, layer.tested] = doubts
+            rows.append(
+                (
+                    layer.name,
+                    LOADING,
+                    "The same test with the samples' loading",
+                    _LOADING_TRUST,
+                    _typical(doubts),
+                    False,
+                )
+            )
         rows += [(layer.name, EVIDENCE, source.title, 0, 0, True) for source in sources if source.information is None]
-    return shares, pd.DataFrame(rows, columns=["layer", "share", "source", "trust", "typical_share", "is_own_result"])
+    trusts = pd.DataFrame(rows, columns=["layer", "share", "source", "trust", "typical_share", "is_own_result"])
+    return dict(zip(shares, limited(np.array(list(shares.values()))), strict=True)), trusts
 
 
-def _weights(
-    layers: list[_Layer], z: np.ndarray, informants: list[Links | Outside], rng: np.random.Generator
-) -> np.ndarray:
+def _typical(shares: np.ndarray) -> float:
+    return float(np.sqrt((shares**2).sum() / max(1, shares.size)))
+
+
+def _loading_doubts(tests: FeatureTests, with_loading: FeatureTests, tested: np.ndarray) -> np.ndarray:
+    """[contrast, tested feature]: a part of what a feature would lose if its samples' loading were real biology.
+
+    The data cannot tell whether it is, so the features that stand either way come first. None gains by the loading.
+    """
+    usual = with_pattern(tests, tested)
+    signs = np.sign(tests.z[:, tested])
+    return _LOADING_TRUST * (signs * (with_pattern(with_loading, tested) - usual)).clip(max=0)
+
+
+def _weights(layers: list[_Layer], z: np.ndarray, informants: list[Links | Outside]) -> np.ndarray:
     """Each p-value's weight. A test of several contrasts has no direction, so it gets their weights' mean."""
     positions = [layer.tested for layer in layers]
-    weights = np.array([direction_weights(of_contrast, positions, informants, rng) for of_contrast in z])
+    weights = np.array([direction_weights(of_contrast, positions, informants) for of_contrast in z])
     if len(z) > 1:
         return weights.mean((0, 1))
     return np.where(z[0] > 0, weights[0, 1], weights[0, 0])

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gnnrai.stats.feature_tests import FeatureTests
 from gnnrai.stats.side_information import Links, Noise, Outside
 
 LEAST_FEATURES = 30
@@ -41,21 +42,31 @@ class Priorities(NamedTuple):
     trusts: np.ndarray
 
 
-def priorities(
-    z: np.ndarray, noise: Noise, layer: np.ndarray, sources: Sequence[Links | Outside], rng: np.random.Generator
-) -> Priorities:
+def priorities(z: np.ndarray, noise: Noise, layer: np.ndarray, sources: Sequence[Links | Outside]) -> Priorities:
     """For the features at the positions `layer`, from all features' z, which is 0 where there is none."""
     if len(layer) < LEAST_FEATURES:
         return Priorities(np.zeros((1 + len(sources), len(layer))), np.zeros(1 + len(sources)))
     predictors = _predictors(z[None], np.zeros((1, len(z))), noise, layer, sources)[:, 0]
-    trusts = _trusts(z, predictors, noise, layer, sources, rng)
+    trusts = _trusts(z, predictors, noise, layer, sources)
     trusts /= trusts[:2].sum()
 
     own = z[layer]
     predictors[1] -= own
-    shares = np.sign(own) * trusts[1:, None] * predictors[1:]
+    return Priorities(np.sign(own) * trusts[1:, None] * predictors[1:], trusts[1:])
+
+
+def limited(shares: np.ndarray) -> np.ndarray:
+    """Shares [source, ...], scaled down where together they would take more than `MOST_DEMOTION`."""
     demotion = -shares.sum(0)
-    return Priorities(shares * MOST_DEMOTION / demotion.clip(MOST_DEMOTION), trusts[1:])
+    return shares * MOST_DEMOTION / demotion.clip(MOST_DEMOTION)
+
+
+def with_pattern(tests: FeatureTests, layer: np.ndarray) -> np.ndarray:
+    """[contrast, feature]: the estimate from the features' own z and the pattern alone."""
+    noise = Noise(tests.residuals, tests.residual_freedom).condensed()
+    z = np.nan_to_num(tests.z)
+    shares = np.array([priorities(of_contrast, noise, layer, []).shares[0] for of_contrast in z])
+    return z[:, layer] + np.sign(z[:, layer]) * shares
 
 
 def _predictors(
@@ -95,7 +106,6 @@ def _trusts(
     noise: Noise,
     layer: np.ndarray,
     sources: Sequence[Links | Outside],
-    rng: np.random.Generator,
 ) -> np.ndarray:
     """Regress a held-out part's z on the rest's predictors.
 
@@ -103,7 +113,7 @@ def _trusts(
     sqrt(h) z - sqrt(1 - h) e are independent, as the z of two parts of the samples would be. So a source earns no
     trust by sharing a feature's noise.
     """
-    draws = rng.standard_normal((_SPLITS, len(noise.residuals)), "float32") @ noise.residuals
+    draws = noise.draws(_SPLITS)
     draws = np.vstack([draws, -draws])
     kept = np.sqrt(1 - _HELD_OUT_SHARE)
     held_out = np.sqrt(_HELD_OUT_SHARE)

@@ -24,6 +24,7 @@ _MOST_CORRELATION = 0.99
 _MOST_Z = 5
 _MOST_EVIDENCE = 4
 _LEAST_COMPARED = 30
+_LISTS_AGREE = 0.9
 
 
 class Noise(NamedTuple):
@@ -32,12 +33,16 @@ class Noise(NamedTuple):
     residuals: np.ndarray
     freedom: int
 
-    def condensed(self, rng: np.random.Generator) -> "Noise":
+    def draws(self, count: int) -> np.ndarray:
+        """[draw, feature]: what the features' z could be without any effect. They are the same at every call."""
+        return np.random.default_rng(0).standard_normal((count, len(self.residuals)), "float32") @ self.residuals
+
+    def condensed(self) -> "Noise":
         """With many rows, sums of them under random signs, which keep the correlations to within about 0.04."""
         rows = len(self.residuals)
         if rows <= _MOST_ROWS:
             return self
-        signs = rng.choice([-1, 1], rows).astype("float32")
+        signs = np.random.default_rng(0).choice([-1, 1], rows).astype("float32")
         sums = scipy.sparse.csr_array((signs, (np.arange(rows) % _MOST_ROWS, np.arange(rows))))
         return Noise(unit_length(sums @ self.residuals), round(1 / (1 / self.freedom + 1 / _MOST_ROWS)))
 
@@ -157,15 +162,17 @@ def standardised_evidence(values: np.ndarray) -> Outside:
 def mirrors(evidence: Outside, z: np.ndarray, scales: np.ndarray, draws: np.ndarray) -> bool:
     """Whether the evidence follows the order of z * scales too closely to come from other samples.
 
-    Even the true effects could follow it no better than it follows itself once one of the `draws` [draw, feature] of
-    noise is added.
+    Even the true effects could hardly follow it better than it follows itself once one of the `draws` [draw, feature]
+    of noise is added. A short list of the true genes could, so a list must all but coincide with the top.
     """
-    speaks = evidence.values != 0
-    values = evidence.values[speaks]
+    _, repeats = np.unique(evidence.values, return_counts=True)
+    is_list = repeats.max() > len(z) / 2
+    compared = is_list | (evidence.values != 0)
+    values = evidence.values[compared]
     if len(values) < _LEAST_COMPARED or np.ptp(values) == 0:
         return False
-    versions = (np.vstack([z, z + draws]) * scales)[:, speaks]
+    versions = (np.vstack([z, z + draws]) * scales)[:, compared]
     places = (versions if evidence.is_signed else np.abs(versions)).argsort(1).argsort(1)
     own, *noisier = np.sort(values)[places]
     agreements = np.corrcoef([own, values, *noisier])[0]
-    return bool(abs(agreements[1]) > agreements[2:].max())
+    return bool(abs(agreements[1]) > max(agreements[2:].max(), _LISTS_AGREE if is_list else 0))

@@ -24,9 +24,7 @@ _LEAST_GAIN = 4
 _RIDGE = 1
 
 
-def direction_weights(
-    z: np.ndarray, layers: Sequence[np.ndarray], sources: Sequence[Links | Outside], rng: np.random.Generator
-) -> np.ndarray:
+def direction_weights(z: np.ndarray, layers: Sequence[np.ndarray], sources: Sequence[Links | Outside]) -> np.ndarray:
     """[2, feature]: the weights of a fall and of a rise. Within each of the `layers` (positions), both average 1."""
     signed = []
     unsigned = []
@@ -52,15 +50,15 @@ def direction_weights(
     for layer in layers:
         speaks = terms[layer].any(0)
         if len(layer) >= LEAST_FEATURES and speaks.any():
-            weights[:, layer] = _layer_weights(z[layer], by_direction[:, layer][:, :, speaks], lowest[speaks], rng)
+            weights[:, layer] = _layer_weights(z[layer], by_direction[:, layer][:, :, speaks], lowest[speaks])
     return weights
 
 
-def _layer_weights(z: np.ndarray, terms: np.ndarray, lowest: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _layer_weights(z: np.ndarray, terms: np.ndarray, lowest: np.ndarray) -> np.ndarray:
     """From terms [direction, feature, term], and the lowest slope that each term may have."""
     shifts = np.outer([-1, 1], z.clip(-_MOST_Z, _MOST_Z))[:, :, None] * _TRUE_Z
     ratios = np.exp(shifts - _TRUE_Z**2 / 2).mean(2)
-    folds = rng.permutation(len(z)) % _FOLDS
+    folds = np.random.default_rng(0).permutation(len(z)) % _FOLDS
     weights = np.ones((2, len(z)))
     for fold in range(_FOLDS):
         others = folds != fold

@@ -23,7 +23,7 @@ _COLUMNS = [
     *("model_rank", "score", "z_score", "stability", "permutation_q", "informative_share", "target_risk_score"),
 ]
 _SOURCE_TERMS = {
-    "used": Term("Used", "Whether it clearly helped to predict one part of these samples' results from the rest"),
+    "used": Term("Used", "A source that does not clearly help in these data is not used"),
     "trust": Term("Trust", "Its weight, where a gene's own z and the pattern weigh 1 together", "%.2f"),
     "typical_share": Term("Typical share", "How far it moves a typical gene's priority", "%.2f"),
 }

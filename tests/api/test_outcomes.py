@@ -61,7 +61,9 @@ def test_a_number_is_predicted_explained_tested_and_reported_in_its_own_units(ma
     top = run.biomarkers().head(4).set_index("gene")
     planted = made.cohort.layers["mrna"].columns[:4]
     assert top["direction"].to_dict() == dict(zip(planted, ["rises with tau"] * 3 + ["falls with tau"], strict=True))
-    assert top["q_value"].max() < run.biomarkers()["q_value"][4:].median()
+    assert top["q_value"].max() < 0.05
+    assert set(top["model_rank"]) == {1, 2, 3, 4}
+    assert top["permutation_q"].max() < run.biomarkers()["permutation_q"][4:].median()
     np.testing.assert_allclose(gnnrai.predict(run, made.cohort)["score"], predicted, rtol=1e-5)
 
     highest = predicted.idxmax()
@@ -154,7 +156,9 @@ def subtypes(classes):
 def test_each_of_four_subtypes_has_its_own_markers(model, command):
     made, markers = subtypes(SUBTYPES)
     run = train(made, model)
-    assert run.biomarkers()["gene"][:20].map(markers).value_counts().reindex(SUBTYPES).min() >= 2
+    for order in ("rank", "model_rank"):
+        leading = run.biomarkers().nsmallest(20, order)["gene"]
+        assert leading.map(markers).value_counts().reindex(SUBTYPES).min() >= 2
     for name in SUBTYPES:
         top = run.biomarkers(of_class=name).head(10)
         own = top[top["gene"].map(markers) == name]

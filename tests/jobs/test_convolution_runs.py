@@ -28,7 +28,7 @@ def test_it_trains_explains_permutes_and_predicts_from_its_checkpoint(model, cho
     arrays, _ = workspace.read_arrays(run.model_file(fit))
     assert any(name.endswith(parameter) for name in arrays)
     biomarkers = run.biomarkers()
-    assert set(biomarkers["gene"][:3]) <= set(made.planted["gene"])
-    assert biomarkers["q_value"].notna().all()
+    assert set(biomarkers.nsmallest(3, "model_rank")["gene"]) <= set(made.planted["gene"])
+    assert biomarkers["permutation_q"].notna().all()
     np.testing.assert_allclose(gnnrai.predict(run, made.cohort)["score"], run.risk(), atol=1e-5)
     assert len(gnnrai.explain(run, made.cohort, list(run.samples.index[:1]))) > 1

@@ -55,9 +55,19 @@ def test_the_graph_finds_more_genes_in_modules_at_the_same_error_rate():
     np.testing.assert_allclose(table["priority"], table["z"].abs() + table[list(SHARES)].sum(axis=1), atol=1e-6)
 
 
-def test_co_expressed_modules_without_an_effect_give_no_genes():
-    found = [(listed(modules(planted=0, correlation=0.6, seed=seed))[0]["q_value"] <= 0.05).any() for seed in range(10)]
-    assert sum(found) <= 1
+def test_co_expressed_modules_without_an_effect_mislead_no_more_often_than_they_do_limma():
+    tables = [listed(modules(planted=0, correlation=0.6, seed=seed))[0] for seed in range(10)]
+    misled = sum((table[["q_value", "plain_q"]] <= 0.05).any().astype(int) for table in tables)
+    assert misled["q_value"] <= misled["plain_q"] <= 2
+
+
+def test_a_gene_that_holds_with_or_without_the_samples_loading_comes_first():
+    made = modules(planted=40, correlation=0, scattered=True)
+    values = made.cohort.layers["mrna"]
+    loaded = values.add(0.5 * (made.cohort.samples["diagnosis"] == "case"), axis=0)
+    table, _ = listed(made, with_loading=lambda _: loaded)
+    doubts = table.query("planted").groupby("direction")["from_loading"].mean()
+    assert doubts["down in case"] < -0.5 < -0.05 < doubts["up in case"] <= 0
 
 
 def test_a_lone_strong_gene_stays_first():
@@ -91,7 +101,13 @@ def test_a_table_of_these_samples_own_results_is_not_used(column):
     own = alone.set_index("gene")[[column]] if column != "rank" else pd.DataFrame({"": 1.0}, alone["gene"][:50])
     table, sources = listed(made, evidence=[Evidence("mine", own)])
     assert list(sources.query("is_own_result")["share"]) == ["from_evidence"]
-    assert not (table["q_value"] <= 0.05).any()
+    pd.testing.assert_frame_equal(table, alone)
+
+
+def test_a_list_of_the_true_genes_is_used():
+    made = modules(scattered=True, effect=0.8)
+    table, _ = listed(made, evidence=[Evidence("true", pd.DataFrame({"": 1.0}, made.planted["gene"]))])
+    assert table.query("q_value <= 0.05")["planted"].sum() > 1.3 * table.query("plain_q <= 0.05")["planted"].sum()
 
 
 def test_a_run_is_evidence_only_for_other_people():

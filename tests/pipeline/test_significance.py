@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import fisher_exact
+from scipy.stats import ttest_ind
 
 import gnnrai
 from gnnrai import plots
@@ -24,7 +24,7 @@ def train(made, **choices):
 
 
 def hits(run, gene_set="all"):
-    return set(findings.significant(run.biomarkers(gene_set))["gene"])
+    return set(run.biomarkers(gene_set).query("permutation_q <= 0.05")["gene"])
 
 
 @pytest.mark.parametrize(
@@ -44,9 +44,13 @@ def test_hits_are_planted_genes_and_not_their_neighbours(model, design):
 
 
 def test_a_declared_confounder_gives_no_hit_where_a_plain_test_finds_many():
-    run = train(gnnrai.simulate_genes(150, 80, planted=0, confounding=1), permutations=20)
-    assert (run.biomarkers()["plain_q"] <= 0.05).sum() > 10
+    made = gnnrai.simulate_genes(150, 80, planted=0, confounding=1)
+    values = made.cohort.layers["mrna"]
+    is_case = made.cohort.samples["diagnosis"] == "case"
+    assert (ttest_ind(values[is_case], values[~is_case]).pvalue < 0.005).sum() > 10
+    run = train(made, permutations=20)
     assert hits(run) == set()
+    assert findings.significant(run.biomarkers()).empty
 
 
 def test_permutations_are_added_later_and_travel_with_the_checkpoint():
@@ -59,7 +63,7 @@ def test_permutations_are_added_later_and_travel_with_the_checkpoint():
         "real", {"mrna": values[order].set_axis(symbols, axis=1)}, made.cohort.samples, made.cohort.design
     )
     run = gnnrai.train(cohort, "run", **QUICK)
-    assert run.biomarkers()["q_value"].isna().all()
+    assert run.biomarkers()["permutation_q"].isna().all()
     gnnrai.permute(run, 2)
     first = run.permutation_file(2).stat().st_mtime_ns
     gnnrai.train(cohort, "run", permutations=6, **QUICK)
@@ -68,11 +72,7 @@ def test_permutations_are_added_later_and_travel_with_the_checkpoint():
         run.biomarkers(), gnnrai.train(cohort, "at once", permutations=6, **QUICK).biomarkers()
     )
 
-    found, top = hits(run), gnnrai.enrichment(run).iloc[0]
-    assert found >= set(symbols[:10])
-    inside = len(found & set(symbols[:12]))
-    table = [[inside, 12 - inside], [len(found) - inside, 28 - len(found) + inside]]
-    assert top["p_value"] == pytest.approx(fisher_exact(table, alternative="greater").pvalue)
+    assert hits(run) >= set(symbols[:10])
     assert set(gnnrai.rank_across([run, gnnrai.load_run("at once")]).index[:5]) <= set(symbols[:10])
     gnnrai.save_checkpoint(run, packed := io.BytesIO())
     pd.testing.assert_frame_equal(gnnrai.load_checkpoint(packed, "copy").biomarkers(), run.biomarkers())

@@ -1,12 +1,8 @@
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from lifelines import CoxPHFitter
-from scipy import stats
 
-import gnnrai
 from gnnrai.stats.false_discoveries import MAGNITUDES, informative_threshold, null_share, q_values
 
 
@@ -33,32 +29,3 @@ def test_the_informative_threshold_is_where_the_null_ends():
     real, null = (np.histogram(values, MAGNITUDES)[0] for values in ([0.001] * 90 + [0.5] * 10, [0.001] * 100))
     assert 0.001 < informative_threshold(real, np.tile(null, (20, 1))) < 0.0011
     assert informative_threshold(null, np.tile(null, (20, 1))) == np.inf
-
-
-def plain_tests(values, samples, design):
-    found = design.task.outcome(samples).associations(values, design.donors(samples))
-    return {"effect": found.effects[0], "plain_p": found.p_values}
-
-
-def test_plain_tests_match_scipy_and_lifelines():
-    cohort = gnnrai.simulate_genes(genes=20, planted=5, effect=0.4).cohort
-    values, case = cohort.layers["mrna"].mask(np.eye(240, 20, dtype=bool)), cohort.samples["diagnosis"] == "case"
-    ours, test = (
-        plain_tests(values, cohort.samples, cohort.design),
-        stats.ttest_ind(values[case], values[~case], nan_policy="omit"),
-    )
-    np.testing.assert_allclose(ours["plain_p"], test.pvalue, rtol=1e-3)
-    np.testing.assert_allclose(
-        ours["effect"], test.statistic * (1 / values[case].count() + 1 / values[~case].count()) ** 0.5, atol=1e-4
-    )
-    cohort = gnnrai.simulate_genes(genes=20, planted=5, survival=True).cohort
-    values = cohort.layers["mrna"]
-    ours = plain_tests(values, cohort.samples, cohort.design)
-    fits = pd.concat(
-        CoxPHFitter()
-        .fit(cohort.samples[["time_months", "event"]].join(values[gene] / values[gene].std()), "time_months", "event")
-        .summary
-        for gene in values
-    )
-    np.testing.assert_allclose(ours["effect"], fits["coef"], atol=0.04)
-    np.testing.assert_allclose(stats.norm.isf(ours["plain_p"] / 2), fits["z"].abs(), atol=0.3)
