@@ -6,7 +6,7 @@ from gnnrai import plots
 from gnnrai.analysis import findings, glossary
 from gnnrai.analysis.run import Run
 from gnnrai.names import ALL
-from gnnrai.ui import added_value_panel, comparison_panels, downloads, results, validation_panels, widgets
+from gnnrai.ui import added_value_panel, comparison_panels, credit_panel, downloads, results, validation_panels, widgets
 from gnnrai.ui.fields import Form
 
 run, gene_set = results.begin("Performance")
@@ -32,6 +32,7 @@ def held_out_samples() -> None:
             columns = st.columns(2)
         with columns[place % 2], widgets.errors_in_place():
             widgets.named_figure(run, name, gene_set=gene_set, layer="" if layer == ALL else layer)
+    credit_panel.show(run, gene_set)
 
 
 def biodomains_and_layers() -> None:

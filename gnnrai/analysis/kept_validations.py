@@ -6,7 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from gnnrai import atomic
-from gnnrai.analysis.external import Validation, usable_columns
+from gnnrai.analysis import findings
+from gnnrai.analysis.external import Validation, held_out_sites, usable_columns
 from gnnrai.analysis.reading import reading_of
 from gnnrai.analysis.run import Run
 from gnnrai.analysis.validation import Prediction
@@ -199,6 +200,23 @@ def validations(run: Run) -> list[Validation]:
         with workspace.reading(path):
             kept.append(_opened(run, run.stored(path)))
     return kept
+
+
+def cautions(run: Run) -> list[str]:
+    """What is known against the run's predictions, for whoever reads one person's."""
+    sentences = []
+    if not findings.beats_chance(run, findings.headline(run)):
+        sentences.append(
+            "In its own held-out samples this run was not clearly better than chance. Trust no call of it."
+        )
+    if run.manifest.not_held_out:
+        sentences.append(
+            "Its genes were chosen on its own samples, so its predictions look more certain than they are."
+        )
+    failed = [validation.name for validation in (*validations(run), *held_out_sites(run)) if validation.failures()]
+    if failed:
+        sentences.append(f"This run's predictions did not hold in {'; '.join(failed)}. They may not hold here either.")
+    return sentences
 
 
 def remove_validation(run: Run, name: str) -> None:

@@ -73,7 +73,7 @@ def predict(
     for path, rows in files.items():
         atomic.write(path, to_csv(rows, prediction.simulated))
     print(f"Scored {table['score'].count()} of {len(table)} samples into {out}.", *prediction.notes, sep="\n")
-    print(prediction.meaning(prevalence=shares))
+    print(prediction.meaning(prevalence=shares), *kept_validations.cautions(trained), sep="\n")
     if external:
         print(*external.summary(), sep="\n")
         if store:

@@ -1,7 +1,6 @@
 """Figures of held-out predictions beside the truth."""
 
 from collections.abc import Mapping
-from itertools import cycle
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,7 @@ from gnnrai.analysis.run import Run
 from gnnrai.data.tasks.task import Task
 from gnnrai.errors import UserError
 from gnnrai.late_imports import IMPORTING
-from gnnrai.models.table import MODEL_TITLES, RIDGE
+from gnnrai.models.table import CLINICAL, MODEL_TITLES, RIDGE
 from gnnrai.names import ALL, SAMPLE_ID
 from gnnrai.plots import theme
 from gnnrai.plots.intervals import BASELINE_COLOURS
@@ -78,7 +77,7 @@ def _grouped_scores(run: Run, gene_set: str, layer: str, model: str) -> tuple[np
 def roc(run: Run, gene_set: str = ALL, layer: str = ALL) -> Drawing:
     """With more than two classes, a curve for each against the rest."""
     _require(run, "roc", "ROC curve")
-    by_model = {model: _grouped_scores(run, gene_set, layer, model) for model in run.models(gene_set)}
+    by_model = {model: _grouped_scores(run, gene_set, layer, model) for model in (run.spec.model, RIDGE, CLINICAL)}
     title = f"ROC curve{run.task.words.when}"
     figure = roc_curves(run.task, run.samples, by_model, title, run.manifest.about.simulated)
     site = run.manifest.design.hold_out
@@ -104,7 +103,7 @@ def roc_curves(
     targets = task.words.targets
     curves = []
     styles = []
-    for (model, (groups, scores)), dash in zip(by_model.items(), cycle(("solid", "dash", "dot", "dashdot"))):
+    for (model, (groups, scores)), dash in zip(by_model.items(), ("solid", "dash", "dot"), strict=False):
         title = MODEL_TITLES[model]
         for target, of_target in zip(targets, scores[groups >= 0, -len(targets) :].T, strict=True):
             is_case = groups[groups >= 0] == names.index(target)

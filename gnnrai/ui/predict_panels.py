@@ -117,6 +117,8 @@ def _by_gene_set_and_group(form: Form, requests: Sequence[Request], without_summ
     if len(table):
         simulated = any(prediction.simulated for prediction in known)
         widgets.figure(plots.validation_grid(run, table, metric, simulated))
+        if any(len(prediction.in_run) for prediction in known):
+            st.caption("This counts the run's own samples too, so it is no external validation.")
         downloads.csv(table, "validation", simulated, "Download all measures as CSV")
 
 
@@ -146,11 +148,17 @@ def samples(form: Form, request: Request, gene_set: str) -> None:
     prevalence = _prevalence(form, prediction, gene_set)
     table = prediction.table(gene_set, prevalence).sort_values("score", key=pd.Series.isna, kind="stable")
     st.write(plain(prediction.meaning(gene_set, prevalence)))
+    run = request.run
+    cautions = widgets.remember(
+        kept_validations.cautions, (run.path, run.manifest.created, kept_validations.stamps(run)), run
+    )
+    if cautions:
+        st.warning(plain(" ".join(cautions)))
     terms = patient_terms(prediction.design)
     columns = [name for name in terms if name in table]
     if "call" not in table and "predicted" in table:
         columns.insert(0, "predicted")
-    left, right = st.columns(2, gap="large")
+    left, right = st.columns([4, 3], gap="medium")
     with left:
         state = widgets.table(
             table,
@@ -158,7 +166,7 @@ def samples(form: Form, request: Request, gene_set: str) -> None:
             prediction.simulated,
             score=_RANK if prediction.ranked else None,
             shown=table[[SAMPLE_ID, *columns]],
-            terms=glossary.run_terms(request.run) | terms,
+            terms=glossary.run_terms(run) | terms,
             key=f"predicted {prediction.cohort} {request.keep}",
             on_select="rerun",
             selection_mode="single-row-required",
@@ -168,7 +176,7 @@ def samples(form: Form, request: Request, gene_set: str) -> None:
     with right:
         _one_sample(request, table[SAMPLE_ID].iloc[next(iter(state.selection.rows), 0)], gene_set)
     with st.expander("Genes found, by gene set"):
-        coverage = prediction.coverage.replace({"gene_set": {ALL: request.run.title(ALL)}})
+        coverage = prediction.coverage.replace({"gene_set": {ALL: run.title(ALL)}})
         widgets.table(coverage, f"coverage {prediction.cohort}", prediction.simulated)
 
 

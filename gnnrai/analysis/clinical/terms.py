@@ -42,11 +42,11 @@ def patient_terms(design: Design) -> dict[str, Term]:
         "call": Term("Call", "By the locked cut-off"),
         "risk_group": Term("Risk group", "High is above the run's median held-out score"),
         "survival": Term(f"Survival{words.when}", "The chance of no event by then", "%.2f"),
-        "median_months": Term("Median months", "When that chance falls to a half. Empty if beyond follow-up.", "%.0f"),
         "score": Term("Score", words.score, words.score_form),
         "low": Term("95% from", None, "%.4g"),
         "high": Term("95% to", None, "%.4g"),
         "percentile": Term("Percentile", "The percentage of the run's held-out samples that score lower", "%.0f"),
+        "median_months": Term("Median months", "When that chance falls to a half. Empty if beyond follow-up.", "%.0f"),
     }
 
 
