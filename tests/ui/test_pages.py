@@ -176,11 +176,11 @@ def test_significance_is_one_click_and_interactions_are_explored_and_exported(da
         **quick | {"folds": 2, "ensemble": 1, "epochs": 5, "layers": ["mrna"], "attribution_steps": 4},
     )
     dashboard.open(serve(), "biomarkers")
-    dashboard.see("Nothing here has been tested")
+    dashboard.see("own test retrains the model")
     dashboard.click("Test significance (about")
     dashboard.see("Based on 20 permutations")
     table = pd.read_csv(dashboard.download("Download CSV"))
-    assert table["gene"][table["q_value"] <= 0.05].isin(simulation.planted["gene"]).sum() >= 9
+    assert table["gene"][table["permutation_q"] <= 0.05].isin(simulation.planted["gene"]).sum() >= 9
     dashboard.visit("Interactions")
     expect(dashboard.page.frame_locator("iframe").locator("canvas")).to_be_visible()
     dashboard.page.get_by_role("slider").press("End")

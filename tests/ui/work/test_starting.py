@@ -117,8 +117,8 @@ def test_extra_jobs_start_once_and_have_a_status_of_their_own(run, released, das
 
     dashboard.pick("Run", "first")
     dashboard.visit("Biomarkers")
-    dashboard.see("Nothing here has been tested")
-    hands.expect_absent("are significant")
+    dashboard.see("own test retrains the model")
+    hands.expect_absent("The permutation test finds")
     hands.double_click("Test significance")
     dashboard.see("A test with 20 permutations is waiting")
     dashboard.visit("Train")
