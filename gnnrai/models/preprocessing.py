@@ -9,12 +9,10 @@ import pandas as pd
 from gnnrai.arrays import under
 from gnnrai.data.columns import as_text, is_number, require_columns
 from gnnrai.frozen import Frozen
-from gnnrai.models.layer_scale import LayerScale, is_usable
+from gnnrai.models.layer_scale import LayerScale
 from gnnrai.models.loading import Loading
 from gnnrai.models.normalisation import Normalisation
 from gnnrai.models.results import StoredModel
-
-__all__ = ["ColumnCode", "Inputs", "LayerScale", "Preprocessor", "encode", "encode_columns", "is_usable"]
 
 _MAX_Z = 8
 """A gene that barely varies in training must not let one new value outweigh all others."""

@@ -11,8 +11,6 @@ from gnnrai.sources.ledger import Ledger
 from gnnrai.sources.scale_verdicts import judge
 from gnnrai.sources.symbols import Ids, one_column_per_gene
 
-__all__ = ["Scale", "guess_scale", "tidy_layer", "transformed"]
-
 _BLOCK_CELLS = 2**22
 
 
@@ -41,10 +39,6 @@ def tidy_layer(
     ledger.notes.append(f"{name}: samples with no values count as lacking this layer: {some(layer.index[is_empty])}.")
     ledger.record(name, "sample", layer.index[is_empty], "left out: no values")
     return layer[~is_empty]
-
-
-def guess_scale(name: str, values: pd.DataFrame, kind: str | None = None) -> Scale:
-    return judge(values.to_numpy(), LAYER_KINDS[kind_of_layer(name, kind)]).scale
 
 
 def transformed(values: np.ndarray, verdict: ScaleVerdict) -> tuple[np.ndarray, list[str]]:
