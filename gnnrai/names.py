@@ -10,3 +10,8 @@ SAMPLE_ID = "sample_id"
 MAX_NAME = 80
 LINEAR = "linear"
 """The graph-guided linear model. A network's logits hold its own too, as "linear/LAYER"."""
+
+
+def set_without_genes(layer: str) -> str:
+    """The gene set as which a layer's features without a gene, such as metabolites, join a run."""
+    return f"Other {layer} features"

@@ -8,7 +8,7 @@ from gnnrai.analysis.run import Run
 from gnnrai.errors import counted
 from gnnrai.exports import clinical, references
 from gnnrai.models.table import METHODS
-from gnnrai.names import ALL, CORRELATION, INFERRED, LINEAR, NO_GENE_SETS
+from gnnrai.names import ALL, CORRELATION, INFERRED, LINEAR, NO_GENE_SETS, set_without_genes
 
 _LEARNED = {
     CORRELATION: "each feature's strongest correlations in the training fold",
@@ -111,8 +111,11 @@ def _priors(run: Run, methods: Methods) -> Iterator[str]:
     if spec.gene_sets == NO_GENE_SETS:
         yield "No gene sets were used."
     else:
-        count = counted(len(run.manifest.gene_sets), "gene set")
+        others = [name for name in run.manifest.gene_sets if name in map(set_without_genes, run.manifest.layers)]
+        count = counted(len(run.manifest.gene_sets) - len(others), "gene set")
         yield f"Genes were grouped into {count} of {methods.source(spec.gene_sets)}."
+        if others:
+            yield "A layer's features without a gene formed one more set."
     if spec.graph == "none":
         yield "The graphs had no edges, as a control."
         return

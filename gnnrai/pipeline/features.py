@@ -14,7 +14,7 @@ from gnnrai.data.priors import GeneSets, Network
 from gnnrai.errors import UserError, some
 from gnnrai.models.layer_scale import is_usable
 from gnnrai.models.spec import RunSpec
-from gnnrai.names import ALL, CORRELATION, NO_GENE_SETS
+from gnnrai.names import ALL, CORRELATION, NO_GENE_SETS, set_without_genes
 from gnnrai.sources import library
 from gnnrai.spelling import spelled
 from gnnrai.store.workspace import numbered
@@ -71,7 +71,7 @@ def _by_gene_set(spec: RunSpec, cohort: Cohort, measured: dict[str, pd.Index], n
         if len(geneless) > MAX_NODES - in_sets["feature"].nunique():
             notes.append(f"The features of {layer} have no genes, and are too many for a set. Give an annotation file.")
         elif len(geneless):
-            own_name = next(name for name in numbered(f"Other {layer} features") if name not in prior.sets)
+            own_name = next(name for name in numbered(set_without_genes(layer)) if name not in prior.sets)
             own_sets.append(_rows(own_name, layer, geneless))
             notes.append(f"{layer}: the features without a gene form a set of their own, '{own_name}'.")
             others = others[~others.isin(geneless)]
