@@ -136,8 +136,9 @@ def import_files(
             network=edges,
         )
         _report(cohort)
-        for prior in filter(None, (sets, edges)):
-            print(*prior.notes, sep="\n")
+        for prior in (sets, edges):
+            if prior:
+                print(*prior.notes, sep="\n")
         return
     if sets:
         print(f"Imported {len(sets.sets):,} gene sets as {library.store(sets)}.", *sets.notes, sep="\n- ")

@@ -2,16 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
 
 from gnnrai.data import genes
 from gnnrai.errors import UserError
+from gnnrai.readers.coded_columns import CodedColumn, count_combinations, cross, form_grid
 from gnnrai.readers.layouts import ANNOTATION, AUXILIARY, MUTATIONS, Layout
 from gnnrai.readers.matrix_blocks import names_block
 from gnnrai.readers.matrix_opening import Opening, unlike_the_rest
@@ -40,10 +38,6 @@ _WIDEST = 300
 _MOST_WHOLE_COLUMNS = 12
 _WIDEST_TO_READ_AHEAD = 40
 _MOST_CHUNKS_AHEAD = 16
-_SAMPLED_LEVELS = 500
-_REPEATING = 0.75
-"""A column repeats if it has at most so many different values per row."""
-_NEARLY_ALL = 0.9
 _FEWEST_ALIKE = 4
 
 
@@ -55,50 +49,6 @@ class LongColumns(NamedTuple):
     ids: list[int]
     value: int | None
     offers: Offers
-
-
-@dataclass(frozen=True, eq=False)
-class _Column:
-    """A column's cells in the rows that were read ahead, as codes for its different values."""
-
-    place: int
-    title: str
-    is_text: bool
-    codes: np.ndarray
-    levels: int
-    examples: list[str]
-
-    @classmethod
-    def of(cls, opening: Opening, place: int) -> "_Column":
-        encoded = pa.concat_arrays([chunk.take([place]) for chunk in opening.ahead]).dictionary_encode()
-        examples = [cell for cell in encoded.dictionary[:_SAMPLED_LEVELS].to_pylist() if cell]
-        is_text = opening.is_word[:, place].sum() > np.isfinite(opening.numbers[:, place]).sum()
-        codes = encoded.indices.to_numpy().astype("int64")
-        return cls(place, opening.header[place], bool(is_text), codes, len(encoded.dictionary), examples)
-
-    @property
-    def repeats(self) -> bool:
-        return self.levels <= _REPEATING * len(self.codes)
-
-
-def _combinations(*columns: _Column) -> int:
-    """How many different combinations of values these columns hold."""
-    codes = columns[0].codes
-    for column in columns[1:]:
-        codes = pd.factorize(codes * column.levels + column.codes)[0]
-    return int(codes.max()) + 1
-
-
-def _cross(first: _Column, second: _Column) -> bool:
-    """Whether the values of each occur with several of the other's, as samples and features do."""
-    return _combinations(first, second) * _REPEATING >= max(first.levels, second.levels)
-
-
-def _form_grid(first: _Column, second: _Column) -> bool:
-    """Whether they tell the rows apart, and at least half of their possible pairs occur."""
-    pairs = _combinations(first, second)
-    is_filled = 2 * pairs >= first.levels * second.levels
-    return is_filled and pairs >= _NEARLY_ALL * len(first.codes) and _cross(first, second)
 
 
 def find_long_columns(opening: Opening, layout: Layout, known: KnownSamples, picks: Picks) -> LongColumns | None:
@@ -150,7 +100,7 @@ def find_long_columns(opening: Opening, layout: Layout, known: KnownSamples, pic
     return LongColumns(sample.place, key, [column.place for column in ids], value.place if value else None, offers)
 
 
-def _titles(columns: Sequence[_Column]) -> list[str]:
+def _titles(columns: Sequence[CodedColumn]) -> list[str]:
     """Those with the most different values come first, and numbers last."""
     ordered = sorted(columns, key=lambda column: (not column.is_text, not column.repeats, -column.levels))
     return [column.title for column in ordered if column.title]
@@ -160,8 +110,8 @@ def _numeric_places(opening: Opening) -> list[int]:
     return np.flatnonzero(np.isfinite(opening.numbers).sum(0) >= opening.is_word.sum(0)).tolist()
 
 
-def _picked(opening: Opening, title: str | None) -> _Column | None:
-    return _Column.of(opening, place_of(opening.header, title, opening.file_name)) if title else None
+def _picked(opening: Opening, title: str | None) -> CodedColumn | None:
+    return CodedColumn.of(opening, place_of(opening.header, title, opening.file_name)) if title else None
 
 
 def _is_clearly_wide(opening: Opening, known: KnownSamples, picks: Picks) -> bool:
@@ -172,7 +122,7 @@ def _is_clearly_wide(opening: Opening, known: KnownSamples, picks: Picks) -> boo
     return known.count(titles) > 1 or (len(titles) > 2 and genes.mostly_known(titles))
 
 
-def _candidates(opening: Opening, layout: Layout) -> list[_Column]:
+def _candidates(opening: Opening, layout: Layout) -> list[CodedColumn]:
     """The columns that could name samples or features: those of text, and in a narrow table those of whole numbers.
 
     While the rows could all belong to the first sample of a long table, more are read.
@@ -184,24 +134,24 @@ def _candidates(opening: Opening, layout: Layout) -> list[_Column]:
     if len(whole) > _MOST_WHOLE_COLUMNS:
         whole = [place for place in whole if not place or _SAMPLE_TITLE.fullmatch(opening.header[place])]
     places = sorted({*np.flatnonzero(is_text).tolist(), *whole, *places_of(opening.header, layout.sample_columns)})
-    columns = [_Column.of(opening, place) for place in places]
+    columns = [CodedColumn.of(opening, place) for place in places]
     is_narrow = len(opening.header) <= _WIDEST_TO_READ_AHEAD
     while is_narrow and len(opening.ahead) < _MOST_CHUNKS_AHEAD and _could_be_first_sample(columns):
         if not opening.read_ahead(len(opening.ahead)):
             break
-        columns = [_Column.of(opening, place) for place in places]
+        columns = [CodedColumn.of(opening, place) for place in places]
     return columns
 
 
-def _could_be_first_sample(columns: list[_Column]) -> bool:
+def _could_be_first_sample(columns: list[CodedColumn]) -> bool:
     has_few_runs = any(np.count_nonzero(np.diff(column.codes)) < 2 for column in columns)
     return has_few_runs and any(column.is_text and not column.repeats for column in columns)
 
 
-def _naming_samples(candidates: list[_Column], layout: Layout, known: KnownSamples) -> list[_Column]:
+def _naming_samples(candidates: list[CodedColumn], layout: Layout, known: KnownSamples) -> list[CodedColumn]:
     """The columns that the sample sheet, the layout or their own titles show to name samples, the surest first."""
 
-    def evidence(column: _Column) -> tuple[bool, bool, bool]:
+    def evidence(column: CodedColumn) -> tuple[bool, bool, bool]:
         title = column.title.casefold()
         has_usual_title = title in layout.sample_columns or bool(_SAMPLE_TITLE.fullmatch(title))
         # Small whole numbers coincide with numbered samples.
@@ -212,18 +162,18 @@ def _naming_samples(candidates: list[_Column], layout: Layout, known: KnownSampl
     features = [column for column in _naming_features(candidates) if not evidence(column)[-1]]
     found = [column for column in candidates if any(evidence(column)) and column not in features]
     found.sort(key=lambda column: (evidence(column), column.levels), reverse=True)
-    is_tied = any(evidence(other) == evidence(found[0]) and _form_grid(found[0], other) for other in found[1:])
+    is_tied = any(evidence(other) == evidence(found[0]) and form_grid(found[0], other) for other in found[1:])
     return [] if is_tied else found
 
 
-def _naming_features(candidates: list[_Column]) -> list[_Column]:
+def _naming_features(candidates: list[CodedColumn]) -> list[CodedColumn]:
     """The columns that hold genes, and then those with a title such as "metabolite"."""
     of_genes = [column for column in candidates if column.levels > 1 and genes.mostly_known(column.examples)]
     titled = [column for column in candidates if _FEATURE_TITLE.fullmatch(column.title) and column not in of_genes]
     return [*sorted(of_genes, key=lambda column: -column.levels), *titled]
 
 
-def _is_long(opening: Opening, candidates: list[_Column], sample_columns: list[_Column], picks: Picks) -> bool:
+def _is_long(opening: Opening, candidates: list[CodedColumn], sample_columns: list[CodedColumn], picks: Picks) -> bool:
     """In a wide table one column names each row. In a long one the samples repeat, and cross the features."""
     if sample_columns:
         if not all(column.repeats for column in sample_columns):
@@ -240,45 +190,50 @@ def _is_long(opening: Opening, candidates: list[_Column], sample_columns: list[_
     if not sample_columns and len(profiles) >= _FEWEST_ALIKE and not unlike_the_rest(profiles).any():
         return False
     repeating = [column for column in candidates if column.repeats and column.levels > 1]
-    pairs = [(first, second) for first, second in combinations(repeating, 2) if first.is_text or second.is_text]
+    pairs = [(first, second) for first, second in combinations(repeating, 2) if _may_be_keys(first, second)]
     if is_named:
         pairs = [(first, second) for first, second in pairs if first.is_text and second.is_text]
-    if any(_form_grid(first, second) for first, second in pairs):
+    if any(form_grid(first, second) for first, second in pairs):
         return True
     is_numbered = is_named or any(not column.place and column.title and not column.repeats for column in candidates)
-    return not is_numbered and any(
-        first.is_text and second.is_text and _cross(first, second) for first, second in pairs
-    )
+    return not is_numbered and any(first.is_text and second.is_text and cross(first, second) for first, second in pairs)
+
+
+def _may_be_keys(first: CodedColumn, second: CodedColumn) -> bool:
+    """Two columns of whole numbers are more likely counts, unless one of them leads the table."""
+    return first.is_text or second.is_text or first.place == 0
 
 
 def _ids(
-    opening: Opening, candidates: list[_Column], layout: Layout, picks: Picks, sample: _Column | None
-) -> list[_Column]:
+    opening: Opening, candidates: list[CodedColumn], layout: Layout, picks: Picks, sample: CodedColumn | None
+) -> list[CodedColumn]:
     """The columns that name the feature, the best first."""
     picked = _picked(opening, picks.id_column)
     if picked:
         return [picked]
-    by_layout = [_Column.of(opening, place) for place in places_of(opening.header, layout.ids)]
+    by_layout = [CodedColumn.of(opening, place) for place in places_of(opening.header, layout.ids)]
     if by_layout:
         return by_layout
     # A column that only follows the sample, such as its genotype, names no feature.
     named = [
-        column for column in _naming_features(candidates) if not sample or _combinations(sample, column) > sample.levels
+        column
+        for column in _naming_features(candidates)
+        if not sample or count_combinations(sample, column) > sample.levels
     ]
     found = named[0] if named else sample and _partner(candidates, sample)
     return [found] if found else []
 
 
-def _partner(candidates: list[_Column], settled: _Column) -> _Column | None:
+def _partner(candidates: list[CodedColumn], settled: CodedColumn) -> CodedColumn | None:
     """The column of text that forms a grid with this one, unless others do so differently."""
-    found = [column for column in candidates if column.is_text and _form_grid(settled, column)]
-    are_alike = all(_combinations(found[0], other) == other.levels == found[0].levels for other in found[1:])
+    found = [column for column in candidates if column.is_text and form_grid(settled, column)]
+    are_alike = all(count_combinations(found[0], other) == other.levels == found[0].levels for other in found[1:])
     return found[0] if found and are_alike else None
 
 
 def _value(
-    opening: Opening, numeric: list[int], sample: _Column, feature: _Column, layout: Layout, picks: Picks
-) -> _Column | None:
+    opening: Opening, numeric: list[int], sample: CodedColumn, feature: CodedColumn, layout: Layout, picks: Picks
+) -> CodedColumn | None:
     """The one column of numbers that follows neither the sample nor the feature alone, as an age or a limit does."""
     if picks.values_are(NONE) or (layout is MUTATIONS and not picks.value_column):
         return None
@@ -286,18 +241,18 @@ def _value(
     if picked:
         return picked
     for place in places_of(opening.header, layout.value_columns):
-        return _Column.of(opening, place)
+        return CodedColumn.of(opening, place)
 
-    def varies(column: _Column) -> bool:
+    def varies(column: CodedColumn) -> bool:
         keys = [key for key in (sample, feature) if key.repeats]
-        return all(_combinations(key, column) > key.levels for key in keys)
+        return all(count_combinations(key, column) > key.levels for key in keys)
 
     titled = [place for place in numeric if opening.header[place]]
     usable = [place for place in titled if not ANNOTATION.fullmatch(opening.header[place])]
-    columns = [_Column.of(opening, place) for place in usable if not AUXILIARY.search(opening.header[place])]
+    columns = [CodedColumn.of(opening, place) for place in usable if not AUXILIARY.search(opening.header[place])]
     possible = [column for column in columns if varies(column)]
     # Where most pairs have no row, the table may list events, such as mutations, and its numbers only describe them.
-    is_sparse = 4 * _combinations(sample, feature) < sample.levels * feature.levels
+    is_sparse = 4 * count_combinations(sample, feature) < sample.levels * feature.levels
     if len(possible) == 1 and not is_sparse:
         return possible[0]
     question = (
@@ -310,10 +265,10 @@ def _value(
 
 def _key(
     opening: Opening,
-    candidates: list[_Column],
-    sample: _Column,
-    feature: _Column,
-    value: _Column | None,
+    candidates: list[CodedColumn],
+    sample: CodedColumn,
+    feature: CodedColumn,
+    value: CodedColumn | None,
     layout: Layout,
     picks: Picks,
 ) -> int:
@@ -322,11 +277,11 @@ def _key(
     if by_layout and (layout.has_assays or not picks.id_column):
         return by_layout[0]
 
-    def has_one_value(key: _Column) -> bool:
-        return value is None or _combinations(sample, key, value) == _combinations(sample, key)
+    def has_one_value(key: CodedColumn) -> bool:
+        return value is None or count_combinations(sample, key, value) == count_combinations(sample, key)
 
     if has_one_value(feature):
         return feature.place
-    finer = [column for column in candidates if column.is_text and _combinations(column, feature) == column.levels]
-    fitting = [column for column in finer if _cross(sample, column) and has_one_value(column)]
+    finer = [column for column in candidates if column.is_text and count_combinations(column, feature) == column.levels]
+    fitting = [column for column in finer if cross(sample, column) and has_one_value(column)]
     return min(fitting, key=lambda column: column.levels, default=feature).place

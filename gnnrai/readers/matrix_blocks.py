@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from gnnrai.data import genes
 from gnnrai.errors import UserError, some
 from gnnrai.readers.layouts import AUXILIARY, QUANTITY, Layout
 from gnnrai.readers.matrix_opening import Opening, unlike_the_rest
@@ -54,7 +55,17 @@ def find_block(opening: Opening, titles: pd.Series, layout: Layout, known: Known
         return _picked(opening, titles, grids, picks.value_column)
     for grid in grids:
         if _holds_quantities(opening, grid, known):
-            return _block(opening, grid, _measurement(opening.file_name, grid))
+            return _block(opening, grid, _measurement(opening.file_name, grid, "sample"))
+    return None
+
+
+def find_feature_block(opening: Opening, titles: pd.Series) -> Block | None:
+    """Where samples lie in rows: the measurements among several columns for each gene, such as its value and limit."""
+    if not any(AUXILIARY.search(title) for title in [*titles.head(_MOST_BLOCKS), *titles.tail(_MOST_BLOCKS)]):
+        return None
+    for grid in _grids(titles):
+        if any(AUXILIARY.search(title) for title in grid) and genes.mostly_known(next(iter(grid.values()))):
+            return _block(opening, grid, _measurement(opening.file_name, grid, "gene"))
     return None
 
 
@@ -193,14 +204,14 @@ def _holds_quantities(opening: Opening, grid: Grid, known: KnownSamples) -> bool
     return are_uniform and bool(unlike_the_rest(pd.DataFrame([own.median() for own in profiles])).any())
 
 
-def _measurement(file_name: str, grid: Grid) -> str:
+def _measurement(file_name: str, grid: Grid, owner: str) -> str:
     """The one block that holds measurements."""
     possible = [title for title in grid if not AUXILIARY.search(title)]
     possible = [title for title in possible if _USUAL.fullmatch(title)] or possible
     if len(possible) == 1:
         return possible[0]
-    sample = next(iter(grid.values())).iloc[0]
-    question = f"{file_name} has {len(grid)} columns for each sample, such as {sample}. Which holds the measurements?"
+    first = next(iter(grid.values())).iloc[0]
+    question = f"{file_name} has {len(grid)} columns for each {owner}, such as {first}. Which holds the measurements?"
     raise LayoutQuestion(question, "value_column", list(dict.fromkeys([*possible, *grid])))
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from gnnrai.data import genes
 from gnnrai.errors import UserError, some
 from gnnrai.readers.layouts import ANNOTATION, PLAIN, QUANTITY, Layout
-from gnnrai.readers.matrix_blocks import Block, find_block, other_titles
+from gnnrai.readers.matrix_blocks import Block, find_block, find_feature_block, other_titles
 from gnnrai.readers.matrix_headers import HeaderRows
 from gnnrai.readers.matrix_opening import Opening, unlike_the_rest
 from gnnrai.readers.picks import ALL, KnownSamples, LayoutQuestion, Offers, Picks, Side, offer, place_of, places_of
@@ -21,6 +21,7 @@ _HEAD_COLUMNS = 2000
 _MOST_TEXT_COLUMNS = 30
 _MOST_CATEGORIES = 30
 _MOST_OFFERED_NUMBERS = 30
+_STATISTICS = ("t", "B", "F", "LR", "z")
 _MASS = re.compile(r"m.?z|mass|ppm", re.IGNORECASE)
 _SAMPLE_CORNER = re.compile(r"(sample|patient|subject)[ _.]?(id|name)", re.IGNORECASE)
 
@@ -180,8 +181,10 @@ def _measured(
 
     With `is_certain`, the format says that each column is a sample.
     """
-    if titles.empty or ((side == "rows" or is_certain) and not picks.value_column):
+    if titles.empty or (is_certain and not picks.value_column):
         block = None
+    elif side == "rows" and not picks.value_column:
+        block = find_feature_block(opening, titles)
     else:
         block = find_block(opening, titles, layout, known, picks)
     if block:
@@ -193,6 +196,8 @@ def _measured(
     titles = titles[~np.array(describes_gene, bool)]
     if is_certain or picks.value_column or titles.empty or known.count(titles) > 1:
         return titles, None
+    if any(describes_gene) and titles.isin(_STATISTICS).all():
+        raise UserError(f"{opening.file_name} holds the results of a test. Give the samples' own values instead.")
     return _alike(opening, titles, must_ask=not picks.samples_in), None
 
 

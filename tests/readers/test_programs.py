@@ -129,8 +129,8 @@ def test_a_dia_nn_report_gives_each_protein_group_once(file):
     "text",
     [
         "Code.Class,Name,Accession,S1,S2\nPositive,POS_A(128),E1,900,800\nEndogenous,TP53,N1,5,6\nHousekeeping,ACTB,N2,7,9",
-        "Probe Name,NS Probe ID,Class Name,Avg Count,S1.RCC,S2.RCC\nTP53,a,Endogenous,5.5,5,6\nACTB,b,Housekeeping,8,7,9\n"
-        "NEG_A,c,Negative,1,1,1",
+        "Probe Name,NS Probe ID,Class Name,Avg Count,S1.RCC,S2.RCC\nTP53,a,Endogenous,5.5,5,6\n"
+        "ACTB,b,Housekeeping,8,7,9\nNEG_A,c,Negative,1,1,1",
         "sample,CodeClass,Name,count\nS1,Endogenous,TP53,5\nS1,Housekeeping,ACTB,7\nS1,Negative,NEG_A,1\n"
         "S2,Endogenous,TP53,6\nS2,Housekeeping,ACTB,9\nS2,Negative,NEG_A,2",
         "Accession,Gene Symbol,# PSMs,Abundances (Normalized): S1,Abundances (Normalized): S2,Abundance: F1: S1\n"

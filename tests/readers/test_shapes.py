@@ -62,7 +62,7 @@ def test_a_long_table_can_be_its_own_sheet(file):
 
 
 def test_a_missing_row_is_a_gap(file):
-    assert_read(file(LONG[1:].to_csv(index=False)), VALUES.mask(VALUES == VALUES.iloc[0, 0]))
+    assert_read(file(LONG[1:].to_csv(index=False)), VALUES.mask(VALUES.iloc[0, 0] == VALUES))
 
 
 def test_numbered_samples_in_a_long_table(file):
@@ -70,6 +70,11 @@ def test_numbered_samples_in_a_long_table(file):
     path = file(LONG.assign(wer=np.repeat(numbers, 12)).to_csv(index=False))
     assert "wer" in assert_asked(path, "sample_column")
     assert_read(path, VALUES.set_axis(numbers), sample_column="wer")
+
+
+def test_a_long_table_of_nothing_but_numbers(file):
+    path = file(LONG.assign(wer=np.repeat(range(101, 107), 12), was=np.tile(ENTREZ, 6)).to_csv(index=False))
+    assert set(assert_asked(path, "sample_column")) == {"wer", "was"}
 
 
 def test_what_a_long_table_cannot_tell_is_asked(file):
@@ -162,6 +167,15 @@ def test_blocks_of_like_numbers_are_told_by_the_sheet_or_by_their_titles(file):
 )
 def test_groups_of_samples_are_no_blocks(file, names):
     assert_read(file(VALUES.set_axis(names).T.to_csv()), VALUES.set_axis(names))
+
+
+def test_several_columns_for_each_gene(file):
+    assert_read(file(VALUES.add_suffix("_conc").join(COUNTS.add_suffix("_LOD")).to_csv(index_label="sample_id")))
+
+
+def test_a_table_of_results_is_refused(file):
+    with pytest.raises(UserError, match="results of a test"):
+        read_matrix(file(VALUES.set_axis(["logFC", "AveExpr", "t", "P.Value", "adj.P.Val", "B"]).T.to_csv()))
 
 
 def test_tumours_and_their_normal_tissues_are_no_blocks(file):
