@@ -25,7 +25,7 @@ from gnnrai.models.folds import assign_folds
 from gnnrai.models.permutation import permuted
 from gnnrai.names import ALL
 from gnnrai.pipeline.fitting import fit_inputs
-from gnnrai.stats.log_rank import CROSS_VALIDATION_INFLATION, log_rank, martingale_residuals
+from gnnrai.stats.log_rank import cross_validation_inflation, log_rank, martingale_residuals
 from gnnrai.stats.replication import agreement
 
 DESIGN = Design(label="diagnosis", classes=("control", "case"))
@@ -133,8 +133,8 @@ def nearest_patient(training: np.ndarray, residuals: np.ndarray, held_out: np.nd
     return residuals[scipy.spatial.distance.cdist(held_out, training).argmin(1)]
 
 
-Study = tuple[np.ndarray, np.ndarray, np.ndarray]
-"""Held-out risks, times and events."""
+Study = tuple[np.ndarray, np.ndarray, np.ndarray, int]
+"""Held-out risks, times and events, and the number of folds."""
 
 
 def simple_studies(scorer: Scorer, genes: int, folds: int, repeats: int) -> Iterator[Study]:
@@ -150,7 +150,7 @@ def simple_studies(scorer: Scorer, genes: int, folds: int, repeats: int) -> Iter
                 training = assignment != fold
                 residuals = martingale_residuals(times[training], events[training])
                 risk[~training] += scorer(values[training], residuals, values[~training])
-        yield risk, times, events
+        yield risk, times, events, folds
 
 
 def product_studies(model: str, count: int) -> Iterator[Study]:
@@ -167,7 +167,7 @@ def product_studies(model: str, count: int) -> Iterator[Study]:
         fits = [replace(fit, samples=samples, training=folds != fold) for fold, fit in enumerate(inputs)]
         logits = np.array([result.logits[ALL] for result in run.method.load().fit(fits)])
         risk = run.task.score_columns(logits[folds, np.arange(len(folds))])["score"]
-        yield risk, samples["time_months"].to_numpy(), samples["event"].to_numpy() == 1
+        yield risk, samples["time_months"].to_numpy(), samples["event"].to_numpy() == 1, run.spec.folds
 
 
 def risk_groups() -> None:
@@ -176,6 +176,7 @@ def risk_groups() -> None:
         "All of 200 genes, 10 folds, 3 repeats": simple_studies(all_genes, 200, 10, 3),
         "All of 3 genes, 5 folds": simple_studies(all_genes, 3, 5, 1),
         "The best of 200 genes, 5 folds": simple_studies(best_gene, 200, 5, 1),
+        "The best of 200 genes, 10 folds": simple_studies(best_gene, 200, 10, 1),
         "The best of 200 genes, 20 folds": simple_studies(best_gene, 200, 20, 1),
         "The nearest patient, 5 folds": simple_studies(nearest_patient, 20, 5, 1),
         "The linear model": product_studies("linear", 300),
@@ -187,12 +188,13 @@ def risk_groups() -> None:
         row(title, len(p_values), *(share for level in LEVELS for share in (p_values <= level).mean(0)))
 
 
-def risk_p_values(risk: np.ndarray, times: np.ndarray, events: np.ndarray) -> list[float]:
+def risk_p_values(risk: np.ndarray, times: np.ndarray, events: np.ndarray, folds: int) -> list[float]:
     """Plain, and allowing for cross-validation. Groups in the wrong order are no finding."""
     groups = (risk > np.median(risk)).astype(float)
     if martingale_residuals(times, events) @ groups <= 0:
         return [1, 1]
-    return [log_rank(groups[:, None], times, events, inflation=k)[0] for k in (1, CROSS_VALIDATION_INFLATION)]
+    inflations = (1, cross_validation_inflation(folds))
+    return [log_rank(groups[:, None], times, events, inflation=inflation)[0] for inflation in inflations]
 
 
 def replication() -> None:

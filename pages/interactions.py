@@ -59,7 +59,7 @@ def biodomains() -> None:
         "(redundancy: either one is enough)."
     )
     if "shared_genes" not in table:
-        st.warning("An earlier version ranked these pairs, without allowing for size or shared genes. Train again.")
+        st.warning("An earlier release ranked these pairs, without allowing for size or shared genes. Train again.")
     significance_panel.show(run, lambda: findings.significant_interactions(run))
     top = 1
     if len(table) > 1:

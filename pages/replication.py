@@ -55,7 +55,7 @@ st.write(
 )
 left, right = st.columns(2)
 with left:
-    name = form.optional("Cohort", library.available(Cohort), nothing="Choose one")
+    name = form.optional("Test them in", library.available(Cohort), nothing="Choose a cohort")
 with right:
     explanation = (
         f"These are tested together. With fewer than {LEAST_LISTED} significant genes, its top {LEAST_LISTED} are."

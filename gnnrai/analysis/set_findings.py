@@ -6,9 +6,10 @@ from gnnrai.analysis.glossary import Term
 from gnnrai.analysis.run import Run
 from gnnrai.stats.false_discoveries import SIGNIFICANT
 from gnnrai.stats.gene_sets import MIN_GENES
+from gnnrai.stats.log_rank import cross_validation_inflation
 
 RANKED_BY_SIZE = (
-    "An earlier version ranked these sets by their weight in the model, which mostly follows their size. Train again "
+    "An earlier release ranked these sets by their weight in the model, which mostly follows their size. Train again "
     "to have them tested."
 )
 TERMS = {
@@ -58,7 +59,7 @@ def leading_sets(run: Run) -> list[str]:
 
 
 def methods(run: Run) -> list[str]:
-    """Sentences for the methods paragraph. A run of an earlier version has none for what it did not do."""
+    """Sentences for the methods paragraph. A run of an earlier release has none for what it did not do."""
     sentences = []
     if "shared_genes" in run.interactions() and run.has_interactions:
         sentences.append(
@@ -75,6 +76,6 @@ def methods(run: Run) -> list[str]:
     if "kaplan_meier" in run.task.figures and run.manifest.folds > 1:
         sentences.append(
             "Because cross-validated scores depend on each other's outcomes, the variance of the risk groups' log-rank "
-            "statistic and log hazard ratio was doubled."
+            f"statistic and log hazard ratio was multiplied by {cross_validation_inflation(run.manifest.folds):.2g}."
         )
     return sentences

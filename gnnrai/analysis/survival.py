@@ -20,7 +20,7 @@ from gnnrai.models.preprocessing import encode_columns
 from gnnrai.names import ALL
 from gnnrai.stats.associations import benjamini_hochberg
 from gnnrai.stats.gene_sets import MIN_GENES
-from gnnrai.stats.log_rank import CROSS_VALIDATION_INFLATION, log_rank, martingale_residuals
+from gnnrai.stats.log_rank import cross_validation_inflation, log_rank, martingale_residuals
 
 if TYPE_CHECKING:
     from lifelines import CoxPHFitter, KaplanMeierFitter
@@ -89,7 +89,7 @@ def _large_pathways(run: Run, layer: str) -> dict[str, list[str]]:
 
 def inflation_of(run: Run, basis: Basis | None) -> float:
     """How much noisier a comparison is if cross-validated models chose its groups. None stands for predicted risk."""
-    return CROSS_VALIDATION_INFLATION if basis != "value" and run.manifest.folds > 1 else 1
+    return 1 if basis == "value" else cross_validation_inflation(run.manifest.folds)
 
 
 def _importances(run: Run, kind: Kind, layer: str) -> pd.DataFrame:

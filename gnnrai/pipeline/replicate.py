@@ -75,7 +75,7 @@ def replicate(
 
 
 def _own_effects(run: Run) -> pd.DataFrame:
-    """The run's list. One from an earlier version has no standard errors, so its effects are worked out again."""
+    """The run's list. One from an earlier release has no standard errors, so its effects are worked out again."""
     listed = run.biomarkers()
     if listed.reindex(columns=["standard_error"])["standard_error"].isna().all():
         cohort = run.cohort()

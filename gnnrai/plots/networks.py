@@ -84,7 +84,8 @@ def _draw_edges(figure: Drawing, styled: nx.Graph) -> None:
         ends = [(nodes[end]["x"], nodes[end]["y"]) for end in (a, b)]
         lines.setdefault((edge["colour"], edge["width"], edge["dash"]), []).extend([*ends, (np.nan, np.nan)])
         if edge["label"]:
-            x, y = np.mean(ends, axis=0)
+            # Lines across a circle would all have their label at its centre.
+            x, y = np.average(ends, axis=0, weights=[3, 2])
             figure.add_annotation(x=x, y=y, text=edge["label"], showarrow=False, bgcolor="white", font_color="black")
     for (colour, width, dash), points in lines.items():
         x, y = np.array(points).T

@@ -9,7 +9,9 @@ from gnnrai.plots.theme import Drawing
 from gnnrai.spelling import spelled
 from gnnrai.stats.false_discoveries import SIGNIFICANT
 
-_LABELLED = 5
+_LABELLED = 10
+_LABEL_SHARES = (0.07, 0.04)
+"""Of the width and the height of the plot."""
 _MOST_UNLISTED = 2000
 
 
@@ -50,9 +52,18 @@ def replicated_effects(replication: Replication, layer: str | None = None) -> Dr
             hovertext=theme.all_plain(rows["gene"]),
             marker={"color": colour, "size": size},
         )
-    for row in listed.head(_LABELLED).itertuples():
+    for row in _apart(listed.head(_LABELLED), genes).itertuples():
         figure.add_annotation(x=row.effect, y=row.new_effect, text=theme.plain(row.gene), showarrow=False, yshift=11)
     return theme.legend_below(figure)
+
+
+def _apart(rows: pd.DataFrame, genes: pd.DataFrame) -> pd.DataFrame:
+    """The rows whose label would not cover that of an earlier one."""
+    axes = ["effect", "new_effect"]
+    label_size = np.ptp(genes[axes].to_numpy(), axis=0) * _LABEL_SHARES
+    points = rows[axes].to_numpy()
+    overlaps = (np.abs(points[:, None] - points) < label_size).all(2)
+    return rows[~np.tril(overlaps, -1).any(1)]
 
 
 def pooled_effects(replication: Replication, layer: str | None = None, top: int = 15) -> Drawing:

@@ -3,12 +3,6 @@
 import numpy as np
 import scipy
 
-CROSS_VALIDATION_INFLATION = 2
-"""By this factor, a statistic's variance is larger when its groups come from cross-validated scores.
-
-Patient i's outcome helps to score patient j, and j's helps to score i. Their chance agreement so enters the statistic
-twice, with the same sign, where a test for fixed groups takes the two terms to be independent.
-"""
 _LEAST_VARIANCE = 1e-6
 
 
@@ -34,6 +28,17 @@ def martingale_residuals(times: np.ndarray, events: np.ndarray, log_hazard: np.n
     cumulative_hazard = np.append(0, steps.cumsum())
     steps_passed = np.searchsorted(event_times, times, side="right")
     return events - relative_hazard * cumulative_hazard[steps_passed]
+
+
+def cross_validation_inflation(folds: int) -> float:
+    """By what factor a statistic's variance is larger when its groups come from cross-validated scores.
+
+    Patient i's outcome helps to score patient j, and j's helps to score i. Their chance agreement so enters the
+    statistic twice, with the same sign, where a test for fixed groups takes the two terms to be independent. That gives
+    2 for a linear model. One that picks a few genes repeats a lucky pick more often with more folds, and in simulations
+    the logarithm of their number covers that.
+    """
+    return 1 if folds == 1 else max(2, float(np.log(folds)))
 
 
 def log_rank(

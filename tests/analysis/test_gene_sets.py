@@ -138,3 +138,14 @@ def test_only_a_significant_pair_is_drawn_solid_and_thick(run, monkeypatch):
     monkeypatch.setattr(type(run), "interactions", lambda _: table)
     assert sorted(lines()) == [("dash", False), ("solid", True)]
     assert set(networks.edge_table(networks.interaction_graph(run, 1))["kind"]) == {"redundancy"}
+
+
+def test_the_gene_network_adds_and_marks_the_significant_changed_edges(run, monkeypatch):
+    a, b, c = run.features("Synapse")["mrna"][-3:]
+    pairs = pd.DataFrame({"gene_a": a, "gene_b": [b, c], "layer_a": "mrna", "layer_b": "mrna", "q_value": [0.01, 0.5]})
+    monkeypatch.setattr(type(run), "pairs", lambda _: pairs)
+    graph = networks.biomarker_graph(run, "Synapse", "mrna", top=3)
+    (marked,) = networks.edge_table(graph).dropna(subset="q_value").itertuples()
+    assert {marked.source, marked.target} == {a, b}
+    assert "purple" in gnnrai.plots.graph_figure(run, graph).caption
+    assert "q_value" not in networks.edge_table(networks.biomarker_graph(run, "Myelination", "mrna"))

@@ -13,7 +13,7 @@ from scipy.stats import chi2
 
 import gnnrai
 from gnnrai.analysis import findings, survival
-from gnnrai.stats.log_rank import CROSS_VALIDATION_INFLATION, log_rank, martingale_residuals
+from gnnrai.stats.log_rank import cross_validation_inflation, log_rank, martingale_residuals
 
 
 @given(st.integers(0, 10_000))
@@ -65,6 +65,7 @@ def test_risk_groups_allow_for_cross_validation_and_the_wrong_order_is_no_findin
 def test_cross_validated_risk_groups_on_noise_are_called_too_often_without_the_inflation():
     rng = np.random.default_rng(0)
     folds = np.arange(100) % 5
+    inflation = cross_validation_inflation(5)
     p_values = []
     for _ in range(600):
         values = rng.normal(size=(100, 50))
@@ -77,7 +78,7 @@ def test_cross_validated_risk_groups_on_noise_are_called_too_often_without_the_i
             risk[~training] = values[~training] @ weights
         groups = 1.0 * (risk > np.median(risk))[:, None]
         if martingale_residuals(times, events) @ groups > 0:
-            p_values.append([log_rank(groups, times, events, inflation=k)[0] for k in (1, CROSS_VALIDATION_INFLATION)])
+            p_values.append([log_rank(groups, times, events, inflation=k)[0] for k in (1, inflation)])
     plain, inflated = (np.array(p_values) <= 0.05).sum(0) / 600
     assert plain > 0.06
     assert 0.005 < inflated < 0.04
