@@ -183,9 +183,9 @@ def main() -> None:
     gnnrai.fetch(NETWORK)
     draws = (arguments.data, arguments.draws, arguments.seed)
     if "main" in arguments.only:
-        compare(MAIN, *draws, {"gnnrai": {}, "gnnrai without a network": {"network": "correlation"}})
+        compare(MAIN, *draws, {"gnnrai": {}})
     if "evidence" in arguments.only:
-        compare(MAIN, *draws, {f"gnnrai with `{EVIDENCE}`": {"evidence": EVIDENCE}})
+        compare(MAIN[:2], *draws, {f"gnnrai with `{EVIDENCE}`": {"evidence": EVIDENCE}})
     if "landmarks" in arguments.only:
         landmarks()
     if "others" in arguments.only:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gnnrai.analysis import glossary
-from gnnrai.analysis.gene_list import EVIDENCE, LAYERS, LOADING, NETWORK, PATTERN
+from gnnrai.analysis.gene_list import EVIDENCE, LAYERS, NETWORK, NORMALISATION, PATTERN
 from gnnrai.analysis.gene_tests import held_fixed
 from gnnrai.analysis.glossary import Term
 from gnnrai.analysis.run import Run
@@ -29,7 +29,7 @@ SHARE_TITLES = {
     NETWORK: "Its neighbours in the network",
     LAYERS: "Its other layers",
     EVIDENCE: "Outside evidence",
-    LOADING: "Weaker without normalisation",
+    NORMALISATION: "Weaker without normalisation",
 }
 _TERMS = {
     "rank": Term("Rank", "The order in which to follow genes up"),
@@ -138,7 +138,7 @@ def untested(run: Run) -> str:
     if not missing:
         return ""
     return (
-        f"{counted(missing, 'feature')} could not be tested, being constant or too rarely measured. They come last, "
+        f"{counted(missing, 'feature')} could not be tested, being nearly constant or too rarely measured. They come last, "
         "with a q of 1."
     )
 
@@ -152,9 +152,7 @@ def sources(run: Run) -> pd.DataFrame:
 def effect(run: Run, row: pd.Series) -> str:
     """One gene's effect, interval and q-value."""
     if np.isnan(row["plain_p"]):
-        return (
-            "It could not be tested: it is constant, too rarely measured, or tied to the columns that are held fixed."
-        )
+        return "It could not be tested: it is nearly constant, too rarely measured, or tied to the columns that are held fixed."
     outcome = run.task.outcome(run.samples)
     title = outcome.effect_words.title.lower()
     numbers = row[["effect", "effect_low", "effect_high"]].to_numpy(float)
@@ -189,8 +187,8 @@ def method_sentences(run: Run, cite: Cite) -> Iterator[str]:
         f"Each feature was ranked by an estimate of its true z from {listed(ranked_by)}, weighted by how well they "
         "predicted an independent part of the data."
     )
-    if LOADING in offered:
-        yield "A feature was ranked lower if it was weaker before the samples were centred."
+    if NORMALISATION in offered:
+        yield "A feature was ranked lower if it was weaker without normalisation."
     if run.spec.graph == "given":
         others.insert(0, "the features most correlated with it")
     weighted = f", with weights{cite('weights')} learned on other features from {listed(others)}" if others else ""

@@ -10,8 +10,8 @@ PATTERN = "from_pattern"
 NETWORK = "from_network"
 LAYERS = "from_layers"
 EVIDENCE = "from_evidence"
-LOADING = "from_loading"
-SHARES = (PATTERN, NETWORK, LAYERS, EVIDENCE, LOADING)
+NORMALISATION = "from_normalisation"
+SHARES = (PATTERN, NETWORK, LAYERS, EVIDENCE, NORMALISATION)
 """A gene's `priority` is the size of its own z plus these."""
 _KEYS = ["gene", "layer"]
 _OF_MODEL = ["score", "model_rank", "stability", "z_score"]

@@ -14,6 +14,8 @@ from gnnrai.models.spec import RunSpec
 from gnnrai.stats.feature_tests import FeatureTests, TestDesign, membership
 from gnnrai.store.layout import RunFolder
 
+_LEAST_DIFFERENT = 5
+
 
 def held_fixed(design: Design) -> list[str]:
     """The sample columns that every test allows for: those adjusted for, the covariates, and the batch."""
@@ -37,8 +39,16 @@ def tested_values(cohort: Cohort, layer: str, samples: pd.DataFrame, spec: RunSp
     stored = stored.loc[samples.index[samples.index.isin(stored.index)]]
     kind = cohort.layer_kind(layer)
     values = normalised(stored, kind, spec.loading, spec.gaps) if spec else normalised(stored, kind)
-    values.loc[:, ~is_usable(stored)] = np.nan
+    values.loc[:, ~is_usable(stored) | _is_nearly_constant(stored)] = np.nan
     return values
+
+
+def _is_nearly_constant(stored: pd.DataFrame) -> np.ndarray:
+    """Marks the features in which all but a few samples are alike, as a gene that is mutated in two is."""
+    values = np.nan_to_num(stored.to_numpy(), nan=-np.inf)
+    middle = len(values) // 2
+    different = (values != np.partition(values, middle, axis=0)[middle]).sum(0)
+    return np.asarray(different < min(_LEAST_DIFFERENT, len(values) / 4))
 
 
 def values_of_run(run: RunFolder, cohort: Cohort, layer: str, spec: RunSpec | None = None) -> pd.DataFrame:

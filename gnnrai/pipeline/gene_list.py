@@ -11,7 +11,7 @@ import pandas as pd
 
 from gnnrai import atomic
 from gnnrai.analysis import gene_tests
-from gnnrai.analysis.gene_list import EVIDENCE, LAYERS, LOADING, NETWORK, PATTERN, SHARES
+from gnnrai.analysis.gene_list import EVIDENCE, LAYERS, NETWORK, NORMALISATION, PATTERN, SHARES
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.design import Design
 from gnnrai.data.evidence import Evidence
@@ -29,7 +29,6 @@ from gnnrai.stats.weighted_q import direction_weights, weighted_q_values
 from gnnrai.store.layout import GENE_LIST_TABLES, RunFolder
 
 _MIRROR_DRAWS = 50
-_LOADING_TRUST = 0.5
 
 
 @dataclass(frozen=True)
@@ -44,14 +43,18 @@ class Study:
     graph: GraphUse = "given"
     seed: int = 0
     """Only a shuffled graph depends on it."""
-    with_loading: Callable[[str], pd.DataFrame] | None = None
-    """Gives a layer whose samples keep their loading, where removing that was only a guess."""
+    as_imported: Callable[[str], pd.DataFrame] | None = None
+    """Gives a layer without the steps of normalisation that were only a guess."""
 
     @classmethod
     def of(cls, run: RunFolder, cohort: Cohort) -> "Study":
         spec = run.spec
         layers = [layer for layer in spec.layers if run.samples.index.isin(cohort.layers[layer].index).any()]
-        keeping = spec.model_copy(update={"loading": "keep"})
+        # What the user asked for is no guess, so it stays.
+        plain_rules = {
+            "loading": "keep" if spec.loading == "auto" else spec.loading,
+            "gaps": "random" if spec.gaps == "auto" else spec.gaps,
+        }
         return cls(
             values=((layer, gene_tests.values_of_run(run, cohort, layer)) for layer in layers),
             samples=run.samples,
@@ -60,9 +63,7 @@ class Study:
             evidence=[evidence.read(file) for file in run.evidence_files()],
             graph=spec.graph,
             seed=spec.seed,
-            with_loading=partial(gene_tests.values_of_run, run, cohort, spec=keeping)
-            if spec.loading == "auto"
-            else None,
+            as_imported=partial(gene_tests.values_of_run, run, cohort, spec=spec.model_copy(update=plain_rules)),
         )
 
 
@@ -89,8 +90,8 @@ class _Layer(NamedTuple):
     tests: FeatureTests
     differences: np.ndarray
     row_keys: np.ndarray
-    with_loading: FeatureTests | None
-    """None where no loading was removed."""
+    as_imported: FeatureTests | None
+    """None where normalisation changed nothing."""
 
     @property
     def is_tested(self) -> np.ndarray:
@@ -169,9 +170,9 @@ def _tested_layers(study: Study) -> Iterator[_Layer]:
         row_keys[is_donor] = all_donors[places[first_of_donor[row_keys[is_donor]]]]
         row_keys[~is_donor] = -1 - places[-1 - row_keys[~is_donor]]
         differences = design.task.differences(values, sheet)
-        loaded = study.with_loading(name) if study.with_loading else values
-        with_loading = None if loaded.equals(values) else gene_tests.feature_tests(loaded, sheet, design)
-        yield _Layer(name, values.columns, start, tests, differences, row_keys, with_loading)
+        imported = study.as_imported(name) if study.as_imported else values
+        as_imported = None if imported.equals(values) else gene_tests.feature_tests(imported, sheet, design)
+        yield _Layer(name, values.columns, start, tests, differences, row_keys, as_imported)
         start += values.shape[1]
 
 
@@ -283,36 +284,35 @@ def _shares(
             shares[source.share][:, layer.tested] += added
             trust = max((of_contrast.trusts[index] for of_contrast in found), key=abs)
             rows.append((layer.name, source.share, source.title, trust, _typical(added), False))
-        if layer.with_loading:
-            doubts = _loading_doubts(layer.tests, layer.with_loading, np.flatnonzero(layer.is_tested))
-            shares[LOADING][:, layer.tested] = doubts
+        if layer.as_imported:
+            doubts = _normalisation_doubts(layer.tests, layer.as_imported, np.flatnonzero(layer.is_tested))
+            shares[NORMALISATION][:, layer.tested] = doubts
             rows.append(
                 (
                     layer.name,
-                    LOADING,
-                    "The same test with the samples' loading",
-                    _LOADING_TRUST,
+                    NORMALISATION,
+                    "The same test without normalisation",
+                    1,
                     _typical(doubts),
                     False,
                 )
             )
         rows += [(layer.name, EVIDENCE, source.title, 0, 0, True) for source in sources if source.information is None]
     trusts = pd.DataFrame(rows, columns=["layer", "share", "source", "trust", "typical_share", "is_own_result"])
-    return dict(zip(shares, limited(np.array(list(shares.values()))), strict=True)), trusts
+    return dict(zip(shares, limited(np.array(list(shares.values())), z), strict=True)), trusts
 
 
 def _typical(shares: np.ndarray) -> float:
     return float(np.sqrt((shares**2).sum() / max(1, shares.size)))
 
 
-def _loading_doubts(tests: FeatureTests, with_loading: FeatureTests, tested: np.ndarray) -> np.ndarray:
-    """[contrast, tested feature]: a part of what a feature would lose if its samples' loading were real biology.
+def _normalisation_doubts(tests: FeatureTests, as_imported: FeatureTests, tested: np.ndarray) -> np.ndarray:
+    """[contrast, tested feature]: what each feature would lose without normalisation. None gains by that.
 
-    The data cannot tell whether it is, so the features that stand either way come first. None gains by the loading.
+    The data cannot prove that loading and gaps were read rightly, so the features that stand either way come first.
     """
-    usual = with_pattern(tests, tested)
-    signs = np.sign(tests.z[:, tested])
-    return _LOADING_TRUST * (signs * (with_pattern(with_loading, tested) - usual)).clip(max=0)
+    changes = np.sign(tests.z[:, tested]) * (with_pattern(as_imported, tested) - with_pattern(tests, tested))
+    return np.where(np.isnan(as_imported.z[:, tested]), 0, changes.clip(max=0))
 
 
 def _weights(layers: list[_Layer], z: np.ndarray, informants: list[Links | Outside]) -> np.ndarray:

@@ -102,7 +102,8 @@ def gene_sources(run: Run, gene: str, layer: str) -> Drawing:
         run.manifest.about.simulated,
         table,
         "The priority orders the list. It starts from the size of the gene's own z, where 2 is p = 0.05 and 4 is "
-        "p = 0.00006. A source that does not help in these data adds nothing.",
+        "p = 0.00006. A source takes away if it expects less than that, as it does for most top genes, which had some "
+        "luck. A source that does not help in these data counts for nothing.",
         "z",
         height=170 + 34 * len(table),
         showlegend=False,

@@ -15,8 +15,8 @@ from gnnrai.stats.side_information import Links, Noise, Outside
 
 LEAST_FEATURES = 30
 """A smaller layer has too few features to learn from, and is ranked by its own tests."""
-MOST_DEMOTION = 1.75
-"""All sources together never take more than this from a feature's own z, so that a lone strong one stays on top."""
+_MOST_DEMOTION = 1.75
+_CLEAR_Z = 4
 _SCORE_POWER = 7
 _SCORE_LEADERS = 5
 _SPLITS = 12
@@ -55,10 +55,13 @@ def priorities(z: np.ndarray, noise: Noise, layer: np.ndarray, sources: Sequence
     return Priorities(np.sign(own) * trusts[1:, None] * predictors[1:], trusts[1:])
 
 
-def limited(shares: np.ndarray) -> np.ndarray:
-    """Shares [source, ...], scaled down where together they would take more than `MOST_DEMOTION`."""
-    demotion = -shares.sum(0)
-    return shares * MOST_DEMOTION / demotion.clip(MOST_DEMOTION)
+def limited(shares: np.ndarray, z: np.ndarray) -> np.ndarray:
+    """Shares [source, ...], scaled down where together they would take too much from a feature's own z.
+
+    So a lone strong feature stays on top. The limit falls once a z is too large to be luck.
+    """
+    limit = _MOST_DEMOTION * _CLEAR_Z / np.abs(z).clip(_CLEAR_Z)
+    return shares * limit / np.maximum(-shares.sum(0), limit)
 
 
 def with_pattern(tests: FeatureTests, layer: np.ndarray) -> np.ndarray:

@@ -14,8 +14,7 @@ from gnnrai.ui.fields import Form
 from gnnrai.ui.widgets import plain
 
 _PERMUTATIONS = (
-    "The GNNRAI paper's own test retrains the model on shuffled outcomes. The q-values above do not need it, but the "
-    "interactions do."
+    "The GNNRAI paper's own test retrains the model on shuffled outcomes. The q-values above do not need it."
 )
 _SUBGROUP_TERMS = {
     "p_value": Term("p", "The chance of subgroups this different if the gene had one effect in all", "%.2g"),

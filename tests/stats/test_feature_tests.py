@@ -57,3 +57,13 @@ def test_what_cannot_be_tested_gets_no_result():
     np.testing.assert_allclose(np.linalg.norm(tests.residuals, axis=0), [0] * 3 + [1] * 17, atol=1e-5)
     confounded = feature_tests(VALUES, STUDY.assign(site=STUDY["diagnosis"]), DESIGNS["adjusted"])
     assert np.isnan(confounded.effects).all()
+
+
+def test_rare_mutations_in_a_small_class_keep_the_error_rate():
+    rng = np.random.default_rng(0)
+    samples = pd.DataFrame({"diagnosis": ["case"] * 20 + ["control"] * 180})
+    values = pd.DataFrame(rng.random((200, 3000)) < 0.03, dtype=float)
+    values[0] = (samples.index < 12) * 1.0
+    p_values = feature_tests(values, samples, Design(**DIAGNOSIS)).p_values
+    assert p_values[0] < 1e-12
+    assert (p_values[1:] < 0.001).sum() <= 5

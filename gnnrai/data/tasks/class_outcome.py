@@ -11,6 +11,7 @@ from gnnrai.data.tasks.outcome import EffectWords, Outcome
 from gnnrai.stats import ridge
 from gnnrai.stats.feature_tests import FeatureTests, TestDesign
 from gnnrai.stats.moderated import moderated_tests
+from gnnrai.stats.two_valued import no_bolder_than_exact
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +77,8 @@ class ClassOutcome(Outcome):
 
     def tests(self, values: np.ndarray, design: TestDesign) -> FeatureTests:
         """An effect is the difference between a class's mean and the mean of the other classes' means."""
-        return moderated_tests(values, self.targets()[:, 1:], self.contrasts[1:], design)
+        tests = moderated_tests(values, self.targets()[:, 1:], self.contrasts[1:], design)
+        return no_bolder_than_exact(tests, values, self.groups)
 
     def regression(self, features: np.ndarray, loss: ridge.Loss) -> np.ndarray:
         """The classes keep their true shares, so that outcomes can be drawn from the result."""
