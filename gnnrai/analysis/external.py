@@ -176,7 +176,11 @@ class Validation:
         who = f"{self.name} ({task.counts(self.samples)})"
         sentences = [metric_sentences(self._metrics, task, task.main_metric, who), *self._call_sentences()]
         sentences += [*self.failures(), *self._calibration_sentences(), *self._baseline_sentences()]
-        return [*sentences, _RANKED, *self.notes] if self.ranked else [*sentences, *self.notes]
+        if len(self.patients) < len(self.samples):
+            sentences.append(f"The calls, calibration and baseline count each of the {len(self.patients)} donors once.")
+        if self.ranked:
+            sentences.append(_RANKED)
+        return [*sentences, *self.notes]
 
     def _call_sentences(self) -> list[str]:
         calls = self.calls()
