@@ -5,7 +5,7 @@ import re
 import pandas as pd
 
 from gnnrai.data.column_types import note_types, settled, with_types
-from gnnrai.data.columns import as_text
+from gnnrai.data.columns import as_text, words_of
 from gnnrai.data.corrections import Corrections
 from gnnrai.data.design import Design, spelled_choice
 from gnnrai.data.tasks import TASKS
@@ -13,7 +13,7 @@ from gnnrai.data.tasks.choice import OutcomeChoice
 from gnnrai.errors import UserError, some
 
 _DONOR_COLUMN = re.compile(r"_?(donor|patient|subject|individual|participant)[ _.]?(id)?|projid", re.IGNORECASE)
-_OTHER_ID_COLUMN = re.compile(r"(.*[ _.])?id|sample[ _.]?(id|name|no\.?|number)?", re.IGNORECASE)
+_SAMPLE_COLUMN = re.compile(r"sample[ _.]?(id|name|no\.?|number)?", re.IGNORECASE)
 _TCGA_PATIENT = r"^(TCGA.\w\w.\w{4})"
 _SIDES = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 _MOST_ANSWERS = 3
@@ -22,7 +22,7 @@ _MOST_ANSWERS = 3
 
 def is_id_name(name: str) -> bool:
     """Whether a column's name says that it identifies samples or donors."""
-    return bool(_DONOR_COLUMN.fullmatch(name) or _OTHER_ID_COLUMN.fullmatch(name))
+    return bool(_DONOR_COLUMN.fullmatch(name) or _SAMPLE_COLUMN.fullmatch(name) or words_of(name)[-1:] == ["id"])
 
 
 def spelled_as(sheet: pd.DataFrame, roles: Design, choice: OutcomeChoice | None) -> tuple[Design, OutcomeChoice | None]:

@@ -58,8 +58,9 @@ def _ask_for_files(form: Form) -> tuple[list[Upload], Upload | None]:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         downloads.button("Example files", examples.example_archive, "simulated-example", ".zip")
         st.caption(
-            "CSV, TSV, Excel, Parquet, MaxQuant, DIA-NN, featureCounts, GEO, GCT, cBioPortal, Xena or AnnData, as they "
-            f"are. Up to {limits.MAX_SAMPLES:,} samples and {limits.MAX_VALUES // 10**6} million values in a layer.",
+            "Wide or long tables in CSV, Excel or Parquet, and files from Olink, SomaScan, MaxQuant, DIA-NN, FragPipe, "
+            "Spectronaut, featureCounts, GEO, cBioPortal or Xena, GCT, MAF or AnnData, as they are. "
+            f"Up to {limits.MAX_SAMPLES:,} samples and {limits.MAX_VALUES // 10**6} million values in a layer.",
             width="stretch",
         )
         if layer_files or sheet_file:

@@ -96,14 +96,24 @@ def _confounders(form: Form, sheet: Sheet, columns: list[str], roles: Design, ou
     # Where a column that predicts the outcome is no confounder, the genes are weighed beside it.
     are_adjusted = outcome is None or TASKS[outcome.kind].covariates_confound
     first, second, third = st.columns(3)
-    with first:
-        guess = proposed if are_adjusted else []
+
+    def ask_adjusted(guess: list[str]) -> list[str]:
         explanation = "Regressed out of every gene. New samples then need these columns too."
-        adjust_for = form.several("Adjust for", columns, guess, placeholder="Nothing", help=explanation)
-    with second:
-        guess = [] if are_adjusted else proposed
+        with first:
+            return form.several("Adjust for", columns, guess, placeholder="Nothing", help=explanation)
+
+    def ask_covariates(guess: list[str]) -> list[str]:
         explanation = "Given to the model beside the genes."
-        covariates = form.several("Covariates", columns, guess, placeholder="None", help=explanation)
+        with second:
+            return form.several("Covariates", columns, guess, placeholder="None", help=explanation)
+
+    # A column that the visitor gives the other role is no longer proposed.
+    if are_adjusted:
+        covariates = ask_covariates([])
+        adjust_for = ask_adjusted([name for name in proposed if name not in covariates])
+    else:
+        adjust_for = ask_adjusted([])
+        covariates = ask_covariates([name for name in proposed if name not in adjust_for])
     with third:
         # A proposal that is turned down is still checked.
         guess = [name for name in proposed if name not in (*adjust_for, *covariates, roles.batch)]
