@@ -12,12 +12,14 @@ from gnnrai.data.columns import find_columns, is_number
 from gnnrai.data.design import Design
 from gnnrai.data.selection import MAX_GROUPS, groups_by
 from gnnrai.errors import UserError, counted, some
-from gnnrai.stats.log_rank import CROSS_VALIDATION_INFLATION
 from gnnrai.stats.regression import Estimates, nested_test
 from gnnrai.stats.time_to_event import PartialLikelihood
 
 SCORE = "The score"
 LEVEL = 0.05
+POOLED_INFLATION = 2
+"""In pooled held-out scores, each two patients of different folds meet twice: each trains the model that scores the
+other. Where the genes tell nothing, that doubles the variance of the score's statistic."""
 _FEWEST = 5
 _FEWEST_PER_TERM = 2
 _UNBOUNDED = 30
@@ -94,7 +96,7 @@ class ClinicalModel:
     def p_value(self) -> float:
         """Of the score beside the clinical columns, with allowance for cross-validation and for several classes."""
         without = self.regression.fit(self.terms.values, self.outcome)
-        inflation = CROSS_VALIDATION_INFLATION if self.pooled else 1
+        inflation = POOLED_INFLATION if self.pooled else 1
         return min(1, self.tries * nested_test(without, self.fit, len(self.score), inflation))
 
     @property
