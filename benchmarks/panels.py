@@ -53,15 +53,17 @@ def accuracy(benchmark: Benchmark, arguments: argparse.Namespace) -> None:
 
 
 def shuffled(benchmark: Benchmark, arguments: argparse.Namespace) -> None:
-    """A panel takes only folds and baselines from its source, so the fastest model serves."""
+    """A panel takes only folds and baselines from its source, so a linear model of a few proteins serves."""
     cohort = gnnrai.load_cohort("bader-csf")
+    proteins = list(cohort.layers["protein"])
+    few = gnnrai.GeneSets("a few", {"A few": proteins[:20]})
     curves = []
     found = 0
     for seed in range(arguments.shuffles):
         diagnoses = np.random.default_rng(seed).permutation(cohort.samples["diagnosis"])
         noise = replace(cohort, name=f"shuffled {seed}", samples=cohort.samples.assign(diagnosis=diagnoses))
-        source = gnnrai.train(noise, noise.name, model="linear", gene_sets="none", workers=benchmark.workers)
-        panel = gnnrai.panel(source, f"{noise.name} panel")
+        source = gnnrai.train(noise, noise.name, model="linear", gene_sets=few, workers=benchmark.workers)
+        panel = gnnrai.panel(source, f"{noise.name} panel", candidates=proteins)
         sizes = panel.sizes()
         curves.append(sizes[(sizes["model"] == PANEL) & (sizes["metric"] == "auc")].set_index("size")["value"])
         found += panel.is_found

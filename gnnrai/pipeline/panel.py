@@ -2,6 +2,7 @@
 
 import shutil
 import time
+from collections.abc import Iterator, Sequence
 from itertools import product
 from pathlib import Path
 
@@ -9,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from gnnrai import atomic
-from gnnrai.analysis import artefacts
 from gnnrai.analysis.metrics import evaluate
 from gnnrai.analysis.run import Run
 from gnnrai.data.cohort import Cohort
@@ -20,6 +20,7 @@ from gnnrai.models.normalisation import background
 from gnnrai.models.panel.formula import markers_of
 from gnnrai.models.panel.learner import PanelSearch
 from gnnrai.models.results import Explanation, FitResult, GeneScores
+from gnnrai.models.spec import RunSpec
 from gnnrai.models.table import PANEL
 from gnnrai.names import ALL, SAMPLE_ID
 from gnnrai.pipeline import panel_tables
@@ -108,7 +109,7 @@ def _manifest(source: Run, cohort: Cohort, plan: PanelPlan, sizes: dict[str, int
         "not_held_out": plan.not_held_out,
         "flow": flow,
         "treatments": _treatments(cohort, plan),
-        "notes": _notes(source, cohort, plan),
+        "notes": (*inherited_notes(source.manifest.notes, source.spec, plan.spec.layers), *plan.notes),
         "created": time.time(),
     }
     return source.manifest.model_copy(update=changes)
@@ -121,17 +122,14 @@ def _treatments(cohort: Cohort, plan: PanelPlan) -> dict[str, Treatment]:
     return {layer: counts.model_copy(update={"measured": counts.chosen}) for layer, counts in by_layer.items()}
 
 
-def _notes(source: Run, cohort: Cohort, plan: PanelPlan) -> tuple[str, ...]:
-    """The source's, but for those on gene sets and networks. A formula cannot remove loading, as the source may."""
-    design = source.manifest.design
-    of_values = artefacts.warnings(cohort, source.samples, design, source.spec.layers, source.spec.loading)
-    priors = ("gene set", "set of their own", source.spec.network.casefold())
-    inherited = [
-        note
-        for note in source.manifest.notes
-        if note not in of_values and not any(prior in note.casefold() for prior in priors)
-    ]
-    return (*inherited, *artefacts.warnings(cohort, plan.samples, design, plan.spec.layers, "keep"), *plan.notes)
+def inherited_notes(notes: Sequence[str], source: RunSpec, layers: Sequence[str]) -> Iterator[str]:
+    """The source's notes, but for those on its priors and on other layers. A formula removes no loading."""
+    priors = ("gene set", "set of their own", source.network.casefold())
+    other_layers = tuple(f"{layer}: " for layer in source.layers if layer not in layers)
+    for note in notes:
+        if not (note.startswith(other_layers) or any(prior in note.casefold() for prior in priors)):
+            finding, is_removed, _ = note.partition(" It is removed from each sample.")
+            yield f"{finding} A panel can cancel that only through a reference marker." if is_removed else note
 
 
 def _result(search: PanelSearch, locked: dict[str, list[str]]) -> FitResult:

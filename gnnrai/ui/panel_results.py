@@ -13,19 +13,12 @@ from gnnrai.ui.widgets import plain
 
 
 def show(panel: PanelRun) -> None:
-    if not panel.is_found:
-        st.warning(panel_findings.NO_PANEL)
     if panel.manifest.not_held_out:
-        st.warning(plain(findings.verdict(panel)))
-    else:
-        st.write(plain(findings.verdict(panel)))
+        st.warning(plain(panel.manifest.not_held_out))
     if panel.is_found:
         st.write(plain(" ".join(panel_findings.findings(panel))))
-    warning = findings.confounding_warning(panel)
-    if warning:
-        st.warning(plain(warning))
-    if panel.manifest.notes:
-        st.caption(plain(" ".join(panel.manifest.notes)))
+    else:
+        st.warning(panel_findings.NO_PANEL)
     tabs = {"Accuracy": _accuracy}
     if panel.is_found:
         tabs |= {"Markers": _markers, "Stand-ins": _stand_ins, "Formula": _formula}
@@ -34,9 +27,15 @@ def show(panel: PanelRun) -> None:
 
 
 def _accuracy(panel: PanelRun) -> None:
+    st.write(plain(widgets.cached(findings.verdict, panel).removeprefix(panel.manifest.not_held_out).strip()))
     metrics = panel.task.metrics
     metric = Form("panel").select("Measure", metrics, format_func=lambda name: metrics[name].title, width=260)
     widgets.figure(widgets.cached(plots.panel_sizes, panel, metric))
+    warning = findings.confounding_warning(panel)
+    if warning:
+        st.warning(plain(warning))
+    if panel.manifest.notes:
+        st.caption(plain(" ".join(panel.manifest.notes)))
 
 
 def _markers(panel: PanelRun) -> None:

@@ -57,7 +57,8 @@ def _buttons(run: Run) -> None:
     key = f"run {actions.identity(run)}"
     is_busy = run.status().active
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.button("Retrain with changes", f"retrain {key}", icon=":material/tune:", on_click=_retrain, args=(run,))
+        if not run.method.is_locked:
+            st.button("Retrain with changes", f"retrain {key}", icon=":material/tune:", on_click=_retrain, args=(run,))
         renaming.popover(key, run.name, partial(manage.rename_run, run), choice.choose_run, disabled=is_busy)
         with st.popover("Delete", icon=":material/delete:", disabled=is_busy, key=f"deleting {key}"):
             st.write(plain(f"Delete the run '{run.name}', with its models and results?"))

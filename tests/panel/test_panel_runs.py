@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +11,11 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 import gnnrai
-from gnnrai.analysis import findings
+from gnnrai.analysis import artefacts, findings
 from gnnrai.analysis.panel_findings import NO_PANEL
 from gnnrai.exports.command import command as command_of
+from gnnrai.models.spec import RunSpec
+from gnnrai.pipeline.panel import inherited_notes
 
 
 @pytest.mark.parametrize("outcome", ["classes", "number", "survival"])
@@ -42,6 +45,16 @@ def test_noise_gives_no_panel(panel_of, tmp_path):
     gnnrai.export(panel, tmp_path, figures=False)
     assert pd.read_csv(tmp_path / "panel.csv").empty
     assert not (tmp_path / "panel.xlsx").exists()
+
+
+def test_its_notes_do_not_claim_that_loading_is_removed():
+    cohort = gnnrai.simulate_genes(60, 400, planted=0).cohort
+    loading = 10 + 2 * (cohort.samples["diagnosis"] == "case")
+    cohort = replace(cohort, layers={"mrna": cohort.layers["mrna"].add(loading, axis=0)})
+    spec = RunSpec(cohort=cohort.name, model="linear", layers=["mrna"])
+    (note,) = inherited_notes(artefacts.of_cohort(cohort), spec, ["mrna"])
+    assert "follows the outcome" in note
+    assert "is removed" not in note
 
 
 def test_wishes_are_kept_in_every_fold(panel_of, command):
