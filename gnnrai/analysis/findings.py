@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from gnnrai.analysis import gene_findings, panel_findings, set_findings
+from gnnrai.analysis import gene_findings, gene_tests, panel_findings, set_findings
 from gnnrai.analysis.clinical.of_run import added_value_sentence, adds_to_clinic
 from gnnrai.analysis.metrics import evaluate
 from gnnrai.analysis.panel import PanelRun
@@ -260,7 +260,11 @@ def confounding_warning(run: Run) -> str | None:
         alone = f"{run.task.metrics[metric].phrase} of {interval(row, metric)}"
         sentences.append(f"{row['column']} is confounded with {outcome}: alone it gives {alone}.")
     suspects = some(columns["column"])
-    sentences.append(f"The {run.method.words.noun} and its genes may reflect {suspects} rather than {outcome}.")
+    sentences.append(f"The {run.method.words.noun} may reflect {suspects} rather than {outcome}.")
+    held_fixed = gene_tests.held_fixed(run.manifest.design) if run.has_gene_list else []
+    unheld = [name for name in columns["column"] if name not in held_fixed]
+    if unheld:
+        sentences.append(f"The genes may follow {some(unheld)} too.")
     return " ".join(sentences)
 
 

@@ -176,7 +176,7 @@ def permute(
     workers: Workers = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Give a run's genes and interactions q-values, or add permutations to them."""
+    """Test the model's genes and interactions by permutation, as the paper does, or add permutations."""
     trained = load_run(run)
     _announce_permutations(trained, queue.permutations_for(trained, permutations), device, scheduler)
     with _status_bar() as on_status:
