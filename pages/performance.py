@@ -75,17 +75,17 @@ def all_metrics() -> None:
     downloads.csv(run.predictions(gene_set, layer), "predictions", simulated, "Download each sample's prediction")
 
 
-widgets.tabs(
-    "performance tab",
-    {
-        "Held-out samples": held_out_samples,
-        "Added value": lambda: added_value_panel.show(run, gene_set),
-        validation_panels.TAB: lambda: validation_panels.of_run(run, gene_set),
-        "Biodomains and layers": biodomains_and_layers,
-        "Calibration": calibration,
-        "Other methods": lambda: comparison_panels.peers(run, metric),
-        "Experiments": lambda: comparison_panels.variants(run),
-        "Sample columns": sample_columns,
-        "All metrics": all_metrics,
-    },
-)
+tabs = {
+    "Held-out samples": held_out_samples,
+    "Added value": lambda: added_value_panel.show(run, gene_set),
+    validation_panels.TAB: lambda: validation_panels.of_run(run, gene_set),
+    "Biodomains and layers": biodomains_and_layers,
+    "Calibration": calibration,
+    "Other methods": lambda: comparison_panels.peers(run, metric),
+    "Experiments": lambda: comparison_panels.variants(run),
+    "Sample columns": sample_columns,
+    "All metrics": all_metrics,
+}
+if run.method.is_locked:
+    del tabs["Biodomains and layers"], tabs["Experiments"]
+widgets.tabs("performance tab", tabs)

@@ -128,7 +128,7 @@ class Validation:
             subject = f"The score for {target}" if len(targets) > 1 else "The score"
             try:
                 results[subject] = AddedValue(
-                    samples, design, pd.Series(values, own.index), self.clinical, pooled=False, tries=len(targets)
+                    samples, design, pd.Series(values, own.index), self.clinical, tries=len(targets)
                 )
             except UserError as error:
                 results[subject] = error

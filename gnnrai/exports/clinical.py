@@ -67,9 +67,9 @@ def methods_sentences(run: Run) -> list[str]:
     sentences = []
     added = next(iter(usual(run).values()), None)
     if added:
-        allowance = (
-            ", its statistic halved to allow for the dependence of pooled held-out scores" if added.pooled else ""
-        )
+        allowance = ""
+        if added.pooled:
+            allowance = f", with the statistic divided by {added.inflation:.2g} to allow for cross-validation"
         sentences.append(
             f"The held-out score was added to {', '.join(added.columns)} in a {added.regression.title} of the complete "
             f"cases, one for each donor, and tested against the model without it{allowance}. Both models were compared "

@@ -31,8 +31,11 @@ def peers(run: Run, metric: str) -> None:
         widgets.figure(widgets.cached(plots.metric_by_model, run, metric))
     with right:
         widgets.figure(widgets.cached(plots.gains, run, metric))
-    st.caption("All methods get the same folds and inputs.")
-    _more_peers(run)
+    if run.method.is_locked:
+        st.caption("The other models are those of the run that the panel was made from, on the same folds.")
+    else:
+        st.caption("All methods get the same folds and inputs.")
+        _more_peers(run)
 
 
 def _more_peers(run: Run) -> None:

@@ -28,8 +28,8 @@ EVENTS = (PATIENTS["event"] == 1).to_numpy()
 MONTHS = np.array([6, 24, 48])
 
 
-def added(kind, patients=PATIENTS, columns=("age", "stage"), pooled=False):
-    return AddedValue(patients, DESIGNS[kind], patients["score"], columns, pooled=pooled)
+def added(kind, patients=PATIENTS, columns=("age", "stage"), folds=1):
+    return AddedValue(patients, DESIGNS[kind], patients["score"], columns, folds=folds)
 
 
 @pytest.mark.parametrize("kind", DESIGNS)
@@ -110,7 +110,7 @@ def test_pooled_scores_of_noise_rarely_add_though_the_usual_test_often_says_so()
     for _ in range(400):
         genes = rng.normal(size=(len(PATIENTS), 200))
         scores = (genes @ genes.T * (folds[:, None] != folds)) @ residuals
-        result = added("number", PATIENTS.assign(score=scores), ["age"], pooled=True)
+        result = added("number", PATIENTS.assign(score=scores), ["age"], folds=3)
         ours.append(result.adds)
         usual.append(result.fit.p_values()[0] < 0.05)
     assert np.mean(ours) < 0.05 < np.mean(usual)
@@ -125,7 +125,7 @@ def test_a_score_that_runs_backwards_adds_nothing():
 def test_donors_count_once():
     thrice = pd.concat([PATIENTS.assign(donor=PATIENTS.index)] * 3, ignore_index=True)
     design = SURVIVAL.model_copy(update={"group": "donor"})
-    result = AddedValue(thrice, design, thrice["score"], ["age", "stage"], pooled=False)
+    result = AddedValue(thrice, design, thrice["score"], ["age", "stage"])
     pd.testing.assert_frame_equal(result.coefficients(), added("survival").coefficients())
     pairs = pd.DataFrame({"donor": np.arange(80) // 2, "status": ["case", "control"] * 40, "score": 0.0})
     chosen = one_per_donor(pairs, DESIGNS["classes"].model_copy(update={"group": "donor"}), pairs[["score"]])

@@ -12,14 +12,12 @@ from gnnrai.data.columns import find_columns, is_number
 from gnnrai.data.design import Design
 from gnnrai.data.selection import MAX_GROUPS, groups_by
 from gnnrai.errors import UserError, counted, some
+from gnnrai.stats.log_rank import cross_validation_inflation
 from gnnrai.stats.regression import Estimates, nested_test
 from gnnrai.stats.time_to_event import PartialLikelihood
 
 SCORE = "The score"
 LEVEL = 0.05
-POOLED_INFLATION = 2
-"""In pooled held-out scores, each two patients of different folds meet twice: each trains the model that scores the
-other. Where the genes tell nothing, that doubles the variance of the score's statistic."""
 _FEWEST = 5
 _FEWEST_PER_TERM = 2
 _UNBOUNDED = 30
@@ -31,7 +29,7 @@ class ClinicalModel:
     """`scores` holds log-odds, log hazards or numbers by sample id. `design` has a single contrast.
 
     `direction` is 1 if only a higher score with a higher outcome can count, -1 for the reverse, and 0 for either.
-    `pooled` says that the scores come from cross-validation on these samples. `tries` counts the tests in its family.
+    `folds` counts those whose held-out scores were pooled, and `tries` the tests in its family.
     """
 
     def __init__(
@@ -41,7 +39,7 @@ class ClinicalModel:
         scores: pd.Series,
         columns: Sequence[str],
         *,
-        pooled: bool,
+        folds: int = 1,
         direction: int = 1,
         tries: int = 1,
     ) -> None:
@@ -49,7 +47,8 @@ class ClinicalModel:
         self.task = design.task
         self.regression = self.task.regression(design)
         self.columns = _usable_columns(samples, design, columns)
-        self.pooled = pooled
+        self.pooled = folds > 1
+        self.inflation = cross_validation_inflation(folds)
         self.direction = direction
         self.tries = tries
 
@@ -96,8 +95,7 @@ class ClinicalModel:
     def p_value(self) -> float:
         """Of the score beside the clinical columns, with allowance for cross-validation and for several classes."""
         without = self.regression.fit(self.terms.values, self.outcome)
-        inflation = POOLED_INFLATION if self.pooled else 1
-        return min(1, self.tries * nested_test(without, self.fit, len(self.score), inflation))
+        return min(1, self.tries * nested_test(without, self.fit, len(self.score), self.inflation))
 
     @property
     def adds(self) -> bool:

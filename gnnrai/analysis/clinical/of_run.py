@@ -66,8 +66,9 @@ def of_run(
         direction = _direction(samples, design, own_responses)
     if columns is None:
         columns = usual_columns(run, design)
-    pooled = run.manifest.folds > 1
-    result = AddedValue(samples, design, scores, columns, pooled=pooled, direction=direction, tries=len(targets))
+    result = AddedValue(
+        samples, design, scores, columns, folds=run.manifest.folds, direction=direction, tries=len(targets)
+    )
 
     fed = [name for name in run.spec.covariates if name not in result.columns]
     if fed:
