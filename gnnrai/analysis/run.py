@@ -49,6 +49,8 @@ class Run(RunFolder):
     def title(self, gene_set: str) -> str:
         if gene_set != ALL:
             return gene_set
+        if self.method.is_locked:
+            return self.method.title
         if self.spec.gene_sets == NO_GENE_SETS:
             return "All features"
         return f"All {self.method.words.gene_set}s"

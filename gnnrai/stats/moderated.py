@@ -44,7 +44,7 @@ def moderated_tests(values: np.ndarray, tested: np.ndarray, contrasts: np.ndarra
     [column, contrast].
     """
     scales = tested.std(0).clip(1e-300)
-    strata = _strata(values, (tested - tested.mean(0)) / scales, design)
+    strata, row_keys = _strata(values, (tested - tested.mean(0)) / scales, design)
     contrasts = contrasts / scales[:, None]
     precisions, freedoms = zip(*map(_moderated_precision, strata), strict=True)
     informations = [precision[:, None, None] * fit.products for fit, precision in zip(strata, precisions, strict=True)]
@@ -64,7 +64,6 @@ def moderated_tests(values: np.ndarray, tested: np.ndarray, contrasts: np.ndarra
     freedom = 1 / (shares**2 / np.maximum(freedoms, 1)).sum(0)
     weights = np.sqrt(np.nan_to_num(shares)).astype("float32")
     used = [index for index in range(len(strata)) if weights[index].any()] or [0]
-    row_keys = [design.donors] if len(strata) == 1 else [np.unique(design.donors), -1 - np.arange(len(values))]
     return FeatureTests(
         effects=effects,
         errors=errors,
@@ -78,18 +77,25 @@ def moderated_tests(values: np.ndarray, tested: np.ndarray, contrasts: np.ndarra
     )
 
 
-def _strata(values: np.ndarray, tested: np.ndarray, design: TestDesign) -> list[Stratum]:
+def _strata(values: np.ndarray, tested: np.ndarray, design: TestDesign) -> tuple[list[Stratum], list[np.ndarray]]:
+    """The fits, and each one's `FeatureTests.row_keys`."""
     fixed, batches, donors = design
-    _, first_samples, donor_of = np.unique(donors, return_index=True, return_inverse=True)
-    if len(first_samples) == len(donors):
-        return [fit_stratum(values, tested, fixed, batches)]
-    batch_of_donor = batches[first_samples]
+    donor_numbers, first_of_donor, donor_of = np.unique(donors, return_index=True, return_inverse=True)
+    if len(donor_numbers) == len(donors):
+        return [fit_stratum(values, tested, fixed, batches)], [donors]
+    batch_of_donor = batches[first_of_donor]
     if (batch_of_donor[donor_of] != batches).any():
         fixed = np.hstack([fixed, membership(batches).T.toarray()])
         batch_of_donor = np.zeros_like(batch_of_donor)
-    means = group_means(values, donors)
-    between = fit_stratum(means, group_means(tested, donors), group_means(fixed, donors), batch_of_donor)
-    return [between, fit_stratum(values, tested, fixed, donors)]
+
+    def fit_means(groups: np.ndarray, blocks: np.ndarray) -> Stratum:
+        return fit_stratum(group_means(values, groups), group_means(tested, groups), group_means(fixed, groups), blocks)
+
+    # A donor's samples with one outcome may be mere replicates, so they count once.
+    _, first_alike, alike = np.unique(np.column_stack([donors, tested]), return_index=True, return_inverse=True, axis=0)
+    between = fit_means(donors, batch_of_donor)
+    within = fit_means(alike.ravel(), donors[first_alike])
+    return [between, within], [donor_numbers, -1 - first_alike]
 
 
 def fit_stratum(values: np.ndarray, tested: np.ndarray, fixed: np.ndarray, blocks: np.ndarray) -> Stratum:

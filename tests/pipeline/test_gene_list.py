@@ -67,7 +67,7 @@ def test_a_gene_that_holds_with_or_without_the_samples_loading_comes_first():
     loaded = values.add(0.5 * (made.cohort.samples["diagnosis"] == "case"), axis=0)
     table, _ = listed(made, as_imported=lambda _: loaded)
     doubts = table.query("planted").groupby("direction")["from_normalisation"].mean()
-    assert doubts["down in case"] < -0.5 < -0.05 < doubts["up in case"] <= 0
+    assert doubts["down in case"] < -0.3 < -0.05 < doubts["up in case"] <= 0
 
 
 def test_a_lone_strong_gene_stays_first():

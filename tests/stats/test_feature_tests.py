@@ -67,3 +67,10 @@ def test_rare_mutations_in_a_small_class_keep_the_error_rate():
     p_values = feature_tests(values, samples, Design(**DIAGNOSIS)).p_values
     assert p_values[0] < 1e-12
     assert (p_values[1:] < 0.001).sum() <= 5
+
+
+def test_replicates_of_paired_samples_count_once():
+    twice = STUDY.index.repeat(2)
+    once = feature_tests(VALUES, STUDY, DESIGNS["paired"])
+    again = feature_tests(VALUES.loc[twice].reset_index(drop=True), STUDY.loc[twice].reset_index(), DESIGNS["paired"])
+    np.testing.assert_allclose(again.p_values, once.p_values)
