@@ -44,7 +44,7 @@ class Code(NamedTuple):
 def entry_of(panel: PanelRun, layer: str) -> Entry:
     verdict = panel.manifest.about.scales.get(layer)
     if verdict is None:
-        return Entry("the value as the stored cohort holds it, after any logarithm", False, False)
+        return Entry("the value as an export of the cohort gives it, after any logarithm", False, False)
     return Entry(_UNITS[verdict.scale], verdict.scale != "logged", verdict.zeros == "undetected")
 
 

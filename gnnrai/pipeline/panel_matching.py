@@ -4,8 +4,13 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from gnnrai.analysis.panel import PanelRun
+from gnnrai.analysis.panel_findings import NO_PANEL
+from gnnrai.analysis.run import Run
 from gnnrai.data.fingerprints import fingerprints
 from gnnrai.data.priors import locate
+from gnnrai.errors import listed
+from gnnrai.models.panel.method import marker_name
 from gnnrai.models.preprocessing import Preprocessor
 from gnnrai.names import ALL
 from gnnrai.store.layout import RunFolder
@@ -35,3 +40,22 @@ def has_every_marker(preprocessor: Preprocessor, layers: Layers) -> bool:
         name in layers and (locate(scale.features, layers[name].columns) >= 0).all()
         for name, scale in preprocessor.layers.items()
     )
+
+
+def panel_notes(run: Run, layers: Layers) -> list[str]:
+    """Why the formula's scores from these layers cannot be taken at their face value."""
+    if not run.method.is_locked:
+        return []
+    if not PanelRun.of(run).is_found:
+        return [f"{NO_PANEL} These scores mean nothing."]
+    lacking = [
+        marker_name(layer, feature)
+        for layer, features in run.features(ALL).items()
+        for feature in features
+        if layer not in layers or locate([feature], layers[layer].columns)[0] < 0
+    ]
+    if not lacking:
+        return []
+    return [
+        f"The formula lacks {listed(lacking)}, so its cut-off does not hold. Make a panel of what is measured here."
+    ]

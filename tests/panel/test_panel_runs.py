@@ -16,6 +16,7 @@ from gnnrai.analysis.panel_findings import NO_PANEL
 from gnnrai.exports.command import command as command_of
 from gnnrai.models.spec import RunSpec
 from gnnrai.pipeline.panel import inherited_notes
+from gnnrai.pipeline.panel_matching import panel_notes
 
 
 @pytest.mark.parametrize("outcome", ["classes", "number", "survival"])
@@ -42,6 +43,7 @@ def test_noise_gives_no_panel(panel_of, tmp_path):
     panel = panel_of("noise")
     assert NO_PANEL in findings.findings(panel)
     assert (panel.sizes().query("metric == @panel.task.main_metric")["ci_low"] < 0).all()
+    assert NO_PANEL in panel_notes(panel, {})[0]
     gnnrai.export(panel, tmp_path, figures=False)
     assert pd.read_csv(tmp_path / "panel.csv").empty
     assert not (tmp_path / "panel.xlsx").exists()
@@ -109,6 +111,8 @@ def test_they_get_no_score_where_their_folds_markers_are_lacking(panel_of, study
     layers["protein"] = layers["protein"].drop(columns="MAPT")
     scores = gnnrai.predict(panel_of("number"), imported("again", layers, sheet[["age"]]))
     assert scores["score"].isna().all()
+    (note,) = panel_notes(panel_of("number"), layers)
+    assert "lacks protein:MAPT," in note
 
 
 def test_it_outlives_its_source_and_travels_as_a_checkpoint(panel_of, study, imported, tmp_path):
