@@ -9,7 +9,8 @@ from markdown_table import header, row
 
 from gnnrai.analysis.gene_tests import tested_values
 from gnnrai.data.evidence import Evidence
-from gnnrai.pipeline.gene_list import Study, gene_list
+from gnnrai.pipeline.gene_list import gene_list
+from gnnrai.pipeline.gene_study import Study
 from gnnrai.sources.simulate import Simulation
 from gnnrai.sources.simulate_coexpression import simulate_coexpression
 from gnnrai.stats.false_discoveries import SIGNIFICANT

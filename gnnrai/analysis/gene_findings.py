@@ -138,8 +138,8 @@ def untested(run: Run) -> str:
     if not missing:
         return ""
     return (
-        f"{counted(missing, 'feature')} could not be tested, being nearly constant or too rarely measured. They come last, "
-        "with a q of 1."
+        f"{counted(missing, 'feature')} could not be tested, being nearly constant or too rarely measured. They "
+        "come last, with a q of 1."
     )
 
 
@@ -152,7 +152,7 @@ def sources(run: Run) -> pd.DataFrame:
 def effect(run: Run, row: pd.Series) -> str:
     """One gene's effect, interval and q-value."""
     if np.isnan(row["plain_p"]):
-        return "It could not be tested: it is nearly constant, too rarely measured, or tied to the columns that are held fixed."
+        return "It could not be tested: it is nearly constant, too rarely measured, or tied to a fixed column."
     outcome = run.task.outcome(run.samples)
     title = outcome.effect_words.title.lower()
     numbers = row[["effect", "effect_low", "effect_high"]].to_numpy(float)

@@ -14,7 +14,8 @@ from gnnrai.analysis.gene_list import SHARES
 from gnnrai.analysis.subgroups import subgroup_effects
 from gnnrai.data.evidence import Evidence
 from gnnrai.jobs.choices import build_spec
-from gnnrai.pipeline.gene_list import Study, gene_list, write_gene_list
+from gnnrai.pipeline.gene_list import gene_list, write_gene_list
+from gnnrai.pipeline.gene_study import Study
 from gnnrai.pipeline.plan import write_plan
 from gnnrai.plots.biomarkers import gene_values
 from gnnrai.plots.gene_effects import gene_sources, volcano
