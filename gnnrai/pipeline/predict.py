@@ -20,7 +20,7 @@ from gnnrai.models.table import METHODS
 from gnnrai.names import ALL, SAMPLE_ID
 from gnnrai.pipeline.identity import Identities
 from gnnrai.pipeline.matching import match
-from gnnrai.pipeline.panel_matching import has_every_marker
+from gnnrai.pipeline.panel_matching import has_every_marker, panel_notes
 from gnnrai.store.layout import Fit
 
 
@@ -166,6 +166,7 @@ def predict(run: Run, cohort: Cohort, keep: selection.Rules | None = None, resca
             f"{unscored.sum():,} of those get no score, since the panels that held them out need markers that this "
             "cohort lacks. If they are other people, give them other ids."
         )
+    notes += panel_notes(run, application.matched.layers)
     sheet, design = outcome_for(run.manifest.design, run.spec.outcome, cohort, notes)
     return Prediction(
         cohort=cohort.name,
