@@ -1,6 +1,6 @@
 from . import plots as plots
 from .analysis.annotation import enrichment as enrichment
-from .analysis.annotation import rank_across as rank_across
+from .analysis.informative import rank_across as rank_across
 from .analysis.kept_validations import remove_validation as remove_validation
 from .analysis.kept_validations import validations as validations
 from .analysis.listing import damaged as damaged

@@ -45,12 +45,15 @@ COLUMNS = {
         "Set q", "The q of its standing out from the other genes, allowing for size and co-expression", "%.2g"
     ),
     "kind": Term("Kind", "Synergy: the two together do more than their sum. Redundancy: either one is enough."),
+    "connector": Term("Connector", "It is not listed in the gene set, but lies on a shortest path between its genes"),
     "shared_genes": Term("Shared genes", "The measured genes that are in both"),
     "direction": Term("Direction", "Which way the model reads it"),
     "difference": Term("Difference", "Between the outcome's groups, in the gene's own units and unadjusted", "%.2f"),
     "stability": Term("Stability", "The share of folds and seeds in which the gene is in the top tenth", "%.2f"),
     "informative_share": Term(
-        "Informative in", "The share of correctly predicted samples in which it stands out. Not a test.", "%.2f"
+        "Informative in",
+        "For a gene that passes the permutation test, the share of correctly predicted samples in which it stands out",
+        "%.2f",
     ),
     "mean_share": Term("Mean share", "The share of samples in which it is informative, averaged over the runs", "%.2f"),
     "effect": Term(

@@ -53,7 +53,7 @@ def permute(
     scheduler: str | None = None,
     on_status: queue.OnStatus | None = None,
 ) -> Run:
-    """Give a run's genes and interactions q-values, by training again on shuffled outcomes.
+    """Test the model's genes and interactions, by training again on shuffled outcomes.
 
     Args:
         run: A run whose cohort is in the workspace.
@@ -64,7 +64,7 @@ def permute(
         on_status: Called with the run's status several times a second.
 
     Returns:
-        The same run, whose tables now have q-values.
+        The same run, whose genes now have a `permutation_q`, and whose interactions a `q_value`.
 
     Example:
         >>> gnnrai.permute(run, 100).biomarkers()

@@ -20,6 +20,11 @@ Device = Literal["auto", "cpu", "cuda"]
 SomeSettings = TypeVar("SomeSettings", bound=Settings)
 
 
+def can_connect(method: MainMethod, gene_sets: str, network: str) -> bool:
+    """Whether such a run has sets of genes to connect, and a network that is known before training."""
+    return method.models_each_gene_set and gene_sets != NO_GENE_SETS and network not in LEARNED_NETWORKS
+
+
 class RunSpec(Frozen):
     """What to train, on which samples, and how. Cohorts and priors are named as the workspace knows them."""
 
@@ -31,6 +36,8 @@ class RunSpec(Frozen):
     gene_sets: str = NO_GENE_SETS
     domains: tuple[str, ...] = ()
     network: str = CORRELATION
+    connect_genes: bool = False
+    """Whether each gene set also gets the genes on shortest paths between its own."""
     edge_weights: bool = True
     graph: GraphUse = "given"
     evidence: tuple[str, ...] = ()
@@ -70,6 +77,8 @@ class RunSpec(Frozen):
     def _choices_suit_the_method(self) -> Self:
         if self.network in LEARNED_NETWORKS and self.network not in self.method.learned_networks:
             raise ValueError(f"the model {self.model} cannot use the network '{self.network}'")
+        if self.connect_genes and not can_connect(self.method, self.gene_sets, self.network):
+            raise ValueError("connecting genes takes gene sets, a stored network, and a model for each gene set")
         if self.search and not self.method.epochs(self):
             raise ValueError(f"the model {self.model} has no settings to search")
         return self

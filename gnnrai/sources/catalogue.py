@@ -26,7 +26,7 @@ class Source(Frozen):
     url: str
     sha256: str | None = None
     size: int = 0
-    """A cBioPortal study changes without notice, so it has neither."""
+    """A file whose content is not pinned, such as a cBioPortal study, has neither."""
 
     @property
     def file_name(self) -> str:

@@ -15,7 +15,9 @@ from gnnrai.data.columns import as_text
 from gnnrai.data.design import Design
 from gnnrai.data.evidence import Evidence, by_part
 from gnnrai.data.priors import PAPER_BIODOMAINS, GeneSets, Network
+from gnnrai.errors import UserError
 from gnnrai.names import NO_GENE_SETS, SAMPLE_ID
+from gnnrai.readers.network import read_network
 from gnnrai.sources import catalogue
 from gnnrai.sources.layers import tidy_layer
 from gnnrai.sources.ledger import Ledger
@@ -175,10 +177,28 @@ def pathway_commons(name: str, files: Files) -> Network:
     relations = _read_r(files["pc9.rda"])
     is_physical = relations["V2"].isin(["interacts-with", "in-complex-with"])
     ends = _with_current_symbols(relations.loc[is_physical, ["V1", "V3"]]).dropna()
-    pairs = np.sort(ends.to_numpy(str), axis=1)
+    return Network(name, _each_pair_once(ends.assign(weight=1.0)))
+
+
+def _each_pair_once(edges: pd.DataFrame) -> pd.DataFrame:
+    """Undirected edges between different genes, with the first weight that each pair has."""
+    pairs = np.sort(edges[["source", "target"]].to_numpy(str), axis=1)
+    table = pd.DataFrame(pairs, columns=["source", "target"]).assign(weight=edges["weight"].to_numpy())
     is_loop = pairs[:, 0] == pairs[:, 1]
-    edges = pd.DataFrame(pairs[~is_loop], columns=["source", "target"]).drop_duplicates()
-    return Network(name, edges.assign(weight=1.0))
+    return table[~is_loop].drop_duplicates(["source", "target"])
+
+
+def string(name: str, files: Files) -> Network:
+    """The source lists each pair in both directions, by protein ids that its second file names."""
+    links, protein_info = files.values()
+    try:
+        edges = read_network(links, protein_info).edges
+    except UserError:
+        # With no checksum to reject a damaged file, it would stand in the way of the next download.
+        for path in files.values():
+            path.unlink()
+        raise
+    return Network(name, _each_pair_once(edges.sort_values("weight", ascending=False, kind="stable")))
 
 
 def dorothea(name: str, files: Files) -> Network:
@@ -205,6 +225,7 @@ CONVERTERS: dict[str, Callable[[str, Files], Cohort | GeneSets | Network]] = {
     "rosmap-mogonet": rosmap_mogonet,
     "ad-biodomains": ad_biodomains,
     "pathway-commons-9": pathway_commons,
+    "string-12": string,
     "dorothea": dorothea,
 }
 EVIDENCE_CONVERTERS: dict[str, Callable[[str, Files], Evidence]] = {"ad-effects": ad_effects}

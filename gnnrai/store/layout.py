@@ -219,6 +219,9 @@ class RunFolder:
         """A folder that appears, whole, with the q-values from this many permutations."""
         return self.root / "significance" / str(permutations)
 
+    def informative_file(self, permutations: int) -> Path:
+        return self.significance(permutations) / "informative.parquet"
+
     def permutations(self) -> int:
         """How many permutations the q-values rest on; 0 while there are none."""
         return max((int(folder.name) for folder in (self.root / "significance").glob("[0-9]*")), default=0)
@@ -308,6 +311,7 @@ class RunFolder:
         return [
             gene_list,
             [self.table_file("pairs")],
+            [self.informative_file(permutations)],
             [self.table_file("enrichment", ALL)],
             *peers,
             *validations,
