@@ -13,7 +13,6 @@ OUTCOMES = {
     "subtypes": {"label": "subtype"},
     "number": {"value": "severity", "covariates": ["age"]},
     "survival": {"time": "months", "event": "died"},
-    "noise": {"value": "noise"},
 }
 
 
@@ -41,7 +40,6 @@ def invented_study(seed, prefix, people=90):
         "diagnosis": np.where(is_case, "case", "control"),
         "subtype": subtype,
         "severity": 20 + 5 * severity,
-        "noise": rng.permutation(severity),
         "months": 1 + rng.exponential(100 * np.exp(-severity)),
         "died": (rng.random(people) < 0.8).astype(int),
         "age": rng.normal(70, 8, people).round(),

@@ -18,6 +18,8 @@ from gnnrai.models.spec import RunSpec
 from gnnrai.pipeline.panel import inherited_notes
 from gnnrai.pipeline.panel_matching import panel_notes
 
+NOISE = "GFAP, ALB, TTR, APOE, CST3, NEFL"
+
 
 @pytest.mark.parametrize("outcome", ["classes", "number", "survival"])
 def test_it_finds_the_planted_markers_on_the_folds_of_its_source(outcome, panel_of):
@@ -40,7 +42,7 @@ def test_each_of_three_classes_gets_its_marker(panel_of):
 
 
 def test_noise_gives_no_panel(panel_of, tmp_path):
-    panel = panel_of("noise")
+    panel = gnnrai.panel(panel_of("number").source(), size=2, candidates=NOISE)
     assert NO_PANEL in findings.findings(panel)
     assert (panel.sizes().query("metric == @panel.task.main_metric")["ci_low"] < 0).all()
     assert NO_PANEL in panel_notes(panel, {})[0]
@@ -162,10 +164,11 @@ def panel_page(name):
 
 
 def test_the_page_makes_a_panel_and_says_when_there_is_none(panel_of):
-    panel_of("noise")
-    page = AppTest.from_function(panel_page, args=["noise"], default_timeout=180).run()
+    panel_of("number")
+    page = AppTest.from_function(panel_page, args=["number"], default_timeout=180).run()
     page.slider[0].set_value(2).run()
+    page.text_area[0].set_value(NOISE).run()
     page.button[0].click().run()
-    assert gnnrai.load_run("noise panel of 2").spec.settings.size == 2
+    assert gnnrai.load_run("number panel of 2").spec.settings.size == 2
     assert page.warning[0].value == NO_PANEL
     assert [tab.label for tab in page.tabs] == ["Accuracy", "Another panel"]
