@@ -5,7 +5,7 @@ A `Method` describes one, and needs no torch, so that pages can use it. The `Lea
 
 import pkgutil
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
@@ -127,6 +127,14 @@ class MainMethod(Method, ABC):
         """The folds, and the seeds in each, that a run starts from."""
         return {"folds": 3, "ensemble": 3}
 
+    def adjusts_for(self, preset: Preset, columns: Sequence[str]) -> list[str]:
+        """Those of the sample columns that the preset regresses out, unless the user chooses others."""
+        return []
+
+    def connects_genes(self, preset: Preset) -> bool:
+        """Whether the preset joins each set's genes by shortest paths, unless the user says otherwise."""
+        return False
+
     def has_joint_model(self, spec: "RunSpec") -> bool:
         """Where each gene set has a model: whether one more covers them all. If not, their mean stands for that."""
         return True
@@ -138,6 +146,14 @@ class MainMethod(Method, ABC):
     def experiments(self, spec: "RunSpec") -> dict[str, dict[str, dict[str, Any]]]:
         """The experiments that only it has: by experiment and variant, the changes to the spec."""
         return {}
+
+    def corrects_interactions(self, spec: "RunSpec") -> bool:
+        """Whether a pair's score allows for the sizes of its gene sets, and for the genes that they share."""
+        return True
+
+    def describe_interactions(self, spec: "RunSpec", cite: Cite) -> str:
+        """For the methods paragraph of a method that `finds_interactions`."""
+        return ""
 
     @abstractmethod
     def usual_gene_sets(self, design: Design) -> str | None:

@@ -98,7 +98,9 @@ def _modelled(source: Run) -> list[str]:
 
 def _spec(source: RunSpec, layers: list[str], settings: PanelSettings, prespecified: bool) -> RunSpec:
     """The source's choice of samples, columns and folds, without its priors and its model."""
-    kept = source.model_dump(exclude={"preset", "domains", "edge_weights", "graph", "search", "evidence"})
+    kept = source.model_dump(
+        exclude={"preset", "domains", "connect_genes", "edge_weights", "graph", "search", "evidence"}
+    )
     own = {"model": PANEL, "gene_sets": NO_GENE_SETS, "network": CORRELATION, "layers": layers, "ensemble": 1}
     return RunSpec.checked(**kept | own | {"settings": settings, "prespecified": prespecified})
 
