@@ -215,7 +215,7 @@ def cautions(run: Run) -> list[str]:
         )
     failed = [validation.name for validation in (*validations(run), *held_out_sites(run)) if validation.failures()]
     if failed:
-        sentences.append(f"This run's predictions did not hold in {'; '.join(failed)}. They may not hold here either.")
+        sentences.append(f"This run's predictions were not confirmed in {'; '.join(failed)}. They may not hold here.")
     return sentences
 
 

@@ -14,6 +14,7 @@ from gnnrai.csv_text import file_name
 from gnnrai.data.design import Design
 from gnnrai.exports import sections, tripod
 from gnnrai.exports.sections import Section, Table
+from gnnrai.models.table import MODEL_TITLES, RIDGE
 
 _IN_FIGURES = ("performance", "auc_over_time", "decision_curve", "calibration", "baseline")
 """The tables whose numbers the report shows in a figure."""
@@ -21,6 +22,10 @@ _IN_FIGURES = ("performance", "auc_over_time", "decision_curve", "calibration", 
 
 def _report_tables(tables: Mapping[str, pd.DataFrame], design: Design) -> list[Table]:
     shown = {name: rows for name, rows in tables.items() if name not in _IN_FIGURES}
+    if "metrics" in shown:
+        titles = {name: metric.title for name, metric in design.task.metrics.items()}
+        titles |= {f"{name}_minus_{RIDGE}": f"Lead in {title} over ridge" for name, title in titles.items()}
+        shown["metrics"] = shown["metrics"].replace({"model": MODEL_TITLES, "metric": titles})
     return [sections.table(TABLE_TITLES[name], rows, clinical_terms(design)) for name, rows in shown.items()]
 
 
