@@ -1,4 +1,7 @@
-"""Which features a run uses. Their table has one row per gene set, layer and feature."""
+"""Which features a run uses. Their table has one row per gene set, layer and feature.
+
+If the run connects each set's genes, `connector` marks those that were added.
+"""
 
 from collections.abc import Collection
 
@@ -7,11 +10,12 @@ import pandas as pd
 
 from gnnrai.data import genes
 from gnnrai.data.cohort import Cohort
+from gnnrai.data.connectors import PathFinder
 from gnnrai.data.feature_names import edges_among, of_genes, reach
 from gnnrai.data.layer_kinds import LAYER_KINDS
 from gnnrai.data.naming import share_of_genes
 from gnnrai.data.priors import GeneSets, Network
-from gnnrai.errors import UserError, some
+from gnnrai.errors import UserError, counted, some
 from gnnrai.models.layer_scale import is_usable
 from gnnrai.models.spec import RunSpec
 from gnnrai.names import ALL, CORRELATION, NO_GENE_SETS, set_without_genes
@@ -64,6 +68,8 @@ def _by_gene_set(spec: RunSpec, cohort: Cohort, measured: dict[str, pd.Index], n
         matchable = names if is_gene_layer else names[[not genes.is_gene(name) for name in names]]
         member_places, places = reach(members["gene"], matchable)
         in_sets = _rows(members["set"].to_numpy()[member_places], layer, matchable[places]).drop_duplicates()
+        if spec.connect_genes and len(in_sets):
+            in_sets = _with_connectors(in_sets, library.load(Network, spec.network), layer, matchable, notes)
         parts.append(in_sets)
 
         others = names[~names.isin(in_sets["feature"])]
@@ -89,7 +95,25 @@ def _by_gene_set(spec: RunSpec, cohort: Cohort, measured: dict[str, pd.Index], n
     unmeasured = sorted(set(members["set"]) - set(features["gene_set"]))
     if unmeasured:
         notes.append(f"Gene sets with no measured gene were left out: {some(unmeasured)}.")
-    return pd.concat([features, *own_sets])
+    features = pd.concat([features, *own_sets])
+    if spec.connect_genes:
+        features["connector"] = features["connector"].eq(True)
+    return features
+
+
+def _with_connectors(
+    seeds: pd.DataFrame, network: Network, layer: str, measured: pd.Index, notes: list[str]
+) -> pd.DataFrame:
+    """One layer's rows, and rows marked `connector` for the measured genes that join each set's own."""
+    finder = PathFinder(network.edges, measured)
+    connections = {str(name): finder.connect(rows["feature"]) for name, rows in seeds.groupby("gene_set")}
+    added = pd.concat(_rows(name, layer, connection.connectors) for name, connection in connections.items())
+    apart = sum(connection.apart for connection in connections.values())
+    notes.append(
+        f"{layer}: shortest paths in {network.name} added {counted(len(added), 'connector')} to the sets' "
+        f"{counted(len(seeds), 'gene')}, of which {apart:,} had no path to the rest. A gene counts once in each set."
+    )
+    return pd.concat([seeds, added.assign(connector=True)])
 
 
 def _without_genes(names: pd.Index, is_gene_layer: bool, set_members: pd.Series) -> pd.Index:
