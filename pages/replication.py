@@ -43,8 +43,10 @@ def show_genes(replication: Replication, layer: str) -> None:
         st.info("No gene of that name was tested in both.")
         return
     name = f"replication in {replication.cohort}"
-    look = {"terms": TERMS, "column_order": COLUMNS, "height": 380}
-    widgets.table(replication.genes, name, replication.simulated, shown=shown.head(MOST_ROWS), **look)
+    shown = shown.head(MOST_ROWS)
+    widgets.table(
+        replication.genes, name, replication.simulated, shown=shown, terms=TERMS, column_order=COLUMNS, height=380
+    )
 
 
 st.write(

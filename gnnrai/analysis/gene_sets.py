@@ -100,7 +100,7 @@ def set_rows(layer: TestedLayer, members: Members, words: Words) -> list[dict[st
 
     rows = []
     for number, ((name, found), p_value) in enumerate(zip(places.items(), best_of(p_values), strict=True)):
-        contrast = p_values[:, number].argmin()
+        contrast = int(p_values[:, number].argmin())
         own_z = pd.Series(z[contrast, found], features[found])
         pattern = PATTERNS[by_contrast[contrast].patterns[number]]
         direction = _direction(own_z, pattern, words, contrast)

@@ -68,7 +68,7 @@ def test_people_whom_the_run_saw_are_no_replication(run, other, simulation):
 def test_the_command_compares_a_named_layer_and_refuses_what_cannot_replicate(run, other, command):
     other.layers["mrna"].rename("new {}".format).T.to_csv("marks.csv")
     other.samples.rename("new {}".format).to_csv("sheet.csv")
-    command("import marks --layer marks=marks.csv --kind marks=other --samples sheet.csv --label diagnosis")
+    command("import marks --omics marks=marks.csv --kind marks=other --samples sheet.csv --label diagnosis")
     assert "--layer mrna=marks" in command("replicate first marks --out genes.csv", status=2)
     assert "The list holds" in command("replicate first marks --out genes.csv --layer mrna=marks --top 10")
     assert pd.read_csv("genes.csv")["listed"].sum() == 10
@@ -107,17 +107,15 @@ def test_pooling_weighs_each_study_by_its_precision():
     np.testing.assert_allclose(np.ravel(both), [2.08, 2.4, 0.5485], rtol=1e-4)
 
 
-def test_a_run_of_an_earlier_format_is_replicated_but_not_in_its_own_donors(released):
+def test_a_run_of_an_earlier_format_gets_its_effects_worked_out_again(released):
     run = released("classes")
     own = run.cohort()
-    rng = np.random.default_rng(0)
-    layers = {
-        name: (values + rng.normal(0, 0.01, values.shape)).rename("new {}".format)
-        for name, values in own.layers.items()
-    }
-    again = replace(own, layers=layers, samples=own.samples.rename("new {}".format))
-    with pytest.raises(gnnrai.UserError, match="or their donors"):
-        gnnrai.replicate(run, again)
-    donors = {own.design.group: "new " + again.samples[own.design.group].astype(str)}
-    genes = gnnrai.replicate(run, replace(again, samples=again.samples.assign(**donors))).genes
-    np.testing.assert_allclose(genes["new_effect"], genes["effect"], atol=0.05)
+    values = own.layers["mrna"]
+    means = values.groupby(own.samples["diagnosis"]).mean()
+    noise = np.random.default_rng(0).normal(0, 0.1, values.shape)
+    strangers = (values.groupby(own.samples["diagnosis"]).transform("mean") + noise).rename("new {}".format)
+    cohort = gnnrai.Cohort("new", {"mrna": strangers}, own.samples.rename("new {}".format), own.design)
+    genes = gnnrai.replicate(run, cohort).genes
+    differences = (means.loc["case"] - means.loc["control"])[genes["gene"]]
+    np.testing.assert_allclose(genes["effect"], differences, atol=0.01)
+    np.testing.assert_allclose(genes["new_effect"], differences, atol=0.15)
