@@ -7,7 +7,7 @@ import networkx as nx
 import streamlit as st
 
 from gnnrai import plots
-from gnnrai.analysis import findings, glossary, networks
+from gnnrai.analysis import findings, networks, set_findings
 from gnnrai.models.table import MAIN_METHODS
 from gnnrai.names import ALL
 from gnnrai.store.layout import MAX_INTERACTING_SETS
@@ -78,7 +78,9 @@ def biodomains() -> None:
             order.append("q_value")
         order += ["shared_genes", "correlation"]
         with ranking:
-            widgets.table(table, "interactions", simulated, glossary.INTERACTION_SCORE, column_order=order, height=420)
+            widgets.table(
+                table, "interactions", simulated, set_findings.pair_score(run), column_order=order, height=420
+            )
 
 
 view = form.segments(

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
+from gnnrai.analysis.connectors import listed_features
 from gnnrai.analysis.gene_tests import feature_tests, values_of_run
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.feature_names import genes_of, reach
@@ -47,7 +48,7 @@ def gene_count(features: Iterable[str]) -> int:
 
 
 def own_members(run: RunFolder, layer: str) -> Members:
-    table = run.table("features")
+    table = listed_features(run)
     rows = table[(table["layer"] == layer) & table["gene_set"].isin(run.manifest.gene_sets)]
     return rows.groupby("gene_set")["feature"].agg(list).to_dict()
 

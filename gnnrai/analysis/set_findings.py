@@ -2,12 +2,16 @@
 
 import pandas as pd
 
-from gnnrai.analysis.glossary import Term
+from gnnrai.analysis.glossary import INTERACTION_SCORE, Term
 from gnnrai.analysis.run import Run
 from gnnrai.stats.false_discoveries import SIGNIFICANT
 from gnnrai.stats.gene_sets import MIN_GENES
 from gnnrai.stats.log_rank import cross_validation_inflation
 
+_PUBLISHED_PAIR_SCORE = (
+    "The score is the mean size of a pair's integrated Hessian in the paper's second model. Two biodomains that each "
+    "predict well, or share genes, score high without interacting: only q allows for that."
+)
 RANKED_BY_SIZE = (
     "An earlier release ranked these sets by their weight in the model, which mostly follows their size. Train again "
     "to have them tested."
@@ -58,10 +62,15 @@ def leading_sets(run: Run) -> list[str]:
     return [f"{len(significant):,} {noun}s stand out from the other genes, led by {best}."]
 
 
+def pair_score(run: Run) -> str:
+    """What the score of a pair of gene sets means in this run."""
+    return INTERACTION_SCORE if run.method.corrects_interactions(run.spec) else _PUBLISHED_PAIR_SCORE
+
+
 def methods(run: Run) -> list[str]:
     """Sentences for the methods paragraph. A run of an earlier release has none for what it did not do."""
     sentences = []
-    if "shared_genes" in run.interactions() and run.has_interactions:
+    if "shared_genes" in run.interactions() and run.has_interactions and run.method.corrects_interactions(run.spec):
         sentences.append(
             "A pair's score excluded what either set's own curve or their shared genes explained, was divided by the "
             "two sets' usual levels, and was weighted by its agreement with the held-out outcomes."

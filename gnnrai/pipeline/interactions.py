@@ -1,6 +1,7 @@
 """Ranking and testing the interactions between a run's biodomains."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,8 @@ from gnnrai.models.gnnrai.additive import (
     score_statistics,
     stepwise_statistics,
 )
-from gnnrai.models.gnnrai.interactions import FoldTokens, held_out_interactions, token_coordinates
+from gnnrai.models.gnnrai.interactions import FoldTokens, held_out_interactions, token_coordinates, whole_tokens
+from gnnrai.models.gnnrai.method import GnnraiSettings
 from gnnrai.models.gnnrai.pair_scores import beyond_usual, unexplained
 from gnnrai.models.preprocessing import ColumnCode, encode, encode_columns
 from gnnrai.names import ALL
@@ -43,6 +45,10 @@ class SecondStage:
         # [sample, biodomain]: each sample's leading coordinate, from the fold that held it out.
         leading = np.stack([fold.values[:, :, 0] for fold in self.folds])
         self.scores = leading[run.folds[0], np.arange(len(run.samples))]
+        settings = run.spec.settings_as(GnnraiSettings)
+        self.published = None if settings.pairwise_path else settings
+        if self.published:
+            self.folds = [self._with_whole_tokens(embeddings, fold) for fold in range(run.manifest.folds)]
         self.shared = shared
         self.basis = additive_basis(self.scores, encode_columns(run.manifest.design.covariates, run.samples))
 
@@ -51,16 +57,27 @@ class SecondStage:
         training = run.folds[0] != fold
         response = np.zeros(len(training))
         response[training] = self.outcome.take(training).responses()[:, 0]
-        keys = [f"{fold}/{head}" for head in (*run.manifest.layers, ALL)]
-        by_biodomain = [[arrays[key] for key in keys if key in arrays] for arrays in embeddings]
+        by_biodomain = self._heads(embeddings, fold)
         values = np.stack([token_coordinates(heads, training, response) for heads in by_biodomain], 1)
         codes = [ColumnCode.fit(run.samples[name][training]) for name in run.manifest.design.covariates]
         return FoldTokens(np.nan_to_num(values), ~np.isnan(values[:, :, 0]), encode(codes, run.samples), training)
 
+    def _with_whole_tokens(self, embeddings: list[Arrays], fold: int) -> FoldTokens:
+        tokens = self.folds[fold]
+        is_baseline = self.outcome.is_baseline()
+        by_biodomain = self._heads(embeddings, fold)
+        values = np.stack([whole_tokens(heads, tokens.training, is_baseline) for heads in by_biodomain], 1)
+        return replace(tokens, values=np.nan_to_num(values), present=~np.isnan(values[:, :, 0]))
+
+    def _heads(self, embeddings: list[Arrays], fold: int) -> list[list[np.ndarray]]:
+        """By biodomain, each layer's embeddings and then the class tokens."""
+        keys = [f"{fold}/{head}" for head in (*self.run.manifest.layers, ALL)]
+        return [[arrays[key] for key in keys if key in arrays] for arrays in embeddings]
+
     def interactions(self, outcome: Outcome, initialisations: int) -> np.ndarray:
         """[initialisation, held-out sample, pair]"""
         seeds = [[self.run.spec.seed, number] for number in range(initialisations)]
-        return held_out_interactions(self.folds, outcome, seeds)[:, self.held_out]
+        return held_out_interactions(self.folds, outcome, seeds, self.published)[:, self.held_out]
 
     def products(self) -> np.ndarray:
         """[held-out sample, pair]: positive where both biodomains point the same way."""
@@ -155,7 +172,7 @@ def rank_interactions(run: RunFolder) -> pd.DataFrame:
     """By how often a pair is in an initialisation's top tenth, then by its mean score.
 
     A score is the size of the interaction that no lookalike explains, over what is usual for those two biodomains,
-    and weighted by how far the held-out outcomes confirm it.
+    and weighted by how far the held-out outcomes confirm it. With the paper's second model, it is the size alone.
     """
     if not run.has_interactions:
         return pd.DataFrame(columns=COLUMNS)
@@ -169,8 +186,12 @@ def rank_interactions(run: RunFolder) -> pd.DataFrame:
         left = unexplained(products, stage.lookalikes())
         share_left = left.std(0) / products.std(0).clip(1e-12)
         hessians.append(np.abs(values).mean((0, 1), dtype=float))
-        relative = np.array([beyond_usual(sizes * share_left) for sizes in np.abs(values).mean(1)])
-        scores_by_stage.append(relative * stage.confirmation(values.mean(0)))
+        sizes = np.abs(values).mean(1)
+        if stage.published:
+            scores_by_stage.append(sizes)
+        else:
+            relative = np.array([beyond_usual(of_one * share_left) for of_one in sizes])
+            scores_by_stage.append(relative * stage.confirmation(values.mean(0)))
         synergy = synergy + (values.sum(0) * left).sum(0)
     scores = pd.DataFrame(np.mean(scores_by_stage, axis=0))
     places = scores.rank(axis=1, ascending=False, method="max")

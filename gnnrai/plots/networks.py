@@ -10,7 +10,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from gnnrai.analysis import glossary, networks
+from gnnrai.analysis import networks, set_findings
 from gnnrai.analysis.run import Run
 from gnnrai.late_imports import IMPORTING
 from gnnrai.names import ALL
@@ -158,7 +158,7 @@ def interaction_heat_map(run: Run, top: int | None = None) -> Drawing:
     names = theme.all_plain(graph)
     marks = [[_mark(shown, a, b) for b in graph] for a in graph]
     significance = "A star marks a q of 0.05 or less." if run.permutations() else networks.UNTESTED_PAIRS
-    caption = f"{glossary.INTERACTION_SCORE} Numbers are ranks. {significance}"
+    caption = f"{set_findings.pair_score(run)} Numbers are ranks. {significance}"
     figure = theme.new_figure(
         "Interaction scores", run.manifest.about.simulated, run.interactions(), caption, height=300 + 22 * len(names)
     )
