@@ -6,7 +6,7 @@ import streamlit as st
 from gnnrai import plots
 from gnnrai.analysis import annotation, findings, gene_findings
 from gnnrai.names import ALL, NO_GENE_SETS
-from gnnrai.ui import gene_panel, gene_views, picking, set_panels, widgets
+from gnnrai.ui import gene_panel, gene_views, informative_panel, picking, set_panels, widgets
 from gnnrai.ui.fields import Form
 
 run, gene_set = gene_views.begin("Biomarkers")
@@ -39,11 +39,13 @@ if ALL in run.gene_sets():
     if gene_set == ALL and run.spec.gene_sets != NO_GENE_SETS:
         views.append("Pathways")
     views.append("Enrichment")
+if gene_set == ALL and run.permutations():
+    views.append("Informative")
 layers = [layer for layer in run.spec.layers if layer in set(listed["layer"])]
 with st.container(horizontal=True, vertical_alignment="bottom"):
     pathway_linked = picking.linked_kind(form) == "pathway" and "Pathways" in views
     view = form.segments("Show", views, "Pathways" if pathway_linked else "Genes")
-    offered = [ALL, *layers] if len(layers) > 1 else [ALL]
+    offered = [ALL, *layers] if len(layers) > 1 and view != "Informative" else [ALL]
     layer = form.select("Layer", offered, format_func=lambda name: widgets.layer_title(name, "All layers"), width=220)
     of_class = None
     if run.marked_classes and view in ("Genes", "Top 20", "Volcano", "Heat map"):
@@ -66,6 +68,8 @@ with widgets.errors_in_place():
         gene_views.heat_map(run, form, gene_set, layer, of_class)
     elif view == "Subgroups":
         gene_views.subgroups(run, form, gene_set, layer)
+    elif view == "Informative":
+        informative_panel.show([run])
     elif view == "Pathways":
         set_panels.pathways(run, form, layer, genes)
     else:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from gnnrai.analysis import connectors
 from gnnrai.names import ALL
 from gnnrai.store.layout import RunFolder
 
@@ -34,6 +35,7 @@ def biomarker_rows(run: RunFolder, gene_set: str) -> pd.DataFrame:
         if of_model is not None:
             of_model = of_model.rename(columns={"rank": "model_rank"})
             table = _with_permutations(run, table.merge(of_model[[*_KEYS, *_OF_MODEL]], "left", _KEYS))
+    table = connectors.marked(run, table, gene_set)
     columns = [name for name in _COLUMNS if name != "class" or name in table]
     return table.reindex(columns=[*columns, *table.columns.difference(columns)])
 

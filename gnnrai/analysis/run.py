@@ -8,6 +8,7 @@ import pandas as pd
 
 from gnnrai import atomic
 from gnnrai.analysis import metrics
+from gnnrai.analysis.connectors import listed_features
 from gnnrai.analysis.gene_list import biomarker_rows
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.selection import grouping_columns, groups_by
@@ -118,7 +119,8 @@ class Run(RunFolder):
         return [name for name in grouping_columns(self.samples, self.manifest.design) if held_out[name].nunique() > 1]
 
     def sets_of(self, gene: str, layer: str) -> list[str]:
-        table = self.table("features")
+        """The gene sets that list it, which leaves out those that it only connects."""
+        table = listed_features(self)
         rows = table[(table["feature"] == gene) & (table["layer"] == layer)]
         return sorted(set(rows["gene_set"]) - {REGULATORS})
 

@@ -50,6 +50,7 @@ def train(
     domains: Sequence[str] = (),
     prespecified: bool = False,
     network: str | Path | Network | None = None,
+    connect_genes: bool | None = None,
     edge_weights: bool = True,
     graph: GraphUse = "given",
     evidence: str | Path | Run | Sequence[str | Path | Run] = (),
@@ -100,12 +101,13 @@ def train(
         batch: For data in memory, the batch or site column.
         split: For data in memory, a column of "train" and "test" that replaces cross-validation.
         model: "gnnrai", "multilevel" or "linear". By default Multilevel-GNN for survival, and else GNNRAI.
-        preset: "default", or "paper" for a network as it was published.
+        preset: "default", or "paper" to follow the published method as nearly as it can be.
         convolution: The graph layer: "tuned", or PyTorch Geometric's "gcn", "sage", "gat", "gin" or "chebyshev".
         gene_sets: A stored collection's name, a file, a `GeneSets`, or "none" for one graph of each layer.
         domains: The gene sets to train. By default, the collection's usual ones.
         prespecified: Whether the gene sets were chosen without these samples, even if they match their top genes.
         network: A stored network's name, a file, a `Network`, "correlation" or "inferred".
+        connect_genes: Whether shortest paths join each set's genes. By default, only in GNNRAI's preset "paper".
         edge_weights: Whether the network's weights count.
         graph: "given", or as a control, "shuffled" or "none".
         evidence: Outside evidence for the gene list: "ad-effects", a table of genes, a run on other people, or several.
@@ -172,6 +174,7 @@ def train(
         domains=domains,
         prespecified=prespecified,
         network=network,
+        connect_genes=connect_genes,
         edge_weights=edge_weights,
         graph=graph,
         evidence=evidence,

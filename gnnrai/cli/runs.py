@@ -57,7 +57,7 @@ def train(
     convolution: Annotated[
         Convolution | None, Option(case_sensitive=False, help="The graph layer. All but tuned are PyTorch Geometric's.")
     ] = None,
-    preset: Annotated[Preset, Option(help="paper: the model as published.")] = "default",
+    preset: Annotated[Preset, Option(help="paper: as near to the published method as it can be.")] = "default",
     gene_sets: Annotated[str | None, Option(metavar="NAME|FILE|none", help="none: one graph of each layer.")] = None,
     domain: Annotated[list[str] | None, Option(metavar="SET", help="Train only these gene sets.")] = None,
     prespecified: Annotated[
@@ -65,6 +65,9 @@ def train(
     ] = False,
     network: Annotated[
         str | None, Option(metavar="NAME|FILE|correlation|inferred", help="The source of edges.")
+    ] = None,
+    connect_genes: Annotated[
+        bool | None, Option(help="Join each set's genes by shortest paths. [default: only in GNNRAI's paper preset]")
     ] = None,
     edge_weights: Annotated[bool, Option(help="Use the network's weights, or count all edges alike.")] = True,
     evidence: Annotated[
@@ -118,6 +121,7 @@ def train(
         domains=domain or (),
         prespecified=prespecified,
         network=network,
+        connect_genes=connect_genes,
         edge_weights=edge_weights,
         graph=graph,
         evidence=evidence or (),

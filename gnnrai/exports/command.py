@@ -22,6 +22,8 @@ def command(run: Run, home: str | None = None) -> str:
         words += [f"--{option.replace('_', '-')}", str(value)]
     flags = {"--no-edge-weights": not spec.edge_weights, "--complete-only": spec.complete_only, "--search": spec.search}
     flags["--prespecified"] = spec.prespecified
+    flags["--connect-genes"] = spec.connect_genes
+    flags["--no-connect-genes"] = not spec.connect_genes and run.method.connects_genes(spec.preset)
     words += [flag for flag, is_given in flags.items() if is_given]
     words = [*words, "--", spec.cohort] if spec.cohort.startswith("-") else [spec.cohort, *words]
     workspace = ["--workspace", home] if home else []
@@ -52,8 +54,9 @@ def _options(run: Run) -> Iterator[tuple[str, object]]:
     yield from (("layer", name) for name in spec.layers)
     for option, rules in (("keep", spec.keep), ("drop", spec.drop)):
         yield from ((option, f"{column}={value}") for column, values in rules.items() for value in values)
-    # A cohort's own columns apply unless they are turned down.
-    turned_down = (NO_COLUMNS,) if run.manifest.design.check else ()
+    # A cohort's own columns, and a preset's, apply unless they are turned down.
+    has_usual_columns = run.manifest.design.check or run.method.adjusts_for(spec.preset, list(run.samples))
+    turned_down = (NO_COLUMNS,) if has_usual_columns else ()
     yield from (("covariate", name) for name in spec.covariates or turned_down)
     yield from (("adjust_for", name) for name in spec.adjust_for or turned_down)
     yield from spec.corrections.as_options()

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from gnnrai import atomic
-from gnnrai.analysis import annotation, credit, experiments
+from gnnrai.analysis import annotation, credit, experiments, informative
 from gnnrai.analysis.findings import SIMULATED
 from gnnrai.analysis.run import Run
 from gnnrai.csv_text import file_name, to_csv
@@ -102,5 +102,7 @@ def _run_tables(run: Run) -> dict[str, pd.DataFrame]:
         optional = {"experiments": experiments.comparison(run), "pairwise_auc": run.pairwise_aucs()}
         optional["model_steps"] = credit.steps(run)
         tables |= {name: table for name, table in optional.items() if len(table)}
+        if run.permutations():
+            tables["informative_genes"] = informative.rank_across([run]).reset_index()
         tables["enrichment"] = annotation.enrichment(run)
     return tables

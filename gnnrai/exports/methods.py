@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from gnnrai.analysis import gene_findings, left_out, set_findings
+from gnnrai.analysis import connectors, gene_findings, left_out, set_findings
 from gnnrai.analysis.run import Run
 from gnnrai.errors import counted
 from gnnrai.exports import clinical, references
@@ -114,6 +114,11 @@ def _priors(run: Run, methods: Methods) -> Iterator[str]:
         others = [name for name in run.manifest.gene_sets if name in map(set_without_genes, run.manifest.layers)]
         count = counted(len(run.manifest.gene_sets) - len(others), "gene set")
         yield f"Genes were grouped into {count} of {methods.source(spec.gene_sets)}."
+        if spec.connect_genes:
+            yield (
+                "Each set's genes were joined by a minimum spanning tree of shortest paths through the measured genes "
+                f"of {methods.source(spec.network)}, which added {counted(connectors.count(run), 'connector gene')}."
+            )
         if others:
             yield "A layer's features without a gene formed one more set."
     if spec.graph == "none":
@@ -175,7 +180,7 @@ def _explanations(run: Run, methods: Methods) -> Iterator[str]:
             "with the outcome, after its genes' means were freed of the outcome, with Benjamini-Hochberg q-values."
         )
     if run.has_interactions:
-        yield f"Pairs of gene sets were ranked by integrated Hessians{methods.cite('hessians')}."
+        yield run.method.describe_interactions(run.spec, methods.cite)
     yield from set_findings.methods(run)
     if not run.permutations():
         yield "The model's own rankings were not tested for significance."

@@ -17,7 +17,7 @@ from gnnrai.data.tasks.choice import OutcomeChoice
 from gnnrai.errors import UserError, some
 from gnnrai.models.method import MainMethod
 from gnnrai.models.settings import Preset
-from gnnrai.models.spec import RunSpec
+from gnnrai.models.spec import RunSpec, can_connect
 from gnnrai.models.table import MAIN_METHODS
 from gnnrai.names import CORRELATION, LEARNED_NETWORKS, NO_GENE_SETS, SAMPLE_ID
 from gnnrai.pipeline import evidence as outside_evidence
@@ -74,21 +74,26 @@ def build_spec(
         drop_rules[SAMPLE_ID] = list(dict.fromkeys([*drop_rules.get(SAMPLE_ID, []), *far]))
     fed = _columns(data, covariates, design.covariates)
     usual_adjustment = design.adjust_for or [name for name in _advised_adjustment(data, design) if name not in fed]
+    held_out = find_columns(data.samples, [hold_out])[0] if hold_out else None
+    usual_adjustment = [*usual_adjustment, *preset_adjustment(data, design, method, preset, [*fed, held_out])]
+    gene_sets = _named(GeneSets, gene_sets or _usual_gene_sets(data, design, method))
+    network = _named(Network, network or _usual_network(data, method))
+    fields.setdefault("connect_genes", method.connects_genes(preset) and can_connect(method, gene_sets, network))
     return RunSpec.checked(
         cohort=data.name,
         outcome=outcome,
         corrections=corrections,
         model=model,
         preset=preset,
-        gene_sets=_named(GeneSets, gene_sets or _usual_gene_sets(data, design, method)),
-        network=_named(Network, network or _usual_network(data, method)),
+        gene_sets=gene_sets,
+        network=network,
         evidence=outside_evidence.named(evidence),
         layers=spelled(layers, list(data.layers), "layer") or list(data.layers),
         keep=_rules(keep),
         drop=drop_rules,
         covariates=fed,
-        adjust_for=_columns(data, adjust_for, usual_adjustment),
-        hold_out=find_columns(data.samples, [hold_out])[0] if hold_out else None,
+        adjust_for=_columns(data, adjust_for, list(dict.fromkeys(usual_adjustment))),
+        hold_out=held_out,
         settings=method.settings(data.about, preset, changes),
         **method.repetitions(preset) | {"horizon": design.horizon} | fields,
     )
@@ -109,6 +114,30 @@ def proposed_spec(
         gene_sets=NO_GENE_SETS if lacks_gene_sets else None,
         network=CORRELATION if lacks_network else None,
     )
+
+
+def preset_adjustment(
+    cohort: Cohort, design: Design, method: MainMethod, preset: Preset, taken: Sequence[str | None]
+) -> list[str]:
+    """The columns that the preset regresses out, among those that vary and have no other role in the run."""
+    roles = {*taken, *design.outcome_names, design.group, design.split}
+    named = method.adjusts_for(preset, list(cohort.samples))
+    return [name for name in named if name not in roles and cohort.samples[name].nunique() > 1]
+
+
+def with_preset(spec: RunSpec, preset: Preset, cohort: Cohort, design: Design) -> RunSpec:
+    """The spec with all that another preset brings. The columns that it adjusts for already stay."""
+    if preset == spec.preset:
+        return spec
+    method = spec.method
+    of_preset = preset_adjustment(cohort, design, method, preset, [*spec.covariates, spec.hold_out])
+    changes = {
+        "preset": preset,
+        "settings": method.settings(cohort.about, preset, {}),
+        "adjust_for": tuple(dict.fromkeys([*spec.adjust_for, *of_preset])),
+        "connect_genes": method.connects_genes(preset),
+    }
+    return spec.model_copy(update=changes | method.repetitions(preset))
 
 
 def _other_outcome(cohort: Cohort, choice: OutcomeChoice | None) -> OutcomeChoice | None:

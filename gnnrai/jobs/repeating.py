@@ -29,6 +29,8 @@ def with_earlier_defaults(spec: RunSpec, name: str, gene_sets: object = None, ne
         now = getattr(spec, field)
         if asked is None and (stand_ins.get(now) == then or stand_ins.get(then) == now):
             changes[field] = then
+    if changes and spec.method.connects_genes(spec.preset):
+        return spec.model_copy(update=changes | {"connect_genes": earlier.connect_genes})
     return spec.model_copy(update=changes)
 
 

@@ -127,6 +127,8 @@ def _reuse_of_samples(
     is_users_own = spec.gene_sets != NO_GENE_SETS and not library.is_provided(spec.gene_sets)
     if spec.prespecified or not is_users_own or features["gene_set"].nunique() > _MOST_HAND_PICKED_SETS:
         return ""
+    if spec.connect_genes:
+        features = features[~features["connector"]]
     lists = features.groupby("gene_set")["feature"].agg(list).to_dict()
     return reuse.chosen_on_these_samples(lists, cohort, samples, design)
 

@@ -19,7 +19,8 @@ from gnnrai.ui.fields import Form
 from gnnrai.ui.widgets import plain
 
 _COLUMNS = [
-    *("rank", "gene", "layer", "class", "direction", "effect", "effect_low", "effect_high", "q_value", "plain_q"),
+    *("rank", "gene", "connector", "layer", "class", "direction"),
+    *("effect", "effect_low", "effect_high", "q_value", "plain_q"),
     *("model_rank", "score", "z_score", "stability", "permutation_q", "informative_share", "target_risk_score"),
 ]
 _SOURCE_TERMS = {

@@ -6,14 +6,14 @@ from pathlib import PurePath
 import streamlit as st
 
 from gnnrai import plots
-from gnnrai.analysis import annotation, findings
+from gnnrai.analysis import findings
 from gnnrai.analysis.listing import list_runs
 from gnnrai.analysis.overview import overview, settings_table, shared_biomarkers
 from gnnrai.analysis.run import Run
 from gnnrai.errors import some
 from gnnrai.jobs import checkpoint, manage
 from gnnrai.names import ALL
-from gnnrai.ui import actions, choice, deleting, downloads, renaming, train_form, uploads, widgets
+from gnnrai.ui import actions, choice, deleting, downloads, informative_panel, renaming, train_form, uploads, widgets
 from gnnrai.ui.fields import Form
 from gnnrai.ui.uploads import Upload
 from gnnrai.ui.widgets import plain
@@ -111,7 +111,7 @@ def _comparison(runs: list[Run]) -> None:
         widgets.table(shared_biomarkers(runs), "ranks compared", simulated)
     st.subheader("Genes by the share of samples in which they are informative")
     if all(run.permutations() for run in runs):
-        widgets.table(annotation.rank_across(runs), "informative shares", simulated)
+        informative_panel.show(runs)
     else:
         st.caption("Test each run's significance, on the Biomarkers page, to rank genes across cohorts.")
 

@@ -15,11 +15,12 @@ from gnnrai.data.priors import GeneSets, Network
 from gnnrai.data.run_sheet import run_sheet
 from gnnrai.data.tasks import TASKS
 from gnnrai.data.tasks.choice import OutcomeChoice
+from gnnrai.errors import some
 from gnnrai.jobs import devices, queue
-from gnnrai.jobs.choices import proposed_spec
+from gnnrai.jobs.choices import preset_adjustment, proposed_spec, with_preset
 from gnnrai.jobs.manage import free_name
 from gnnrai.models.folds import MAX_FOLDS
-from gnnrai.models.spec import RunSpec
+from gnnrai.models.spec import RunSpec, can_connect
 from gnnrai.models.table import MAIN_METHODS
 from gnnrai.names import CORRELATION, INFERRED, NO_GENE_SETS
 from gnnrai.pipeline import evidence
@@ -108,8 +109,13 @@ def show(cohort: Cohort) -> None:
         values |= _horizon(form.part("horizon of", *design.read_from), usual)
     # The priors and settings belong to one model. The samples and columns stay when the model changes.
     start = usual if model == usual.model else proposed_spec(cohort.name, model, outcome, corrections)
+    start = start.model_copy(update=usual.model_dump(include={"adjust_for", "covariates", "hold_out"}))
+    with first_row:
+        start = with_preset(start, train_settings.preset(form.part(model), start), cohort, design)
     values |= _priors(form.part(model), start)
-    values |= _columns(form, cohort, design, usual)
+    values |= _columns(form, cohort, design, usual.model_copy(update={"adjust_for": start.adjust_for}))
+    with st.container():
+        _point_out_unadjusted(cohort, design, start, [*values["adjust_for"], *values["covariates"]])
     with st.container():
         used = [*values["adjust_for"], *values["covariates"]]
         of_used = column_fields.settle_doubts(doubts, cohort.samples, used, imported | corrections)
@@ -120,7 +126,7 @@ def show(cohort: Cohort) -> None:
     values |= train_samples.ask(form.part("samples"), cohort, sheet, design, usual)
     values |= value_fields.ask(form, cohort, usual, values)
     values["evidence"] = train_evidence.ask(form.part("evidence"), usual)
-    settings, job = train_settings.ask(form, cohort, start)
+    settings, job = train_settings.ask(form, start)
     _start_button(form, cohort, start, values | settings, job)
 
 
@@ -171,7 +177,15 @@ def _priors(form: Form, start: RunSpec) -> dict[str, Any]:
     if gene_sets in library.imported(GeneSets):
         explanation = "A list that matches these samples' top genes is otherwise taken to have been chosen on them."
         is_prespecified = form.checkbox("These sets were chosen on other samples", start.prespecified, help=explanation)
-    return {"gene_sets": gene_sets, "network": network, "domains": domains, "prespecified": is_prespecified}
+    values = {"gene_sets": gene_sets, "network": network, "domains": domains, "prespecified": is_prespecified}
+    with st.container():
+        connects = can_connect(start.method, gene_sets, network) and _connect_genes(form.part(start.preset), start)
+    return values | {"connect_genes": connects}
+
+
+def _connect_genes(form: Form, start: RunSpec) -> bool:
+    explanation = "Adds the measured genes that lie between a set's own in the network. They are marked as connectors."
+    return form.checkbox("Connect each set's genes by shortest paths", start.connect_genes, help=explanation)
 
 
 def _prior(form: Form, label: str, options: list[str], guess: str, explanation: str) -> str:
@@ -180,7 +194,8 @@ def _prior(form: Form, label: str, options: list[str], guess: str, explanation: 
 
 def _prior_title(name: str) -> str:
     if library.needs_download(name):
-        return f"{name} (downloads {catalogue.entries()[name].size / 1e6:.1f} MB)"
+        size = catalogue.entries()[name].size
+        return f"{name} (downloads {size / 1e6:.1f} MB)" if size else f"{name} (needs a download)"
     return _PRIOR_TITLES.get(name, name)
 
 
@@ -213,6 +228,13 @@ def _columns(form: Form, cohort: Cohort, design: Design, start: RunSpec) -> dict
         explanation = "Give these columns to the model beside the genes. Never choose one that defines the outcome."
         covariates = form.several("Covariates", inputs, start.covariates, help=explanation, placeholder="None")
     return {"layers": layers, "adjust_for": adjust_for, "covariates": covariates}
+
+
+def _point_out_unadjusted(cohort: Cohort, design: Design, start: RunSpec, used: list[str]) -> None:
+    """A visitor's own choice of columns stays when the preset changes."""
+    left_in = preset_adjustment(cohort, design, start.method, start.preset, used)
+    if left_in:
+        st.caption(plain(f"The paper also adjusts for {some(left_in)}."))
 
 
 def _hold_out(form: Form, cohort: Cohort, design: Design, start: RunSpec) -> dict[str, Any]:

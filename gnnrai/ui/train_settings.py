@@ -7,9 +7,9 @@ from typing import Any, get_args
 import streamlit as st
 from pydantic.fields import FieldInfo
 
-from gnnrai.data.cohort import Cohort
 from gnnrai.errors import some
 from gnnrai.jobs import devices
+from gnnrai.models.settings import Preset
 from gnnrai.models.spec import Device, GraphUse, RunSpec
 from gnnrai.store.status import Job
 from gnnrai.ui import access
@@ -36,7 +36,17 @@ class _Section:
     was_opened: bool = False
 
 
-def ask(form: Form, cohort: Cohort, start: RunSpec) -> tuple[dict[str, Any], Job]:
+def preset(form: Form, start: RunSpec) -> Preset:
+    if len(start.method.presets) == 1:
+        return start.preset
+    explanation = (
+        "default is more accurate and far faster. paper follows the published method, and may change the fields below. "
+        "The report's methods name what still differs."
+    )
+    return form.select("Preset", start.method.presets, start.preset, help=explanation, width=140)
+
+
+def ask(form: Form, start: RunSpec) -> tuple[dict[str, Any], Job]:
     """The spec's values that this section sets, and where to train."""
     expander = st.expander("Advanced settings", key="advanced settings", on_change="rerun")
     # Its many fields are slow to draw, so they wait until it is first opened. From then on their answers count.
@@ -46,7 +56,7 @@ def ask(form: Form, cohort: Cohort, start: RunSpec) -> tuple[dict[str, Any], Job
     if not section.was_opened:
         return {}, Job()
     with expander:
-        values = _preset_and_settings(form.part(start.model), cohort, start)
+        values = _settings(form.part(start.model, start.preset), start)
         values |= _switches(form.part(start.model), start)
         job = _job(form)
     # This stands outside the section, which may be folded while its settings still apply.
@@ -66,30 +76,19 @@ def _that_apply(names: Iterable[str], start: RunSpec) -> list[str]:
     return [name for name in names if start.method.epochs(start) or name not in _NEED_EPOCHS]
 
 
-def _preset_and_settings(form: Form, cohort: Cohort, start: RunSpec) -> dict[str, Any]:
-    explanation = "paper is the model as published. default trains far faster."
-    preset = start.preset
-    if len(start.method.presets) > 1:
-        preset = form.select("Preset", start.method.presets, start.preset, help=explanation)
-    usual = start.model_dump()
-    usual_settings = start.settings
-    if preset != start.preset:
-        usual |= start.method.repetitions(preset)
-        usual_settings = start.method.settings(cohort.about, preset, {})
-    of_preset = form.part(preset)
-
-    values: dict[str, Any] = {"preset": preset}
+def _settings(form: Form, start: RunSpec) -> dict[str, Any]:
+    values: dict[str, Any] = {}
     for column, name in zip(st.columns(_GRID_COLUMNS), _that_apply(_CROSS_VALIDATION, start), strict=False):
         label, explanation = _CROSS_VALIDATION[name]
         with column:
-            values[name] = of_preset.number(label, usual[name], help=explanation)
+            values[name] = form.number(label, getattr(start, name), help=explanation)
 
     settings = {}
     grid = st.columns(_GRID_COLUMNS)
-    checkboxes_last = sorted(usual_settings, key=lambda item: isinstance(item[1], bool))
+    checkboxes_last = sorted(start.settings, key=lambda item: isinstance(item[1], bool))
     for index, (name, guess) in enumerate(checkboxes_last):
         with grid[index % _GRID_COLUMNS]:
-            settings[name] = _setting(of_preset, name, guess, type(usual_settings).model_fields[name])
+            settings[name] = _setting(form, name, guess, type(start.settings).model_fields[name])
     return values | {"settings": settings}
 
 
