@@ -16,7 +16,8 @@ class PathwayAggregation(nn.Module):
     starts at zero throughout its group does not exist, and stays zero.
     z: [node, sample, channel]. Result: [sample, group, component, channel].
 
-    The kind "learned" trains the weights, and "pca" keeps the initial ones. "max" and "mean" use none.
+    The kind "learned" trains the weights, and "pca" keeps the initial ones. "max" and "mean" use none. With
+    "none" the nodes stay apart, as [sample, node, 1, channel].
     """
 
     group: Tensor
@@ -48,12 +49,21 @@ class PathwayAggregation(nn.Module):
     def forward(self, z: Tensor) -> Tensor:
         groups, components = self.exists.shape
         _, samples, channels = z.shape
+        if self.kind == "none":
+            return z.transpose(0, 1)[:, :, None]
         if self.kind in ("max", "mean"):
             bags = F.embedding_bag(self.nodes, z.flatten(1), self.starts, mode=self.kind)
         else:
             weights = self._weights().T.flatten()
             bags = F.embedding_bag(self.nodes, z.flatten(1), self.starts, mode="sum", per_sample_weights=weights)
         return bags.view(components, groups, samples, channels).permute(2, 1, 0, 3)
+
+    def by_group(self, values: Tensor) -> Tensor:
+        """[sample, group, ...], of values that begin with the result's first two axes. Nodes that are apart add up."""
+        if self.kind != "none":
+            return values
+        of_members = values[:, self.nodes[: len(self.group)]]
+        return values.new_zeros(len(values), len(self.exists), *values.shape[2:]).index_add(1, self.group, of_members)
 
     def cosine_loss(self) -> Tensor:
         """The mean of |u . v| / (|u| |v|), over all pairs u, v of weight vectors of two components of one group."""

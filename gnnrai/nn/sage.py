@@ -46,6 +46,22 @@ class Sage(nn.Module):
         return F.leaky_relu(total, _NEGATIVE_SLOPE, inplace=True)
 
 
+class LinearLayer(nn.Module):
+    """In the place of `Sage`, with its shapes and no use for the graph: h_i' = W h_i + b."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.own = nn.Linear(inputs, outputs)
+
+    @torch.no_grad()
+    def start_near_one(self, scale: float) -> None:
+        self.own.weight.mul_(scale)
+        self.own.bias.fill_(1)
+
+    def forward(self, h: Tensor, graph: SharedGraph) -> Tensor:
+        return self.own(h)
+
+
 class RectifiedLayer(GeometricLayer):
     """One of PyTorch Geometric's layers in the place of `Sage`, with its shapes: h' = LeakyReLU(convolution(h))."""
 

@@ -2,7 +2,8 @@
 
 from typing import Literal, Protocol
 
-Aggregation = Literal["learned", "pca", "mean", "max"]
+Aggregation = Literal["learned", "pca", "mean", "max", "none"]
+GeneEncoder = Literal["graph", "linear", "none"]
 Convolution = Literal["tuned", "gcn", "sage", "gat", "gin", "chebyshev"]
 TUNED = "tuned"
 """Each network's own graph layer. The other convolutions are PyTorch Geometric's."""
@@ -28,6 +29,7 @@ class GnnraiNetworkSettings(ExtractorSettings, Protocol):
 
 
 class MultilevelNetworkSettings(Protocol):
+    encoder: GeneEncoder
     convolution: Convolution
     embedding: int
     sage_hidden: int
@@ -43,3 +45,6 @@ class MultilevelNetworkSettings(Protocol):
     head_dropout: float
     cosine_weight: float
     start_linear: bool
+    glorot_start: bool
+    readout: bool
+    learn_share: bool

@@ -16,7 +16,7 @@ from gnnrai.nn.convolutions import CONVOLUTIONS
 from gnnrai.nn.extractor import Extractor
 from gnnrai.nn.geometric_layer import GeometricLayer
 from gnnrai.nn.gnnrai import GNNRAI
-from gnnrai.nn.multilevel import Multilevel, Pathways
+from gnnrai.nn.multilevel import Multilevel, Wiring
 from gnnrai.nn.predictor import Batch
 from gnnrai.nn.settings import Convolution
 from gnnrai.nn.shared_graph import SharedGraph
@@ -48,8 +48,9 @@ def new_network(model, convolution, outputs=2, edges=40):
     nodes = torch.arange(2 * NODES)
     graph = SharedGraph.averaging(2 * NODES, 2 * random_pairs(edges), torch.randn(edges))
     members = torch.stack([nodes // 5, nodes])
-    pathways = Pathways(4, 2, members, torch.randn(2 * NODES, 2), nodes)
-    return Multilevel(graph, pathways, outputs, 0, 1, settings_of(model, convolution))
+    wiring = Wiring(graph, nodes, 4, 2, members, torch.randn(2 * NODES, 2))
+    # The read-out is solved by the learner, so these networks, which are trained by hand, do without.
+    return Multilevel([wiring], outputs, 0, settings_of(model, convolution, readout=False))
 
 
 def random_batch(samples):
@@ -223,5 +224,5 @@ def test_multilevel_starts_close_to_the_pathways_principal_components(name):
     network = new_network("multilevel", name)
     encoder = network.encoders[0]
     values = torch.randn(50, 2 * NODES)
-    linear = encoder.aggregation(values.T[:, :, None].expand(-1, -1, 8))
-    assert (encoder(values, network.graph) - linear).norm() < 0.25 * linear.norm()
+    linear = encoder.aggregation(values.T[:, :, None].expand(-1, -1, 4))
+    assert (encoder(values) - linear).norm() < 0.25 * linear.norm()

@@ -70,6 +70,8 @@ def principal_axes(values: np.ndarray, components: int) -> np.ndarray:
 
     An axis has no sign of its own, so each is turned to make its weights add up to zero or more.
     """
+    if len(values) < 2:
+        return np.zeros((values.shape[1], components))
     _, spread, axes = np.linalg.svd(values - values.mean(0), full_matrices=False)
     within_rank = spread > _RANK_TOLERANCE * spread[0]
     axes = axes[within_rank][:components]

@@ -1,4 +1,7 @@
-"""One fold's Multilevel-GNN. Its averaged networks share the fold's genes and graph."""
+"""One fold's Multilevel-GNN."""
+
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import torch
@@ -6,20 +9,26 @@ import torch
 from gnnrai.arrays import Arrays, under
 from gnnrai.models.fit import FitInput
 from gnnrai.models.graphs import Graph, altered, correlation_graph, network_graph
-from gnnrai.models.multilevel.masks import node_masks
+from gnnrai.models.learner import OnEpoch
+from gnnrai.models.multilevel.masks import masks_of_effects, node_masks
+from gnnrai.models.multilevel.members import structure_of
 from gnnrai.models.multilevel.method import MultilevelSettings, regulated_layer
 from gnnrai.models.multilevel.pathway_scores import pathway_embeddings, pathway_scores
 from gnnrai.models.multilevel.preparation import prepare
+from gnnrai.models.multilevel.training import train_members
 from gnnrai.models.networks.learner import NetworkLearner
-from gnnrai.models.predictors.gene_scores import by_feature, training_trend
-from gnnrai.models.predictors.learner import Prepared
+from gnnrai.models.predictors.gene_scores import by_feature, node_attributions, training_trend
+from gnnrai.models.predictors.learner import Prepared, Started
 from gnnrai.models.predictors.model import Shape, Trained, in_passes
 from gnnrai.models.results import Explanation, FitResult
 from gnnrai.models.spec import RunSpec
 from gnnrai.names import ALL, LINEAR
-from gnnrai.nn.multilevel import Multilevel, Pathways
+from gnnrai.nn.multilevel import Multilevel, Wiring
 from gnnrai.nn.predictor import Predictor
 from gnnrai.nn.shared_graph import SharedGraph
+
+_EFFECT_STEPS = 4
+_TRAINING_EFFECT_STEPS = 2
 
 
 class MultilevelLearner(NetworkLearner):
@@ -27,12 +36,14 @@ class MultilevelLearner(NetworkLearner):
         return prepare(fit)
 
     def build(self, shape: Shape, structure: Arrays, spec: RunSpec) -> Predictor:
-        tensors = {name: torch.tensor(array) for name, array in structure.items()}
-        encoded = tensors["encoded"]
-        graph = SharedGraph.averaging(len(encoded), tensors["edges"], tensors["weights"])
-        pathways = Pathways(len(tensors["pathways"]), len(shape.sizes), tensors["members"], tensors["initial"], encoded)
-        settings = spec.settings_as(MultilevelSettings)
-        return Multilevel(graph, pathways, shape.outputs, shape.covariates, spec.ensemble, settings)
+        wirings = [_wiring(structure_of(member, structure), len(shape.sizes)) for member in range(spec.ensemble)]
+        return Multilevel(wirings, shape.outputs, shape.covariates, spec.settings_as(MultilevelSettings))
+
+    def finish(self, started: Sequence[Started], on_epoch: OnEpoch) -> list[Trained]:
+        return [
+            one.trained._replace(losses=train_members(one, partial(on_epoch, place)))
+            for place, one in enumerate(started)
+        ]
 
     def layer_graphs(self, fit: FitInput, prepared: Prepared) -> dict[str, Graph]:
         """Among all genes that are read, since a gene whose coupling changes need not be informative alone.
@@ -53,14 +64,10 @@ class MultilevelLearner(NetworkLearner):
     def result(self, trained: Trained) -> FitResult:
         model = trained.model
         settings = trained.fit.spec.settings_as(MultilevelSettings)
-        held_out = model.batch(trained.inputs.take(trained.fit.held_out))
-        masks = torch.cat(in_passes(lambda batch: node_masks(model.network, batch, settings), held_out))
-        trend = training_trend(trained)
-        # One mask serves the whole prediction, so every contrast has the same.
-        by_contrast = np.broadcast_to(masks.cpu().numpy(), (len(trend), *masks.shape))
+        masks, trend = _fitted_masks(trained) if settings.fit_masks else _solved_masks(trained)
         pathways, error = pathway_scores(trained, settings.attribution_steps)
         explanation = Explanation(
-            genes=by_feature(trained, by_contrast, trend),
+            genes=by_feature(trained, masks, trend),
             embeddings=pathway_embeddings(trained),
             attribution_error=error,
             pathways=pathways,
@@ -69,3 +76,27 @@ class MultilevelLearner(NetworkLearner):
         output = model.outputs(trained.inputs)
         linear = {ALL: trained.linear_alone(output).prediction().numpy()}
         return FitResult({ALL: output.prediction().numpy()} | under(LINEAR, linear), model.stored(), explanation)
+
+
+def _wiring(structure: Arrays, layers: int) -> Wiring:
+    tensors = {name: torch.tensor(array) for name, array in structure.items()}
+    graph = SharedGraph.averaging(len(tensors["encoded"]), tensors["edges"], tensors["weights"])
+    return Wiring(graph, tensors["encoded"], len(tensors["pathways"]), layers, tensors["members"], tensors["initial"])
+
+
+def _fitted_masks(trained: Trained) -> tuple[np.ndarray, np.ndarray]:
+    """Masks [contrast, held-out sample, node], and the training samples' trend [contrast, node]."""
+    model = trained.model
+    settings = trained.fit.spec.settings_as(MultilevelSettings)
+    held_out = model.batch(trained.inputs.take(trained.fit.held_out))
+    masks = torch.cat(in_passes(lambda batch: node_masks(model.network, batch, settings), held_out))
+    trend = training_trend(trained)
+    # One mask serves the whole prediction, so every contrast has the same.
+    return np.broadcast_to(masks.cpu().numpy(), (len(trend), *masks.shape)), trend
+
+
+def _solved_masks(trained: Trained) -> tuple[np.ndarray, np.ndarray]:
+    """The same, in closed form."""
+    training = node_attributions(trained, trained.fit.training, _TRAINING_EFFECT_STEPS)
+    held_out = node_attributions(trained, trained.fit.held_out, _EFFECT_STEPS)
+    return masks_of_effects(held_out.values, training.values), training.trend

@@ -1,7 +1,8 @@
-"""Multilevel-GNN's node-mask explainer (Yan et al. 2024, equation 7), fitted to the model's own prediction."""
+"""Multilevel-GNN's node masks: the paper's (Yan et al. 2024, equation 7), and ours. Both keep its own prediction."""
 
 from typing import Protocol
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
@@ -9,12 +10,29 @@ from torch.nn import functional as F
 from gnnrai.nn.predictor import Batch, Predictor
 
 _LEARNING_RATE = 0.2
+_HALF_MASK_EFFECT = 3.0
+"""A gene's mask is one half where its effect is this many times the typical gene's."""
 
 
 class MaskSettings(Protocol):
     mask_steps: int
     mask_size_weight: float
     mask_entropy_weight: float
+
+
+def masks_of_effects(effects: np.ndarray, training_effects: np.ndarray) -> np.ndarray:
+    """Masks between 0 and 1, from what each gene adds to a prediction. All are [contrast, sample, node].
+
+    In a fitted mask, hidden genes of opposite effect cancel, so it mostly tells whether a gene agrees with the
+    prediction. Here each gene is charged for its own hidden effect a, which makes the best mask
+
+        m = argmin (1 - m)² a² + price m² = a² / (a² + price)
+
+    The price is set by the training samples, so held-out samples do not change each other's masks.
+    """
+    price = _HALF_MASK_EFFECT**2 * np.square(training_effects).mean((1, 2), keepdims=True)
+    squares = np.square(effects)
+    return squares / (squares + price).clip(1e-30)
 
 
 def node_masks(network: Predictor, data: Batch, settings: MaskSettings) -> Tensor:

@@ -19,12 +19,19 @@ from gnnrai.models.networks.method import NetworkMethod
 from gnnrai.models.results import StoredGraph, StoredModel
 from gnnrai.models.settings import AS_PUBLISHED, NetworkSettings, Preset, Settings
 from gnnrai.names import CORRELATION, INFERRED
-from gnnrai.nn.settings import Aggregation
+from gnnrai.nn.settings import Aggregation, GeneEncoder
 
 if TYPE_CHECKING:
     from gnnrai.models.spec import RunSpec
 
 _AGGREGATIONS = {"max": "max pooling", "mean": "mean pooling", "pca": "PCA", "learned": "learned weights"}
+_ENCODERS = {"linear": "A linear layer replaced its graph layers.", "none": "Its graph layers were left out."}
+_ABLATIONS = {
+    "a linear layer for the graph": {"encoder": "linear"},
+    "pathway aggregation alone": {"encoder": "none"},
+    "no pathway aggregation": {"encoder": "none", "aggregation": "none"},
+}
+"""The rows of the paper's table 3."""
 
 
 class MultilevelSettings(NetworkSettings):
@@ -44,9 +51,22 @@ class MultilevelSettings(NetworkSettings):
     mask_size_weight: float = Field(0.02, ge=0, le=100, description="Weight of the mask's mean size")
     mask_entropy_weight: float = Field(0.01, ge=0, le=100, description="Weight of the mask's mean entropy")
     aggregation: Aggregation = Field("learned", description="How the genes of a pathway are summed up")
+    encoder: GeneEncoder = Field("graph", description="What encodes the genes: the graph, a linear layer, or nothing")
+    neighbours: int = Field(3, ge=1, le=100, description="Nearest neighbours, where they estimate mutual information")
+    infer_edges: bool = Field(False, description="Infer edges from expression, and keep those that the network lists")
+    glorot_start: bool = Field(False, description="Draw the first weights as Glorot and Bengio do")
+    readout: bool = Field(False, description="Bound the values, add each gene's regulators, and solve a first read-out")
+    learn_share: bool = Field(False, description="With the linear path: let left-out samples weigh the trained layers")
+    fit_masks: bool = Field(
+        True, description="Fit the gene masks step by step, as the paper does, and not gene by gene"
+    )
     neighbour_information: bool = Field(False, description="Estimate mutual information from nearest neighbours")
     balance_layers: bool = Field(True, description="Weigh each layer by its mean mutual information")
     start_linear: bool = Field(True, description="Start the gene encodings near 1, so pathways start as their PCA")
+
+    @property
+    def learns_share(self) -> bool:
+        return self.learn_share and self.linear_path
 
 
 def regulated_layer(kinds: Iterable[tuple[str, LayerKind]]) -> str | None:
@@ -57,7 +77,7 @@ def regulated_layer(kinds: Iterable[tuple[str, LayerKind]]) -> str | None:
 class Multilevel(NetworkMethod):
     """A stored model's structure is `edges` and `weights` from `guidance_graph`, and the arrays of `pathway_structure`.
 
-    These number the graph's nodes, which are the features that `encoded` lists.
+    These number the graph's nodes, which are the features that `encoded` lists. They are the first member's.
     """
 
     title = "Multilevel-GNN"
@@ -79,7 +99,20 @@ class Multilevel(NetworkMethod):
     )
     presets = {
         "default": MultilevelSettings.checked(
-            epochs=10, learning_rate=2e-4, batch_size=64, input_noise=2, norm_penalty=0.01
+            epochs=10,
+            learning_rate=5e-3,
+            batch_size=64,
+            input_noise=1,
+            attribution_steps=8,
+            embedding=4,
+            sage_hidden=4,
+            sage_out=4,
+            pathway_hidden=4,
+            pathway_out=4,
+            hidden=16,
+            readout=True,
+            learn_share=True,
+            fit_masks=False,
         ),
         "paper": MultilevelSettings.checked(
             **AS_PUBLISHED,
@@ -98,6 +131,9 @@ class Multilevel(NetworkMethod):
             start_linear=False,
             balance_layers=False,
             neighbour_information=True,
+            neighbours=15,
+            infer_edges=True,
+            glorot_start=True,
         ),
     }
 
@@ -114,7 +150,12 @@ class Multilevel(NetworkMethod):
             for name, title in _AGGREGATIONS.items()
             if name != "learned"
         }
-        return {"aggregation": variants} | super().experiments(spec)
+        # The solved paths read the graph too, so it is taken from them as well.
+        ablations = {
+            title: {"graph": "none", "settings": spec.with_settings(**changes).settings}
+            for title, changes in _ABLATIONS.items()
+        }
+        return {"aggregation": variants, "ablations": ablations} | super().experiments(spec)
 
     def usual_gene_sets(self, design: Design) -> str:
         return "reactome"
@@ -138,8 +179,15 @@ class Multilevel(NetworkMethod):
                 plan.regulators[layer] = measured[of_genes(measured, network.edges["source"][usable])]
             else:
                 plan.sources[layer] = INFERRED
+        is_factor = of_genes(measured, genes.transcription_factors())
+        if layer in plan.edges and spec.settings_as(MultilevelSettings).infer_edges:
+            plan.regulators[layer] = measured[is_factor | measured.isin(plan.regulators[layer])]
+            notes.append(
+                "The regulatory network is inferred from expression in each training fold, and pruned to the edges "
+                f"that {spec.network} lists."
+            )
         if plan.sources[layer] == INFERRED:
-            plan.regulators[layer] = measured[of_genes(measured, genes.transcription_factors())]
+            plan.regulators[layer] = measured[is_factor]
             notes.append(
                 "The regulatory network is inferred from expression in each training fold, without motif pruning."
             )
@@ -159,15 +207,36 @@ class Multilevel(NetworkMethod):
         return StoredGraph(nodes, edges, is_directed=True)
 
     def describe_training(self, spec: "RunSpec", design: Design, gene_sets: int, cite: Cite) -> list[str]:
-        aggregation = _AGGREGATIONS[spec.settings_as(MultilevelSettings).aggregation]
-        trained = (
+        settings = spec.settings_as(MultilevelSettings)
+        summed = "did not sum up gene sets"
+        if settings.aggregation in _AGGREGATIONS:
+            summed = f"summed up each gene set by {_AGGREGATIONS[settings.aggregation]}"
+        sentences = [
             f"A graph neural network after {self.title}{cite(self.paper)} was trained on the genes with above-average "
-            f"mutual information with the outcome, and summed up each gene set by {aggregation}."
-        )
-        return [trained, *self.describe_optimisation(spec, design, cite)]
+            f"mutual information with the outcome, and {summed}."
+        ]
+        if settings.encoder in _ENCODERS:
+            sentences.append(_ENCODERS[settings.encoder])
+        if settings.infer_edges and spec.network not in self.learned_networks and spec.graph != "none":
+            sentences.append(
+                "Any edges of that network served as evidence of binding: the guidance graph kept only those whose "
+                "factor was among its target's strongest in tree ensembles, fitted to each training fold's expression."
+            )
+        if settings.readout:
+            sentences.append(
+                "Unlike in the published model, values were bounded by tanh, each gene's regulators were added to it, "
+                "and the head had a linear read-out of the pathway features."
+            )
+        sentences += self.describe_optimisation(spec, design, cite)
+        if settings.learns_share:
+            sentences.append(
+                "Each initialisation chose its genes and trained without one inner fold, and those samples decided how "
+                "much the trained layers counted beside the solved ones."
+            )
+        return sentences
 
     def describe_ranking(self, spec: "RunSpec", cite: Cite) -> str:
-        return (
-            f"Genes were ranked by masks{cite('masks')} fitted to the model's own held-out predictions, and gene sets "
-            f"by {self.describe_gradients(spec, cite)}."
-        )
+        masks = f"masks{cite('masks')} fitted to the model's own held-out predictions"
+        if not spec.settings_as(MultilevelSettings).fit_masks:
+            masks = "masks that rise from 0 to 1 with their squared integrated gradients in held-out samples"
+        return f"Genes were ranked by {masks}, and gene sets by {self.describe_gradients(spec, cite)}."

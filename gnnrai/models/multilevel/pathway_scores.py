@@ -7,11 +7,13 @@ from scipy import sparse
 from torch import Tensor
 
 from gnnrai.arrays import Arrays
+from gnnrai.models.multilevel.members import structure_of
+from gnnrai.models.multilevel.method import MultilevelSettings
 from gnnrai.models.predictors.attribution import integrate, relative_error
 from gnnrai.models.predictors.embeddings import leading_components
 from gnnrai.models.predictors.model import Trained, in_passes
 from gnnrai.names import ALL
-from gnnrai.nn.multilevel import Multilevel
+from gnnrai.nn.multilevel import Member, Multilevel
 from gnnrai.nn.predictor import Batch
 
 _FEATURES_PER_PASS = 2**21
@@ -30,33 +32,45 @@ def pathway_scores(trained: Trained, steps: int) -> tuple[Arrays, float]:
     fit = trained.fit
     model = trained.model
     network = _network(trained)
-    baseline_samples = model.batch(trained.inputs.take(fit.baseline_samples))
-    totals = in_passes(lambda batch: network.pathway_features(batch).sum(0), baseline_samples)
-    baseline = torch.stack(totals).sum(0) / fit.baseline_samples.sum()
-    rows_per_pass = max(1, _FEATURES_PER_PASS // baseline.numel())
-
-    def logits(features: Tensor, covariates: Tensor) -> Tensor:
-        return network.member_logits(features, covariates).mean(1)
-
-    def attribute(batch: Batch) -> tuple[Tensor, Tensor]:
-        features = network.pathway_features(batch)
-        attribution = integrate(logits, features, baseline, (batch.covariates,), model.contrasts, steps, rows_per_pass)
-        # The axes are contrast, sample, member, pathway * layer, component and channel.
-        return attribution.values.abs().mean((0, 2, 4, 5)).cpu(), attribution.error_and_change()
-
+    settings = fit.spec.settings_as(MultilevelSettings)
     held_out = trained.inputs.take(fit.held_out)
-    sizes, errors = zip(*in_passes(attribute, model.batch(held_out)), strict=True)
     samples, layers = held_out.present.shape
-    importance = torch.cat(sizes).view(samples, -1, layers).numpy()
-    features_per_pathway = baseline[:, 0].numel()
+    members = network.members()
+    # [pathway, layer, sample]
+    importance = np.zeros((fit.pathways["pathway"].max() + 1, layers, samples), "float32")
+    errors = []
+    for number, member in enumerate(members):
+        sizes, error = _attribution_sizes(member, trained, steps)
+        pathways = structure_of(number, model.structure)["pathways"]
+        importance[pathways] += sizes.T.reshape(-1, layers, samples) * network.gain.item() / len(members)
+        errors.append(error)
 
     scores = {}
     for layer, name in enumerate(model.preprocessor.layers):
-        of_layer = np.zeros((fit.pathways["pathway"].max() + 1, samples), "float32")
-        of_layer[model.structure["pathways"]] = importance[:, :, layer].T
-        of_layer += _linear_shares(trained, layer, name) / features_per_pathway
-        scores[name] = np.where(held_out.present[:, layer], of_layer, np.nan)
+        of_layer = importance[:, layer] + _linear_shares(trained, layer, name)
+        features_per_pathway = len(members) * settings.components * settings.sage_out
+        scores[name] = np.where(held_out.present[:, layer], of_layer / features_per_pathway, np.nan).astype("float32")
     return scores, relative_error(torch.stack(errors).sum(0))
+
+
+def _attribution_sizes(member: Member, trained: Trained, steps: int) -> tuple[np.ndarray, Tensor]:
+    """[held-out sample, pathway * layer]: the summed sizes of its features' attributions. Also `error_and_change`."""
+    model = trained.model
+    baseline_samples = model.batch(trained.inputs.take(trained.fit.baseline_samples))
+    totals = in_passes(lambda batch: member.features(batch).sum(0), baseline_samples)
+    baseline = torch.stack(totals).sum(0) / len(baseline_samples.present)
+    rows_per_pass = max(1, _FEATURES_PER_PASS // baseline.numel())
+
+    def attribute(batch: Batch) -> tuple[Tensor, Tensor]:
+        features = member.features(batch)
+        others = (batch.covariates,)
+        attribution = integrate(member.head, features, baseline, others, model.contrasts, steps, rows_per_pass)
+        # The axes are contrast, sample, pathway * layer, component and channel.
+        sizes = attribution.values.abs().sum((3, 4)).mean(0)
+        return member.encoder.aggregation.by_group(sizes).cpu(), attribution.error_and_change()
+
+    sizes, errors = zip(*in_passes(attribute, model.batch(trained.inputs.take(trained.fit.held_out))), strict=True)
+    return torch.cat(sizes).numpy(), torch.stack(errors).sum(0)
 
 
 def _linear_shares(trained: Trained, layer: int, name: str) -> np.ndarray | float:
@@ -81,9 +95,10 @@ def _linear_shares(trained: Trained, layer: int, name: str) -> np.ndarray | floa
 
 def pathway_embeddings(trained: Trained) -> Arrays:
     """From the pathway features of the first of the averaged networks."""
-    network = _network(trained)
+    member = _network(trained).members()[0]
     present = trained.inputs.present
-    passes = in_passes(lambda batch: network.pathway_features(batch)[:, 0].cpu(), trained.model.batch(trained.inputs))
+    data = trained.model.batch(trained.inputs)
+    passes = in_passes(lambda batch: member.encoder.aggregation.by_group(member.features(batch)).cpu(), data)
     # [sample, pathway, layer, component * channel]
     features = torch.cat(passes).flatten(2).unflatten(1, (-1, present.shape[1])).numpy()
     embeddings = {

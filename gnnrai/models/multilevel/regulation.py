@@ -1,4 +1,4 @@
-"""A regulatory network inferred from expression, as in the first stage of SCENIC. There is no motif pruning."""
+"""A regulatory network inferred from expression, in the two stages of SCENIC (Aibar et al. 2017)."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -8,12 +8,38 @@ import pandas as pd
 from sklearn import config_context
 from sklearn.tree import ExtraTreeRegressor
 
+from gnnrai.data.feature_names import edges_among
+
 TREES = 24
 DEPTH = 3
 REGULATORS_PER_TARGET = 3
+CANDIDATES_PER_TARGET = 10
+"""More factors are considered where evidence will prune them."""
 
 
-def infer_network(expression: pd.DataFrame, factors: Sequence[str], targets: Sequence[str], seed: int) -> pd.DataFrame:
+def infer_supported_network(
+    expression: pd.DataFrame, factors: Sequence[str], targets: Sequence[str], seed: int, evidence: pd.DataFrame
+) -> pd.DataFrame:
+    """The inferred edges for which `evidence` lists the same factor and target, in that direction.
+
+    A target's other strong factors only move with it. Weights and signs are the inferred ones.
+    """
+    has_weight = evidence["weight"] != 0
+    _, ends = edges_among(evidence[has_weight], expression.columns)
+    sources, supported_targets = expression.columns.to_numpy()[ends]
+    supported = pd.DataFrame({"source": sources, "target": supported_targets}).drop_duplicates()
+    reachable = supported["target"][supported["target"].isin(targets)].unique()
+    candidates = infer_network(expression, factors, list(reachable), seed, CANDIDATES_PER_TARGET)
+    return candidates.merge(supported)
+
+
+def infer_network(
+    expression: pd.DataFrame,
+    factors: Sequence[str],
+    targets: Sequence[str],
+    seed: int,
+    per_target: int = REGULATORS_PER_TARGET,
+) -> pd.DataFrame:
     """Regress each target on the transcription factors with an ensemble of extremely randomised trees.
 
     An edge's weight is the share of the target's variance that its factor explains, signed by their correlation.
@@ -30,7 +56,7 @@ def infer_network(expression: pd.DataFrame, factors: Sequence[str], targets: Seq
             response = expression[target].to_numpy(float)
             with _hidden(predictors, factor_columns.get(target)):
                 importance = _explained_shares(tree, predictors, response)
-            for column in np.argsort(-importance)[:REGULATORS_PER_TARGET]:
+            for column in np.argsort(-importance)[:per_target]:
                 if importance[column] > 0:
                     covariance = predictors[:, column] @ response
                     edges.append((factors[column], target, np.copysign(importance[column], covariance)))

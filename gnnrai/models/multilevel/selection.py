@@ -6,11 +6,11 @@ from scipy.special import digamma
 
 from gnnrai.data.tasks.outcome import Outcome
 
-NEIGHBOURS = 3
+_STRATA = 4
 _CELLS_PER_PASS = 2**20
 
 
-def mutual_information(values: np.ndarray, labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def mutual_information(values: np.ndarray, labels: np.ndarray, neighbours: int, rng: np.random.Generator) -> np.ndarray:
     """Ross's (2014) nearest-neighbour estimate for each column of [sample, feature]:
 
         digamma(samples) + the mean over samples of (digamma(k) - digamma(its class's size) - digamma(m))
@@ -33,7 +33,7 @@ def mutual_information(values: np.ndarray, labels: np.ndarray, rng: np.random.Ge
         for label in np.unique(labels):
             members = np.sort(points[:, labels == label], axis=1)
             size = members.shape[1]
-            k = min(NEIGHBOURS, size - 1)
+            k = min(neighbours, size - 1)
             radius = _distance_to_neighbour(members, k) - rounding
             low = torch.searchsorted(everyone, torch.as_tensor(members - radius).contiguous())
             high = torch.searchsorted(everyone, torch.as_tensor(members + radius).contiguous())
@@ -68,13 +68,16 @@ def gaussian_information(values: np.ndarray, outcome: Outcome) -> np.ndarray:
     return -np.log1p(-r_squared.clip(0, 1 - 1e-9)) / 2
 
 
-def informative(values: np.ndarray, outcome: Outcome, by_neighbours: bool, rng: np.random.Generator) -> np.ndarray:
-    """The features with more information than their layer's mean; all of them where none stands out."""
-    if by_neighbours:
+def informative(values: np.ndarray, outcome: Outcome, neighbours: int | None, rng: np.random.Generator) -> np.ndarray:
+    """The features with more information than their layer's mean; all of them where none stands out.
+
+    The information is estimated from this many nearest `neighbours` or, without any, as for normal data.
+    """
+    if neighbours:
         # The estimate needs labels. An outcome that has no classes gives its strata.
         classes = outcome.as_classes()
         known = classes.is_known()
-        information = mutual_information(values[known], classes.take(known).strata(NEIGHBOURS + 1), rng)
+        information = mutual_information(values[known], classes.take(known).strata(_STRATA), neighbours, rng)
     else:
         information = gaussian_information(values, outcome)
     above = information > information.mean()
