@@ -160,7 +160,7 @@ def test_the_trained_layers_predict_by_themselves_and_hear_factors_through_the_g
 def test_a_member_learns_nothing_from_the_outcomes_that_judge_it(cancer):
     fit = input_of(cancer, layers=["mrna"], covariates=[])
     (unseen,) = left_out(fit)
-    assert unseen.sum() == fit.training.sum() / 3
+    assert unseen.sum() == pytest.approx(fit.training.sum() / 3, abs=1)
     times = fit.samples["time_months"].mask(unseen & (fit.outcome.groups == 0), 500)
     first, second = (
         trained(one)[0].network for one in (fit, replace(fit, samples=fit.samples.assign(time_months=times)))

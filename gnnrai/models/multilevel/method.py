@@ -57,9 +57,7 @@ class MultilevelSettings(NetworkSettings):
     glorot_start: bool = Field(False, description="Draw the first weights as Glorot and Bengio do")
     readout: bool = Field(False, description="Bound the values, add each gene's regulators, and solve a first read-out")
     learn_share: bool = Field(False, description="With the linear path: let left-out samples weigh the trained layers")
-    fit_masks: bool = Field(
-        True, description="Fit the gene masks step by step, as the paper does, and not gene by gene"
-    )
+    fit_masks: bool = Field(True, description="Fit the gene masks step by step, as the paper does")
     neighbour_information: bool = Field(False, description="Estimate mutual information from nearest neighbours")
     balance_layers: bool = Field(True, description="Weigh each layer by its mean mutual information")
     start_linear: bool = Field(True, description="Start the gene encodings near 1, so pathways start as their PCA")
@@ -219,8 +217,8 @@ class Multilevel(NetworkMethod):
             sentences.append(_ENCODERS[settings.encoder])
         if settings.infer_edges and spec.network not in self.learned_networks and spec.graph != "none":
             sentences.append(
-                "Any edges of that network served as evidence of binding: the guidance graph kept only those whose "
-                "factor was among its target's strongest in tree ensembles, fitted to each training fold's expression."
+                "Known edges served as evidence of binding: the guidance graph kept only those whose factor was among "
+                "its target's strongest in tree ensembles, fitted to each training fold's expression."
             )
         if settings.readout:
             sentences.append(

@@ -58,9 +58,8 @@ def minet(fit: FitInput) -> np.ndarray:
         torch.manual_seed(fit.seed + number)
         network = _network(gene_links, pathway_links, inputs.covariates.shape[1], outcome.outputs)
         rows = training[~held_out]
-        for epoch, _ in enumerate(
-            network.epochs(everyone.take(torch.tensor(rows)), outcome.take(~held_out), _SETTINGS), 1
-        ):
+        epochs = network.epochs(everyone.take(torch.tensor(rows)), outcome.take(~held_out), _SETTINGS)
+        for epoch, _ in enumerate(epochs, 1):
             if epoch in _STOPS:
                 logits = network.logits(everyone)
                 centred = outcome.as_logits((logits - logits[rows].mean(0)) @ outcome.contrasts)
