@@ -21,6 +21,7 @@ QUESTIONS = {
     "complete-samples": "Do incomplete samples help? Only those with every layer are trained on.",
     "horizons": "Does it hold at other survival horizons?",
     "aggregation": "Does learned pathway aggregation beat max pooling, mean pooling and PCA?",
+    "ablations": "Which parts are needed? A linear layer stands in for the graph, then nothing, then no pathways.",
     "search": "Do tuned settings help? Each training fold searches its own, which takes about 12 times as long.",
 }
 COLUMNS = ["experiment", "variant", "run", "metric", "value", "ci_low", "ci_high", "ridge"]

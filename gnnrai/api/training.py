@@ -51,6 +51,7 @@ def train(
     prespecified: bool = False,
     network: str | Path | Network | None = None,
     connect_genes: bool | None = None,
+    infer_edges: bool | None = None,
     edge_weights: bool = True,
     graph: GraphUse = "given",
     evidence: str | Path | Run | Sequence[str | Path | Run] = (),
@@ -108,6 +109,8 @@ def train(
         prespecified: Whether the gene sets were chosen without these samples, even if they match their top genes.
         network: A stored network's name, a file, a `Network`, "correlation" or "inferred".
         connect_genes: Whether shortest paths join each set's genes. By default, only in GNNRAI's preset "paper".
+        infer_edges: For Multilevel-GNN, whether to infer edges from expression in each training fold, and keep those
+            that `network` lists, as evidence of binding. By default, only the "paper" preset does.
         edge_weights: Whether the network's weights count.
         graph: "given", or as a control, "shuffled" or "none".
         evidence: Outside evidence for the gene list: "ad-effects", a table of genes, a run on other people, or several.
@@ -175,6 +178,7 @@ def train(
         prespecified=prespecified,
         network=network,
         connect_genes=connect_genes,
+        infer_edges=infer_edges,
         edge_weights=edge_weights,
         graph=graph,
         evidence=evidence,

@@ -69,6 +69,9 @@ def train(
     connect_genes: Annotated[
         bool | None, Option(help="Join each set's genes by shortest paths. [default: only in GNNRAI's paper preset]")
     ] = None,
+    infer_edges: Annotated[
+        bool | None, Option(help="Multilevel-GNN: infer edges from expression, and keep those that the network lists.")
+    ] = None,
     edge_weights: Annotated[bool, Option(help="Use the network's weights, or count all edges alike.")] = True,
     evidence: Annotated[
         list[str] | None, Option(metavar="NAME|FILE|RUN", help="Outside evidence for the gene list, from other people.")
@@ -122,6 +125,7 @@ def train(
         prespecified=prespecified,
         network=network,
         connect_genes=connect_genes,
+        infer_edges=infer_edges,
         edge_weights=edge_weights,
         graph=graph,
         evidence=evidence or (),

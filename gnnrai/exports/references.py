@@ -25,6 +25,8 @@ PAPERS = {
     "classification and biomarker identification. Nature Communications, 2021. doi:10.1038/s41467-021-23774-w",
     "pathcnn": "Oh JH, et al. PathCNN: interpretable convolutional neural networks for survival prediction and pathway "
     "analysis applied to glioblastoma. Bioinformatics, 2021; 37(Supplement 1): i443-i450",
+    "minet": "Hao J, Masum M, Oh JH, et al. Gene- and pathway-based deep neural network for multi-omics data "
+    "integration to predict cancer survival outcomes. ISBRA, 2019: 113-124",
     "tripod": "Collins GS, et al. TRIPOD+AI statement: updated guidance for reporting clinical prediction models that "
     "use regression or machine learning methods. BMJ, 2024; 385: e078378. doi:10.1136/bmj-2023-078378",
 }

@@ -162,7 +162,7 @@ def _pair_tables(run: Run) -> list[Table]:
     edges = findings.significant(run.pairs()).drop(columns=["layer_a", "layer_b", "edges_tested", "p_value"])
     terms = glossary.run_terms(run)
     return [
-        table("Top pairs of gene sets", pairs.head(_PAIRS), terms, [glossary.INTERACTION_SCORE]),
+        table("Top pairs of gene sets", pairs.head(_PAIRS), terms, [set_findings.pair_score(run)]),
         table("Edges whose coupling changes", edges.head(_ROWS), terms),
     ]
 

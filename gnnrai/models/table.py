@@ -22,6 +22,7 @@ METHODS: dict[str, Method] = {
     "mlp": Peer("Plain neural network", "gnnrai.models.peers.mlp:mlp", "a plain neural network"),
     "mogonet": Peer("MOGONET", "gnnrai.models.peers.mogonet:mogonet", paper="mogonet"),
     "pathcnn": Peer("PathCNN", "gnnrai.models.peers.path_cnn:path_cnn", paper="pathcnn"),
+    "minet": Peer("MiNet", "gnnrai.models.peers.minet:minet", paper="minet"),
 }
 
 LOCKED_METHODS = {

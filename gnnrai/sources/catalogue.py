@@ -46,6 +46,8 @@ class Entry(Frozen):
     reference: str = ""
     """The citation in full, for a report."""
     files: tuple[Source, ...]
+    files_of: str = ""
+    """The entry whose files it is made from, if not its own."""
     adjust_for: tuple[str, ...] = ()
     """The columns that a run on this cohort regresses out, unless it is told otherwise."""
     horizon: float | None = None
@@ -65,6 +67,8 @@ def entries() -> dict[str, Entry]:
     """Every entry by name. One that lists no files is a cBioPortal study."""
     found = {}
     for name, fields in _listed().items():
+        if "files_of" in fields:
+            fields = fields | {"files": _listed()[fields["files_of"]]["files"]}
         found[name] = Entry(name=name, **fields) if "files" in fields else study(name)
     return found
 
@@ -91,7 +95,8 @@ def download(entry: Entry, on_progress: OnProgress) -> dict[str, Path]:
     import pooch
 
     pooch.get_logger().setLevel("WARNING")
-    folder = workspace.home() / "downloads" / entry.name
+    folder_name = entry.files_of or entry.name
+    folder = workspace.home() / "downloads" / folder_name
     mirror = os.environ.get("GNNRAI_MIRROR")
     meter = _Meter(entry, on_progress)
 
@@ -103,7 +108,7 @@ def download(entry: Entry, on_progress: OnProgress) -> dict[str, Path]:
     downloader = copy_from_mirror if mirror else over_http
     paths = {}
     for source in entry.files:
-        origin = str(Path(mirror).expanduser() / entry.name / source.file_name) if mirror else source.url
+        origin = str(Path(mirror).expanduser() / folder_name / source.file_name) if mirror else source.url
         try:
             path = pooch.retrieve(origin, source.sha256, source.file_name, folder, downloader=downloader)
         except (OSError, ValueError) as error:

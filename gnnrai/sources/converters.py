@@ -202,9 +202,19 @@ def string(name: str, files: Files) -> Network:
 
 
 def dorothea(name: str, files: Files) -> Network:
-    """The three highest levels of confidence. An edge's weight is its mode of regulation, which has a sign."""
+    """The three highest levels of confidence."""
+    return _regulons(name, files, ["A", "B", "C"])
+
+
+def tf_binding(name: str, files: Files) -> Network:
+    """Level D adds single ChIP-seq or curated sources. In level E, the file does not tell motifs from co-expression."""
+    return _regulons(name, files, ["A", "B", "C", "D"])
+
+
+def _regulons(name: str, files: Files, levels: list[str]) -> Network:
+    """An edge's weight is its mode of regulation, which has a sign."""
     regulons = _read_r(files["dorothea_hs.rda"])
-    confident = regulons[regulons["confidence"].isin(["A", "B", "C"])]
+    confident = regulons[regulons["confidence"].isin(levels)]
     edges = _with_current_symbols(confident[["tf", "target"]]).assign(weight=confident["mor"].astype(float))
     return Network(name, edges.dropna().drop_duplicates(["source", "target"]))
 
@@ -227,5 +237,6 @@ CONVERTERS: dict[str, Callable[[str, Files], Cohort | GeneSets | Network]] = {
     "pathway-commons-9": pathway_commons,
     "string-12": string,
     "dorothea": dorothea,
+    "tf-binding": tf_binding,
 }
 EVIDENCE_CONVERTERS: dict[str, Callable[[str, Files], Evidence]] = {"ad-effects": ad_effects}

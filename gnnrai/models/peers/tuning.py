@@ -30,6 +30,11 @@ def tuned_logits(fit: FitInput, candidates: Candidates) -> np.ndarray:
     for held_out in inner_folds(outcome, fit.donors[training], fit.seed):
         inner = residuals(features[training], removed[training], ~held_out)
         out_of_fold[:, held_out] = candidates(inner[~held_out], outcome.take(~held_out), inner[held_out])
+    return best_calibrated(scores, out_of_fold, outcome)
+
+
+def best_calibrated(scores: np.ndarray, out_of_fold: np.ndarray, outcome: Outcome) -> np.ndarray:
+    """Both arrays are [candidate, sample, output]. `out_of_fold` and `outcome` hold the training samples alone."""
     centred = out_of_fold - out_of_fold.mean(1, keepdims=True)
     agreement = (centred * outcome.targets()).sum((1, 2)) / np.linalg.norm(centred, axis=(1, 2)).clip(1e-12)
     best = agreement.argmax()
