@@ -1,6 +1,5 @@
-"""What is known about a run's genes from elsewhere: risk scores, public pages, pathways and other runs."""
+"""What is known about a run's genes from elsewhere: risk scores, public pages and pathways."""
 
-from collections.abc import Sequence
 from urllib.parse import quote
 
 import pandas as pd
@@ -9,7 +8,7 @@ from gnnrai.analysis import gene_sets
 from gnnrai.analysis.run import Run
 from gnnrai.data import genes
 from gnnrai.data.priors import GeneSets
-from gnnrai.errors import UserError, some
+from gnnrai.errors import UserError
 from gnnrai.names import ALL
 from gnnrai.sources import library
 from gnnrai.stats.false_discoveries import SIGNIFICANT
@@ -76,28 +75,3 @@ def _reactome_tests(run: Run) -> pd.DataFrame:
         return gene_sets.reactome_tests(run, gene_sets.tested_layers(run, run.cohort()))
     except UserError:
         return gene_sets.reactome_tests(run, {})
-
-
-def rank_across(runs: Sequence[Run]) -> pd.DataFrame:
-    """Genes by the share of correctly predicted samples in which they are informative, averaged over the runs.
-
-    This is the GNNRAI paper's table 2. A run's share is that of the gene's best layer and gene set, and 0 if unused.
-
-    Args:
-        runs: Runs whose significance was tested, usually of several cohorts.
-
-    Returns:
-        A row per gene, with its `mean_share` and its share in each run.
-
-    Example:
-        >>> gnnrai.rank_across([brain, spinal_fluid]).head(20)
-    """
-    untested = [run.name for run in runs if not run.permutations()]
-    if untested:
-        raise UserError(f"Test the significance of these runs first: {some(untested)}.")
-    shares = pd.DataFrame(
-        {f"share in {run.name}": run.biomarkers(None).groupby("gene")["informative_share"].max() for run in runs}
-    )
-    shares = shares.fillna(0)
-    shares.insert(0, "mean_share", shares.mean(axis=1))
-    return shares[shares["mean_share"] > 0].sort_values("mean_share", ascending=False)

@@ -5,6 +5,7 @@ Permutation 0 is the real outcome. All use one seed and one repeat, so the real 
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,13 +19,14 @@ from gnnrai.models.folds import assign_folds
 from gnnrai.models.permutation import gene_statistics, permuted
 from gnnrai.models.results import Evidence
 from gnnrai.names import ALL
-from gnnrai.pipeline import fitting, interactions
+from gnnrai.pipeline import fitting, informative, interactions
 from gnnrai.pipeline.stacks import stacks
-from gnnrai.stats.false_discoveries import MAGNITUDES, informative_threshold, q_values
+from gnnrai.stats.false_discoveries import SIGNIFICANT, q_values
 from gnnrai.store import workspace
 from gnnrai.store.layout import Fit, RunFolder
 
 _INTERACTIONS = "interactions"
+_STATISTICS = "statistics"
 
 
 class _Permutation(NamedTuple):
@@ -36,22 +38,13 @@ class _Permutation(NamedTuple):
 
 
 class _SetResult(NamedTuple):
-    """One permutation's result for one gene set. By layer: each feature's `statistics` and, for the real outcome only,
-    the `sizes` [feature, sample] of its attributions in the correctly predicted samples.
-
-    `histogram` counts all attributions' sizes over `MAGNITUDES`.
-    """
+    """One permutation's result for one gene set: each feature's `statistics` by layer, and its attributions' sizes."""
 
     statistics: Arrays
-    sizes: Arrays
-    histogram: np.ndarray
+    sizes: informative.Sizes
 
     def packed(self) -> Arrays:
-        return under("statistics", self.statistics) | under("sizes", self.sizes) | {"histogram": self.histogram}
-
-    @classmethod
-    def unpacked(cls, arrays: Arrays) -> "_SetResult":
-        return cls(of_kind(arrays, "statistics"), of_kind(arrays, "sizes"), arrays["histogram"])
+        return under(_STATISTICS, self.statistics) | self.sizes.packed()
 
 
 class _Tally:
@@ -92,16 +85,16 @@ class _Tally:
 
     def result(self) -> _SetResult:
         number, samples, folds = self.permutation
-        result = _SetResult({}, {}, np.zeros(len(MAGNITUDES) - 1, int))
-        is_correct = self.outcome.is_predicted_by(self.logits)
+        statistics_of = partial(gene_statistics, samples=samples, design=self.design, folds=folds)
+        statistics = {}
         for layer, is_measured in self.is_measured.items():
             signed_values = np.where(is_measured, np.sign(self.trends[layer]) * self.values[layer], np.nan)
-            result.statistics[layer] = gene_statistics(signed_values, samples, self.design, folds)
-            sizes = np.abs(self.attributions[layer]).max(0) / self.models_per_sample.clip(1)
-            result.histogram[:] += np.histogram(sizes[sizes > 0], MAGNITUDES)[0]
-            if number == 0:
-                result.sizes[layer] = sizes[:, is_correct & is_measured].astype("float32")
-        return result
+            statistics[layer] = statistics_of(signed_values)
+        attributions = {layer: sums / self.models_per_sample.clip(1) for layer, sums in self.attributions.items()}
+        is_correct = self.outcome.is_predicted_by(self.logits)
+        sizes = informative.weighted_sizes(attributions, self.is_measured, is_correct, statistics, statistics_of)
+        # Only the real outcome's samples are looked at one by one.
+        return _SetResult(statistics, sizes._replace(by_layer={}) if number else sizes)
 
 
 def _permutation(run: RunFolder, number: int, rng: np.random.Generator) -> _Permutation:
@@ -167,7 +160,11 @@ def permutation_results(run: Run, cohort: Cohort, numbers: Sequence[int], device
 def conclude(run: RunFolder, permutations: int) -> None:
     """Write the q-values. Each gene set's list, and the overall one, controls its own error rate."""
     files = [workspace.read_arrays(run.permutation_file(number))[0] for number in range(permutations + 1)]
-    genes = pd.concat(_gene_tests(run, gene_set, files) for gene_set in (*run.separate_sets, ALL))
+    tests = {gene_set: _gene_tests(run, gene_set, files) for gene_set in (*run.separate_sets, ALL)}
+    calls = _informative_calls(run, tests[ALL], files)
+    for gene_set, of_set in calls.items():
+        tests[gene_set]["informative_share"] = of_set.mean(axis=1).fillna(0).to_numpy(float)
+    genes = pd.concat(tests.values()).reset_index()
     pairs = pd.DataFrame({"set_a": [], "set_b": [], "q_value": []})
     if run.has_interactions:
         statistics = np.array([arrays[_INTERACTIONS] for arrays in files])
@@ -175,18 +172,28 @@ def conclude(run: RunFolder, permutations: int) -> None:
     with atomic.new_folder(run.significance(permutations)) as draft:
         genes.to_parquet(draft / "genes.parquet", index=False)
         pairs.to_parquet(draft / "interactions.parquet", index=False)
+        if calls:
+            counts = informative.sample_counts([calls[name] for name in run.trained_sets], calls[ALL])
+            counts.to_parquet(draft / run.informative_file(permutations).name, index=False)
 
 
 def _gene_tests(run: RunFolder, gene_set: str, files: list[Arrays]) -> pd.DataFrame:
+    """Indexed by layer and gene."""
     features = run.features(gene_set)
-    results = [_SetResult.unpacked(of_kind(arrays, run.key(gene_set))) for arrays in files]
-    statistics = np.array([np.hstack([result.statistics[layer] for layer in features]) for result in results])
-    real, *null = results
-    threshold = informative_threshold(real.histogram, np.array([result.histogram for result in null]))
-    shares = [(real.sizes[layer] >= threshold).sum(1) / max(1, real.sizes[layer].shape[1]) for layer in features]
-    table = pd.DataFrame(
-        [(gene, layer) for layer, names in features.items() for gene in names], columns=["gene", "layer"]
-    )
-    return table.assign(
-        gene_set=gene_set, q_value=q_values(statistics[0], statistics[1:]), informative_share=np.hstack(shares)
-    )
+    results = [of_kind(of_kind(arrays, run.key(gene_set)), _STATISTICS) for arrays in files]
+    statistics = np.array([np.hstack([result[layer] for layer in features]) for result in results])
+    rows = [(layer, gene) for layer, names in features.items() for gene in names]
+    table = pd.DataFrame(index=pd.MultiIndex.from_tuples(rows, names=["layer", "gene"]))
+    return table.assign(gene_set=gene_set, q_value=q_values(statistics[0], statistics[1:]), informative_share=np.nan)
+
+
+def _informative_calls(run: RunFolder, overall_tests: pd.DataFrame, files: list[Arrays]) -> dict[str, pd.DataFrame]:
+    """By gene set. It is empty if some permutations come from a release that did not weight the sizes."""
+    significant = overall_tests.index[overall_tests["q_value"] <= SIGNIFICANT]
+    calls = {}
+    for gene_set in (*run.separate_sets, ALL):
+        stored = [informative.Sizes.unpacked(of_kind(arrays, run.key(gene_set))) for arrays in files]
+        sizes = [one for one in stored if one is not None]
+        if len(sizes) == len(files):
+            calls[gene_set] = informative.calls(sizes[0], sizes[1:], run.features(gene_set), significant)
+    return calls

@@ -37,6 +37,9 @@ def test_hits_are_planted_genes_and_not_their_neighbours(model, design):
     plain = set(run.biomarkers().query("plain_q <= 0.05")["gene"])
     assert len(hits(run) - planted) <= 2
     assert len(hits(run) & planted) >= 0.9 * len(plain & planted) > 12
+    informative = gnnrai.rank_across([run])
+    assert set(informative.index) <= hits(run)
+    assert len(planted.intersection(informative.index)) > 12
     table = run.biomarkers().set_index("gene")
     assert (
         table["stability"][table.index.isin(planted)].mean() > 5 * table["stability"][~table.index.isin(planted)].mean()
@@ -50,6 +53,7 @@ def test_a_declared_confounder_gives_no_hit_where_a_plain_test_finds_many():
     assert (ttest_ind(values[is_case], values[~is_case]).pvalue < 0.005).sum() > 10
     run = train(made, permutations=20)
     assert hits(run) == set()
+    assert gnnrai.rank_across([run]).empty
     assert findings.significant(run.biomarkers()).empty
 
 

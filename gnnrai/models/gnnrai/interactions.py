@@ -20,6 +20,8 @@ DIMENSIONS = 2
 SETTINGS = LoopSettings.checked(epochs=40, learning_rate=0.03, batch_size=1024, norm_penalty=0.05)
 _LOOP_SETTINGS = {"epochs", "learning_rate", "batch_size", "norm_penalty"}
 _STEPS = 6
+_TRANSFORMER_STEPS = 16
+"""On its own, the transformer bends more sharply along the path."""
 _LEAST_SPREAD = 1e-4
 """With nothing to learn, the norm penalty leaves a network constant. Scaling it up would only show its rounding."""
 _ROWS_PER_PASS = 256
@@ -93,6 +95,7 @@ def held_out_interactions(
     for start in range(0, len(waiting), stack_size):
         train_all(waiting[start : start + stack_size])
 
+    steps = _TRANSFORMER_STEPS if published else _STEPS
     first, second = np.triu_indices(biodomains, 1)
     result = np.zeros((len(seeds), samples, len(first)), "float32")
     for (initialisation, number), trained in sets.items():
@@ -102,7 +105,7 @@ def held_out_interactions(
             rows = held_out[start : start + _ROWS_PER_PASS]
             batch = folds[number].batch(rows)
             tokens = torch.stack(list(batch.values), 1)
-            hessians = integrated_hessians(trained.network.log_odds, tokens, (batch.present, batch.covariates), _STEPS)
+            hessians = integrated_hessians(trained.network.log_odds, tokens, (batch.present, batch.covariates), steps)
             # A pair's interaction is split evenly between its two places in the symmetric matrix.
             result[initialisation, rows] = 2 * hessians[:, first, second].numpy()
     return result
