@@ -110,3 +110,16 @@ def test_a_number_in_other_units_is_a_copy():
 def test_a_mutation_that_matches_few_samples_by_chance_is_no_copy():
     cohort = cohort_of(np.random.default_rng(0).integers(0, 2, (8, 2000)).astype(float), "mutation")
     assert outcome_copies.find(cohort.layers, cohort.samples, DESIGN) == {}
+
+
+@pytest.mark.parametrize(("effect", "expected"), [(0, False), (1.5, True)])
+def test_a_model_that_was_fed_age_has_signal_only_if_its_genes_add(effect, expected):
+    rng = np.random.default_rng(0)
+    is_case = np.arange(120) % 2
+    values = rng.normal(size=(120, 30))
+    values[:, :5] += effect * is_case[:, None]
+    design = DESIGN.model_copy(update={"covariates": ("age",), "check": ("sex",)})
+    columns = {"age": 70 + 8 * is_case + 6 * rng.normal(size=120), "sex": rng.choice(["F", "M"], 120)}
+    run = queue.finish(plan(cohort_of(values, design=design, **columns)))
+    assert findings.beats_chance(run, findings.headline(run))
+    assert findings.has_signal(run) == expected

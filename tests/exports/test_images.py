@@ -41,12 +41,15 @@ def test_a_drawing_from_a_browser_can_read_no_file(inner):
         images.convert(f'<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9">{inner}</svg>', "single", "png")
 
 
-NEED_OTHER_RUNS = ("experiments", "pairwise_auc", "predicted_observed")
+NEED_OTHER_RUNS = ("experiments", "pairwise_auc", "predicted_observed", "panel_sizes", "panel_selections")
+NEED_A_CURRENT_RUN = ("gene_sources", "changed_pair")
 
 
 @pytest.mark.parametrize("name", [name for name in (*OF_RUNS, *OF_COHORTS) if name not in NEED_OTHER_RUNS])
-def test_every_figure_gives_its_data_and_warns_if_that_names_samples(released, command, name):
+def test_every_figure_gives_its_data_and_warns_if_that_names_samples(released, command, request, name):
     run = "survival" if name == "kaplan_meier" else "classes"
+    if name in NEED_A_CURRENT_RUN:
+        run = request.getfixturevalue("run").name
     output = command(f"figure {run} {name} data.csv --column age")
     table = pd.read_csv("data.csv")
     assert set(table["data"]) == {"simulated"}

@@ -1,3 +1,4 @@
+import re
 import shlex
 import zipfile
 from dataclasses import replace
@@ -6,6 +7,7 @@ import pandas as pd
 import pytest
 
 import gnnrai
+from gnnrai.analysis import participants
 from gnnrai.analysis.caveats import caveats
 from gnnrai.cli import runs
 from gnnrai.data.tasks.choice import OutcomeChoice
@@ -36,10 +38,31 @@ def test_the_methods_say_what_ran_and_nothing_else(released):
 
 def test_caveats_are_this_runs_own(run, released):
     first, classes = " ".join(caveats(run)), " ".join(caveats(released("classes")))
-    for words in ("age is confounded", "Significance was not tested"):
-        assert words in first
-        assert words not in classes
+    assert "age is confounded" in first
+    assert "age is confounded" not in classes
+    assert "Significance was not tested" in " ".join(caveats(released("survival")))
+    assert "Significance was not tested" not in first + classes
     assert "only 3 permutations" in classes
+
+
+def test_the_report_counts_its_samples_and_uses_only_this_runs_words(run):
+    table = participants.cohort_table(run).set_index("Characteristic")
+    cases = run.samples[run.samples["diagnosis"] == "AD"]
+    assert table.at["Samples", "AD"] == str(len(cases))
+    assert table.at["age, median (quartiles)", "AD"].startswith(f"{cases['age'].median():.4g} (")
+    missing = participants.missing_values(run).set_index("Layer")
+    assert missing.at["protein", "Samples without it"] == len(run.samples) - len(run.cohort().layers["protein"])
+    text = re.sub(r"<script.*?</script>", "", report_page(run), flags=re.S)
+    for words in ("TRIPOD+AI checklist", "From the cohort to the analysis", "Added value", "What each part of the"):
+        assert words in text
+    assert not re.search("surviv|hazard|censor", text, re.I)
+
+
+def test_the_flow_counts_the_samples_that_each_step_left_out(tiny):
+    cohort, choices = tiny
+    run = queue.submit(build_spec(cohort, drop={"sample_id": cohort.samples.index[:5]}, **choices), "r")
+    flow = participants.sample_flow(run)
+    assert flow[["Samples", "Left out"]].to_numpy().tolist() == [[48, 0], [43, 5], [43, 0], [43, 0]]
 
 
 def test_the_report_names_no_sample_even_one_that_was_dropped(tiny):
@@ -73,6 +96,7 @@ def test_the_bundles_command_reproduces_the_run_in_an_empty_workspace(tiny, comm
             False,
             {"preset": "paper", "domains": ["set 2"], "adjust_for": ["age"], "search": True, "learning_rate": 1e-5},
         ),
+        (False, {"hold_out": "site", "prespecified": True}),
         (False, {"outcome": OutcomeChoice(kind="number", column="age"), "convolution": "gin"}),
         (True, {"horizon": 20.5, "aggregation": "pca", "cox_loss": False, "complete_only": True, "repeats": 2}),
     ],

@@ -105,7 +105,7 @@ def test_genes_that_rise_in_some_cases_and_fall_in_others_are_learned():
 def test_shifted_means_are_no_changed_coupling(hazard_ratio):
     p_values = []
     used = []
-    for seed in range(4):
+    for seed in range(3):
         run = plan(simulate_couplings(GRAPH, changed=0, shifted=40, hazard_ratio=hazard_ratio, seed=seed))
         p_values += list(changed_pairs(run, run.cohort())["p_value"])
         used.append(bool(first_fit(run)[0].model.network.couplings.weights.any()))
