@@ -149,7 +149,7 @@ class Multilevel(NetworkMethod):
             if name != "learned"
         }
         # The solved paths read the graph too, so it is taken from them as well.
-        ablations = {
+        ablations: dict[str, dict[str, Any]] = {
             title: {"graph": "none", "settings": spec.with_settings(**changes).settings}
             for title, changes in _ABLATIONS.items()
         }

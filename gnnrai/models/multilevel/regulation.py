@@ -10,11 +10,12 @@ from sklearn.tree import ExtraTreeRegressor
 
 from gnnrai.data.feature_names import edges_among
 
-TREES = 24
+TREES = 16
 DEPTH = 3
 REGULATORS_PER_TARGET = 3
 CANDIDATES_PER_TARGET = 10
-"""More factors are considered where evidence will prune them."""
+CANDIDATE_TREES = 24
+"""More factors are considered where evidence will prune them, and ranking more takes more trees."""
 
 
 def infer_supported_network(
@@ -29,7 +30,7 @@ def infer_supported_network(
     sources, supported_targets = expression.columns.to_numpy()[ends]
     supported = pd.DataFrame({"source": sources, "target": supported_targets}).drop_duplicates()
     reachable = supported["target"][supported["target"].isin(targets)].unique()
-    candidates = infer_network(expression, factors, list(reachable), seed, CANDIDATES_PER_TARGET)
+    candidates = infer_network(expression, factors, list(reachable), seed, CANDIDATES_PER_TARGET, CANDIDATE_TREES)
     return candidates.merge(supported)
 
 
@@ -39,6 +40,7 @@ def infer_network(
     targets: Sequence[str],
     seed: int,
     per_target: int = REGULATORS_PER_TARGET,
+    trees: int = TREES,
 ) -> pd.DataFrame:
     """Regress each target on the transcription factors with an ensemble of extremely randomised trees.
 
@@ -55,7 +57,7 @@ def infer_network(
         for target in targets:
             response = expression[target].to_numpy(float)
             with _hidden(predictors, factor_columns.get(target)):
-                importance = _explained_shares(tree, predictors, response)
+                importance = _explained_shares(tree, trees, predictors, response)
             for column in np.argsort(-importance)[:per_target]:
                 if importance[column] > 0:
                     covariance = predictors[:, column] @ response
@@ -75,10 +77,10 @@ def _hidden(predictors: np.ndarray, column: int | None) -> Iterator[None]:
     predictors[:, column] = saved
 
 
-def _explained_shares(tree: ExtraTreeRegressor, predictors: np.ndarray, response: np.ndarray) -> np.ndarray:
+def _explained_shares(tree: ExtraTreeRegressor, trees: int, predictors: np.ndarray, response: np.ndarray) -> np.ndarray:
     """[factor]: the share of the response's variance that splits on each factor remove, averaged over the trees."""
     explained = []
-    for _ in range(TREES):
+    for _ in range(trees):
         tree.fit(predictors, response, check_input=False)
         explained.append(tree.tree_.compute_feature_importances(normalize=False))
     return np.mean(explained, axis=0) / (response.var() or 1)

@@ -71,7 +71,7 @@ def _solve_readout(member: Member, started: Started) -> None:
 
 def _mix(network: Multilevel, started: Started, unseen: np.ndarray) -> None:
     """Make the logits (1 - share) * the solved paths' + share * the members', which are calibrated first."""
-    judged = unseen.any(0)
+    judged = unseen.sum(0) > 0
     if not judged.any():
         network.gain.zero_()
         return
