@@ -9,7 +9,7 @@ from gnnrai.errors import UserError, some
 
 EXPLANATION = (
     "A gene is informative in a correctly predicted sample if it passes the permutation test, and moves that sample's "
-    "prediction further than genes do under shuffled outcomes, in any gene set or layer."
+    "prediction further than 95% of genes do under shuffled outcomes, in any gene set or layer."
 )
 NONE_FOUND = "No gene is informative in any sample. That takes a gene that passes the permutation test."
 

@@ -2,24 +2,25 @@
 
 The paper compares the sizes of real and permuted models' attributions. But their scale says how sure a model is, not
 how right: a small cohort's permuted models are as sure as the real one, so nothing passes, and a large one's are so
-unsure that noise passes. So here a size is weighted by how far the held-out outcomes bear it out.
+unsure that noise passes. So here a size is relative to its own model's, and the genes' test controls the errors.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from gnnrai.arrays import Arrays, of_kind, under
-from gnnrai.stats.false_discoveries import MAGNITUDES, informative_threshold
+from gnnrai.stats.false_discoveries import SIGNIFICANT
 
-_SIZES = "weighted_sizes"
-_HISTOGRAM = "weighted_histogram"
+_BIN_EDGES = np.concatenate([[0], np.logspace(-1, 5, 601), [np.inf]])
+_SIZES = "relative_sizes"
+_HISTOGRAM = "relative_histogram"
 
 
 class Sizes(NamedTuple):
-    """One model's weighted sizes. `histogram` counts them all over `MAGNITUDES`.
+    """One model's relative sizes. `histogram` counts them all over `_BIN_EDGES`.
 
     `by_layer` holds [feature, sample], which is NaN in a sample that was mispredicted, or lacks the layer.
     """
@@ -36,30 +37,27 @@ class Sizes(NamedTuple):
         return cls(of_kind(arrays, _SIZES), arrays[_HISTOGRAM]) if _HISTOGRAM in arrays else None
 
 
-def weighted_sizes(
-    attributions: Arrays,
-    is_measured: Arrays,
-    is_correct: np.ndarray,
-    gene_statistics: Arrays,
-    statistics_of: Callable[[np.ndarray], np.ndarray],
-) -> Sizes:
-    """From each layer's held-out attributions [contrast, feature, sample], whose sum is the model's score.
-
-        size = |attribution| / the score's spread * max(0, the score's statistic) * max(0, the gene's statistic)
-
-    A statistic is a scaled correlation with the held-out outcome, which `statistics_of` gives for any such array.
-    """
-    is_scored = np.any(list(is_measured.values()), axis=0)
-    scores = np.sum([values.sum(1) for values in attributions.values()], axis=0, dtype=float)
-    spread = scores[:, is_scored].std(1).max()
-    (statistic,) = statistics_of(np.where(is_scored, scores, np.nan)[:, None])
-    scale = max(0, statistic) / spread if spread else 0
-    result = Sizes({}, np.zeros(len(MAGNITUDES) - 1, int))
-    for layer, values in attributions.items():
-        sizes = np.abs(values).max(0) * scale * gene_statistics[layer].clip(0)[:, None]
-        result.histogram[:] += np.histogram(sizes[sizes > 0], MAGNITUDES)[0]
-        result.by_layer[layer] = np.where(is_correct & is_measured[layer], sizes, np.nan).astype("float32")
+def relative_sizes(attributions: Arrays, is_measured: Arrays, is_correct: np.ndarray, folds: np.ndarray) -> Sizes:
+    """Each layer's held-out attributions [contrast, feature, sample], in size, over the median size in their fold."""
+    sizes = {layer: np.abs(values).max(0) for layer, values in attributions.items()}
+    medians = np.ones(len(folds))
+    for fold in np.unique(folds):
+        of_fold = np.vstack([values[:, folds == fold] for values in sizes.values()])
+        if of_fold.any():
+            medians[folds == fold] = np.median(of_fold[of_fold > 0])
+    result = Sizes({}, np.zeros(len(_BIN_EDGES) - 1, int))
+    for layer, values in sizes.items():
+        relative = values / medians
+        result.histogram[:] += np.histogram(relative[relative > 0], _BIN_EDGES)[0]
+        result.by_layer[layer] = np.where(is_correct & is_measured[layer], relative, np.nan).astype("float32")
     return result
+
+
+def _threshold(null: list[Sizes]) -> float:
+    """The lowest bin edge that no more than the share `SIGNIFICANT` of the permuted models' sizes reach."""
+    counts = np.sum([sizes.histogram for sizes in null], axis=0)
+    last_usual_bin = np.searchsorted(counts.cumsum(), (1 - SIGNIFICANT) * counts.sum())
+    return float(_BIN_EDGES[last_usual_bin + 1])
 
 
 def calls(
@@ -67,12 +65,11 @@ def calls(
 ) -> pd.DataFrame:
     """By layer and gene, a column per sample: 1 where it is informative, 0 where not, and NaN where it cannot be.
 
-    Only a `significant` gene can be informative. A good model's noise genes would otherwise pass on its strength.
+    Only a `significant` gene can be informative. Any other passes in about one sample of twenty, by chance.
     """
-    threshold = informative_threshold(real.histogram, np.array([sizes.histogram for sizes in null]))
     by_layer = {layer: pd.DataFrame(real.by_layer[layer], names) for layer, names in features.items()}
     sizes = pd.concat(by_layer, names=["layer", "gene"])
-    passes = (sizes >= threshold) & sizes.index.isin(significant)[:, None]
+    passes = (sizes >= _threshold(null)) & sizes.index.isin(significant)[:, None]
     return passes.astype("float32").where(sizes.notna())
 
 

@@ -5,7 +5,6 @@ Permutation 0 is the real outcome. All use one seed and one repeat, so the real 
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -85,14 +84,13 @@ class _Tally:
 
     def result(self) -> _SetResult:
         number, samples, folds = self.permutation
-        statistics_of = partial(gene_statistics, samples=samples, design=self.design, folds=folds)
         statistics = {}
         for layer, is_measured in self.is_measured.items():
             signed_values = np.where(is_measured, np.sign(self.trends[layer]) * self.values[layer], np.nan)
-            statistics[layer] = statistics_of(signed_values)
+            statistics[layer] = gene_statistics(signed_values, samples, self.design, folds)
         attributions = {layer: sums / self.models_per_sample.clip(1) for layer, sums in self.attributions.items()}
         is_correct = self.outcome.is_predicted_by(self.logits)
-        sizes = informative.weighted_sizes(attributions, self.is_measured, is_correct, statistics, statistics_of)
+        sizes = informative.relative_sizes(attributions, self.is_measured, is_correct, folds)
         # Only the real outcome's samples are looked at one by one.
         return _SetResult(statistics, sizes._replace(by_layer={}) if number else sizes)
 
@@ -188,7 +186,7 @@ def _gene_tests(run: RunFolder, gene_set: str, files: list[Arrays]) -> pd.DataFr
 
 
 def _informative_calls(run: RunFolder, overall_tests: pd.DataFrame, files: list[Arrays]) -> dict[str, pd.DataFrame]:
-    """By gene set. It is empty if some permutations come from a release that did not weight the sizes."""
+    """By gene set. It is empty if some permutations come from a release that stored no relative sizes."""
     significant = overall_tests.index[overall_tests["q_value"] <= SIGNIFICANT]
     calls = {}
     for gene_set in (*run.separate_sets, ALL):

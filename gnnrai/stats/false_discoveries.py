@@ -3,9 +3,6 @@
 import numpy as np
 
 SIGNIFICANT = 0.05
-PAPER_NULL_SHARE = 0.97
-MAGNITUDES = np.concatenate([[0], np.logspace(-8, 3, 441), [np.inf]])
-"""Bin edges for the sizes of single samples' attributions."""
 
 
 def q_values(real: np.ndarray, null: np.ndarray) -> np.ndarray:
@@ -45,21 +42,3 @@ def null_share(real: np.ndarray, null: np.ndarray) -> float:
     real_below = (real <= median).sum()
     fewest_below = (null <= median).sum(1).min()
     return float(min(1, (real_below + 1) / (fewest_below + 1)))
-
-
-def informative_threshold(real: np.ndarray, null: np.ndarray) -> float:
-    """The paper's threshold on a sample's attribution, from histograms over `MAGNITUDES`: [bin], [permutation, bin].
-
-    It is the lowest bin edge t with FDR(t) <= `SIGNIFICANT` under the paper's fixed null share, or infinity.
-    """
-    called = _counts_from_each_bin_up(real)
-    false = _counts_from_each_bin_up(null.sum(0))
-    expected_false = PAPER_NULL_SHARE * (false + 1) / len(null)
-    passing = (called > 0) & (expected_false <= SIGNIFICANT * called)
-    if not passing.any():
-        return np.inf
-    return float(MAGNITUDES[passing.argmax()])
-
-
-def _counts_from_each_bin_up(histogram: np.ndarray) -> np.ndarray:
-    return histogram[::-1].cumsum()[::-1]

@@ -99,28 +99,23 @@ def test_the_train_pages_switch_brings_the_adjustment_and_the_paths(donors):
         assert field(page.checkbox, "Connect").value == (preset == "paper")
 
 
-def test_a_models_scale_does_not_decide_what_is_informative():
+@pytest.mark.parametrize("scale", [0.01, 100])
+def test_a_models_scale_does_not_decide_what_is_informative(scale):
     rng = np.random.default_rng(0)
-    outcome = np.repeat([0.0, 1.0], 30)
-    everyone = np.ones(60, bool)
+    everyone = np.ones(400, bool)
+    genes = [f"G{number}" for number in range(100)]
 
-    def statistics_of(values):
-        return np.array([np.corrcoef(row, outcome)[0, 1] * np.sqrt(59) for row in values[0]])
+    def sizes(attributions):
+        return informative.relative_sizes({"mrna": attributions}, {"mrna": everyone}, everyone, np.arange(400) % 2)
 
-    def sizes(effect, scale):
-        attributions = rng.normal(size=(1, 40, 60))
-        attributions[0, :4] += effect * outcome
-        statistics = {"mrna": statistics_of(attributions)}
-        return informative.weighted_sizes(
-            {"mrna": scale * attributions}, {"mrna": everyone}, everyone, statistics, statistics_of
-        )
-
-    genes = [f"G{number}" for number in range(40)]
-    significant = pd.MultiIndex.from_product([["mrna"], genes[1:4]])
-    calls = informative.calls(sizes(3, 0.01), [sizes(0, 100) for _ in range(20)], {"mrna": genes}, significant)
-    shares = calls.loc["mrna", outcome == 1].mean(axis=1)
-    assert list(shares.index[shares > 0]) == genes[1:4]
-    assert shares[genes[1:4]].min() > 0.8
+    real = rng.normal(size=(1, 100, 400))
+    real[0, :2, :200] += 8
+    null = [sizes(rng.normal(size=real.shape)) for _ in range(5)]
+    significant = pd.MultiIndex.from_product([["mrna"], genes[1:]])
+    shares = informative.calls(sizes(scale * real), null, {"mrna": genes}, significant).loc["mrna"].mean(axis=1)
+    assert shares["G0"] == 0
+    assert shares["G1"] == pytest.approx(0.525, abs=0.025)
+    assert shares[genes[2:]].mean() == pytest.approx(0.05, abs=0.01)
 
 
 def test_a_sample_counts_once_over_layers_and_models_and_only_if_it_is_predicted():

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gnnrai.stats.false_discoveries import MAGNITUDES, informative_threshold, null_share, q_values
+from gnnrai.stats.false_discoveries import null_share, q_values
 
 
 @given(st.integers(0, 1000))
@@ -23,9 +23,3 @@ def test_about_one_null_cohort_in_twenty_has_a_hit(correlation):
         size=(1500, 21, 100)
     )
     assert 0.03 < np.mean([(q_values(one[0], one[1:]) <= 0.05).any() for one in cohorts]) < 0.085
-
-
-def test_the_informative_threshold_is_where_the_null_ends():
-    real, null = (np.histogram(values, MAGNITUDES)[0] for values in ([0.001] * 90 + [0.5] * 10, [0.001] * 100))
-    assert 0.001 < informative_threshold(real, np.tile(null, (20, 1))) < 0.0011
-    assert informative_threshold(null, np.tile(null, (20, 1))) == np.inf
