@@ -178,7 +178,10 @@ class Multilevel(NetworkMethod):
             else:
                 plan.sources[layer] = INFERRED
         is_factor = of_genes(measured, genes.transcription_factors())
-        if layer in plan.edges and spec.settings_as(MultilevelSettings).infer_edges:
+        infers_edges = spec.settings_as(MultilevelSettings).infer_edges
+        if infers_edges and spec.network == CORRELATION:
+            notes.append("No regulatory edges are inferred or pruned, because the correlation graph is no evidence.")
+        if infers_edges and layer in plan.edges:
             plan.regulators[layer] = measured[is_factor | measured.isin(plan.regulators[layer])]
             notes.append(
                 "The regulatory network is inferred from expression in each training fold, and pruned to the edges "
