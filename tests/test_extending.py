@@ -94,7 +94,8 @@ def test_toys_of_all_three_work_from_import_to_report(tmp_path):
     intensities = 2 ** (14 + levels)
     intensities.iloc[:7, -1] = 0
     intensities.to_csv(tmp_path / "glycans.csv")
-    sheet = pd.DataFrame({"diagnosis": ["AD", "control"] * 30, "tau": 10 ** (3 + levels["glycan_c"] / 3)})
+    level = levels["glycan_c"] + rng.normal(0, 0.3, 60)
+    sheet = pd.DataFrame({"diagnosis": ["AD", "control"] * 30, "tau": 10 ** (3 + level / 3)})
     sheet.to_csv(tmp_path / "samples.csv")
 
     (tmp_path / "use.py").write_text(USE)

@@ -10,7 +10,7 @@ from gnnrai.models.table import MODEL_TITLES, RIDGE
 from gnnrai.names import ALL, LINEAR
 
 MEANING = (
-    "Each model holds the one before it. Ridge regression knows no graph. The graph-guided linear model may smooth "
+    "Each model builds on the one before it. Ridge regression knows no graph. The graph-guided linear model may smooth "
     "over the graph and favour strong genes. The network adds changed couplings along edges, and its trained layers."
 )
 _COLUMNS = ["step", "metric", "before", "after", "change", "change_low", "change_high"]

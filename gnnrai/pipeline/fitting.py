@@ -58,7 +58,9 @@ def fit_inputs(run: Run, cohort: Cohort, fits: Sequence[Fit]) -> list[FitInput]:
 
 def _seed(run: Run, fit: Fit) -> int:
     """It depends on the gene set's name, not on its place, so that other gene sets change nothing."""
-    entropy = [run.spec.seed, zlib.crc32(fit.gene_set.encode()), fit.repeat, fit.fold, fit.member]
+    names = run.separate_sets
+    name = names[0] if len(names) == 1 else fit.gene_set  # A lone set's baselines are fitted as those of ALL.
+    entropy = [run.spec.seed, zlib.crc32(name.encode()), fit.repeat, fit.fold, fit.member]
     return int(np.random.SeedSequence(entropy).generate_state(1)[0])
 
 

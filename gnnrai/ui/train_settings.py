@@ -40,7 +40,7 @@ def preset(form: Form, start: RunSpec) -> Preset:
     if len(start.method.presets) == 1:
         return start.preset
     explanation = (
-        "default is more accurate and far faster. paper follows the published method, and may change the fields below. "
+        "default is far faster. paper follows the published method, and may change the fields below. "
         "The report's methods name what still differs."
     )
     return form.select("Preset", start.method.presets, start.preset, help=explanation, width=140)

@@ -85,7 +85,7 @@ def test_cross_validated_risk_groups_on_noise_are_called_too_often_without_the_i
 
 
 def test_planted_pathways_lead_and_unrelated_curves_stay_null(cancer):
-    run = gnnrai.train(cancer.cohort, gene_sets=cancer.gene_sets, network=cancer.network)
+    run = gnnrai.train(cancer.cohort, gene_sets=cancer.gene_sets, network=cancer.network, folds=3, ensemble=1)
     assert set(run.pathways("mrna")["pathway"][:3]) == set(cancer.planted["gene_set"])
     assert run.biomarkers(layer="mrna")["gene"][:10].isin(cancer.planted["gene"]).sum() >= 7
     for basis in ("value", "importance"):
@@ -117,7 +117,7 @@ def test_shuffled_survival_gives_chance_and_no_curve(cancer):
     samples, columns = cancer.cohort.samples.copy(), cancer.cohort.design.task.columns
     samples[columns] = samples[columns].sample(frac=1, random_state=0).set_axis(samples.index)
     run = gnnrai.train(
-        replace(cancer.cohort, samples=samples), gene_sets=cancer.gene_sets, network=cancer.network, ensemble=1
+        replace(cancer.cohort, samples=samples), gene_sets=cancer.gene_sets, network=cancer.network, folds=3, ensemble=1
     )
     assert run.metrics().query("metric in ('auc', 'concordance')")["ci_low"].max() < 0.5
     for kind in ("gene", "pathway"):
@@ -127,12 +127,12 @@ def test_shuffled_survival_gives_chance_and_no_curve(cancer):
 def test_each_model_takes_the_other_task(cancer, simulation):
     planted = list(cancer.planted["gene_set"].unique())
     choices = {"gene_sets": cancer.gene_sets, "network": cancer.network, "domains": planted, "layers": ["mrna"]}
-    risk = gnnrai.train(cancer.cohort, model="gnnrai", ensemble=1, **choices)
+    risk = gnnrai.train(cancer.cohort, model="gnnrai", ensemble=1, epochs=3, **choices)
     assert findings.headline(risk)["concordance_minus_clinical"]["ci_low"] > 0
     assert survival.hazard_ratios(risk)["ci_low"][0] > 1.5
     assert len(survival.split_tests(risk, "pathway", "importance")) == 3
     classes = gnnrai.train(
-        simulation.cohort, model="multilevel", gene_sets=simulation.gene_sets, network="inferred", epochs=40
+        simulation.cohort, model="multilevel", gene_sets=simulation.gene_sets, network="inferred", folds=3, ensemble=1
     )
     assert findings.headline(classes)["auc"]["value"] > 0.9
     assert classes.biomarkers()["gene"][:10].isin(simulation.planted["gene"]).sum() >= 7

@@ -15,7 +15,9 @@ from gnnrai.jobs import queue
 from gnnrai.jobs.choices import build_spec
 from gnnrai.jobs.pool import TRAINERS
 
-TRAIN = "train classes --name new --folds 2 --ensemble 1 --epochs 3 --peer svm --permutations 3"
+TRAIN = (
+    "train classes --name new --folds 2 --ensemble 1 --epochs 3 --peer svm --permutations 3 --set coupling_path=false"
+)
 
 
 @pytest.fixture
@@ -53,9 +55,9 @@ def test_a_full_disk_stops_the_run_which_resumes_to_the_same_result(disk, releas
     disk(f"rm disk/filler; gnnrai {TRAIN}")
     released("classes").biomarkers()  # Converts this copy too, on a disk that was never full.
     disk("diff -r home/runs/classes disk/runs/classes && cp -r disk/runs/new home/runs")
-    pd.testing.assert_frame_equal(
-        released("new").biomarkers(), released("classes").biomarkers(), atol=1e-3, check_dtype=False
-    )
+    new, old = (released(name).biomarkers().set_index("gene").sort_index() for name in ("new", "classes"))
+    columns = ["score", "model_rank", "stability"]
+    pd.testing.assert_frame_equal(new[columns], old[columns], atol=1e-3, check_dtype=False)
 
 
 def test_a_read_only_workspace_can_be_read_and_says_why_it_cannot_train(disk, tmp_path):

@@ -67,6 +67,6 @@ def test_the_additive_null_keeps_main_effects_and_its_score_test_is_standard_nor
     for outcome in (classes, survival, number):
         drawn = draw_outcome(fit_additive(basis, outcome), outcome, np.arange(1500), rng)
         assert 0.7 < np.polyfit(scores[:, 0], fit_additive(basis, drawn), 1)[0] < 1.3
-        z = score_statistics(rng.normal(size=(1500, 300)) + 3 * scores[:, :1], basis, drawn)
+        z = score_statistics(rng.normal(size=(1500, 300)) + 3 * scores[:, :1], np.zeros((300, 1500, 1)), basis, drawn)
         assert abs(z.mean()) < 0.2
         assert 0.85 < z.std() < 1.15

@@ -100,16 +100,18 @@ class PredictorLearner(Learner):
         torch.manual_seed(fit.seed)
         model = self.new_model(preprocessor, structure, fit.outcome, fit.spec)
         network = model.network.to(device)
-        if fit.spec.settings.start_from_covariates:
+        # A network without a linear path is still compared with one, which starts from the covariates.
+        if fit.spec.settings.start_from_covariates or network.linear is None:
             solve_covariate_model(network, fit, inputs)
         outcome = self.learned_outcome(fit)
         train_mask = fit.training & inputs.present.any(1) & outcome.is_known()
-        # A network without a linear path is still compared with one.
         path = network.linear or _new_linear_path(network, [layer.shape[1] for layer in inputs.values]).to(device)
         smoothers = [smoother_of(graphs.get(name), len(scale.features)) for name, scale in preprocessor.layers.items()]
         out_of_fold_logits = solve_linear_path(path, network, fit, inputs, outcome, train_mask, smoothers)
         trained = Trained(fit, model, inputs, _linear_logits(path, model, inputs, fit))
         if network.linear is None:
+            if not fit.spec.settings.start_from_covariates:
+                network.covariate_model.zero_()
             return Started(trained, outcome, train_mask, None)
         if network.couplings is not None:
             features = {layer: scale.features for layer, scale in preprocessor.layers.items()}
