@@ -20,7 +20,7 @@ from gnnrai.analysis.findings import headline
 from gnnrai.analysis.validation import Prediction
 from gnnrai.models.spec import GraphUse
 from gnnrai.models.table import CLINICAL, MODEL_TITLES, PEERS, RIDGE
-from gnnrai.names import ALL, CORRELATION, NO_GENE_SETS, SAMPLE_ID
+from gnnrai.names import ALL, CORRELATION, LINEAR, NO_GENE_SETS, SAMPLE_ID
 from gnnrai.sources import library
 from gnnrai.sources.simulate_modules import simulate_modules
 
@@ -52,7 +52,7 @@ class Benchmark:
 
     @property
     def rivals(self) -> list[str]:
-        return [RIDGE, *self.peers]
+        return [LINEAR, RIDGE, *self.peers]
 
     def cohort(self, name: str) -> gnnrai.Cohort | str:
         if name not in IMPORT_OPTIONS:
@@ -96,8 +96,7 @@ def cohorts(benchmark: Benchmark) -> None:
     print_leads(runs, benchmark.rivals)
 
     header("Other figures", "gnnrai", MODEL_TITLES[RIDGE], "Lead")
-    adjusted = benchmark.train("uw-brain", "uw-brain adjusted", adjust_for=["age", "pmi"])
-    print_main_metric(adjusted)
+    print_main_metric(benchmark.train("uw-brain", "uw-brain unadjusted", adjust_for=[]))
     for run in runs:
         if run.task.main_metric != run.task.summary_metric:
             print_main_metric(run)

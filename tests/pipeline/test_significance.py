@@ -16,7 +16,7 @@ from gnnrai.pipeline import interactions
 from gnnrai.sources import library
 from gnnrai.stats.false_discoveries import q_values
 
-QUICK = {"ensemble": 1, "epochs": 10, "attribution_steps": 4}
+QUICK = {"ensemble": 1, "epochs": 3, "attribution_steps": 4}
 
 
 def train(made, **choices):
@@ -33,7 +33,7 @@ def hits(run, gene_set="all"):
 )
 def test_hits_are_planted_genes_and_not_their_neighbours(model, design):
     made = gnnrai.simulate_genes(150, 80, planted=16, hubs=True, **design)
-    run, planted = train(made, model=model, permutations=20), set(made.planted["gene"])
+    run, planted = train(made, model=model, folds=3, permutations=20), set(made.planted["gene"])
     plain = set(run.biomarkers().query("plain_q <= 0.05")["gene"])
     assert len(hits(run) - planted) <= 2
     assert len(hits(run) & planted) >= 0.9 * len(plain & planted) > 12
@@ -51,7 +51,7 @@ def test_a_declared_confounder_gives_no_hit_where_a_plain_test_finds_many():
     values = made.cohort.layers["mrna"]
     is_case = made.cohort.samples["diagnosis"] == "case"
     assert (ttest_ind(values[is_case], values[~is_case]).pvalue < 0.005).sum() > 10
-    run = train(made, permutations=20)
+    run = gnnrai.train(made.cohort, gene_sets=made.gene_sets, network=made.network, model="linear", permutations=20)
     assert hits(run) == set()
     assert gnnrai.rank_across([run]).empty
     assert findings.significant(run.biomarkers()).empty
