@@ -63,7 +63,7 @@ def quick(simulation):
         "network": simulation.network,
         "domains": domains,
         "ensemble": 2,
-        "epochs": 25,
+        "epochs": 10,
     }
 
 

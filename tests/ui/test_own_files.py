@@ -1,9 +1,11 @@
+import re
 import zipfile
 
+import numpy as np
 import pandas as pd
 
 import gnnrai
-from gnnrai.models.table import MAIN_METHODS
+from gnnrai.models.table import MAIN_METHODS, PEERS
 from gnnrai.sources.examples import example_files
 
 
@@ -51,7 +53,8 @@ def test_from_upload_to_ranked_biomarkers_and_a_new_sample(run, dashboard, serve
     dashboard.visit("Performance")
     dashboard.click("Other methods", "tab")
     dashboard.click("Train these methods")
-    dashboard.see("MOGONET, PathCNN")
+    dashboard.see(re.compile("GNNRAI is .*MiNet"))
+    assert gnnrai.load_run("mine run").peers() == list(PEERS)
     dashboard.click("Experiments", "tab")
     dashboard.page.get_by_role("button", name="Train 1 run").first.click()
     dashboard.see("With shuffled graph the model is")
@@ -75,7 +78,7 @@ def test_a_number_is_imported_and_another_is_chosen_for_training(released, dashb
     cohort, _ = tiny
     (values,) = cohort.layers.values()
     sheet = pd.DataFrame({"sex": ["F", "M"] * 24, "MMSE": (22 + 3 * values.iloc[:, 0]).round()})
-    sheet["ptau"] = 900 + 200 * values.iloc[:, 1]
+    sheet["ptau"] = 900 + 200 * values.iloc[:, 1] + np.random.default_rng(0).normal(0, 60, 48)
     dashboard.open(serve(), "data")
     dashboard.click("Your own files", "tab")
     upload(dashboard, 1, "samples.csv", sheet.to_csv().encode())
