@@ -69,7 +69,7 @@ chosen = choice.current()
 st.title("gnnrai")
 st.write(
     "Find biomarkers in multi-omics cohorts. A graph neural network learns from biodomains or pathways, sets of genes "
-    "with one role, to predict a diagnosis, a score or survival. Then it shows which genes it relied on."
+    "with one role, to predict a diagnosis, a score or survival. The genes are tested and ranked for follow-up."
 )
 widgets.mark_simulated(chosen.simulated)
 

@@ -13,7 +13,7 @@ MEANING = (
     "Each model builds on the one before it. Ridge regression knows no graph. The graph-guided linear model may smooth "
     "over the graph and favour strong genes. The network adds changed couplings along edges, and its trained layers."
 )
-_COLUMNS = ["step", "metric", "before", "after", "change", "change_low", "change_high"]
+_COLUMNS = ["step", "measure", "before", "after", "change", "change_low", "change_high"]
 
 
 def steps(run: Run, gene_set: str = ALL, metric: str | None = None) -> pd.DataFrame:

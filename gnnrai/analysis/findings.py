@@ -4,12 +4,12 @@ import re
 
 import pandas as pd
 
-from gnnrai.analysis import gene_findings, gene_tests, panel_findings, set_findings
+from gnnrai.analysis import gene_findings, gene_tests, pair_findings, panel_findings, set_findings
 from gnnrai.analysis.clinical.of_run import added_value_sentence, adds_to_clinic
 from gnnrai.analysis.metrics import evaluate
 from gnnrai.analysis.panel import PanelRun
 from gnnrai.analysis.run import Run
-from gnnrai.errors import counted, some
+from gnnrai.errors import some
 from gnnrai.models.folds import held_out_values
 from gnnrai.models.spec import RunSpec
 from gnnrai.models.table import CLINICAL, MAIN_METHODS, MODEL_TITLES, RIDGE
@@ -176,16 +176,6 @@ def significant_interactions(run: Run) -> str:
     return f"Significant interactions: {some(pairs, 3)}." if pairs else "No interaction is significant."
 
 
-def changed_edges(run: Run) -> str:
-    table = run.pairs()
-    changed = [f"{row.gene_a} with {row.gene_b}" for row in significant(table).itertuples()]
-    if not changed:
-        return f"None of {table.at[0, 'edges_tested']:,} edges changes its coupling, at a false-discovery rate of 5%."
-    tested = counted(table.at[0, "edges_tested"], "edge")
-    count = f"Of {tested}, the coupling changes along {len(changed):,}"
-    return f"{count}, at a false-discovery rate of 5%: {some(changed, 3)}."
-
-
 def findings(run: Run, gene_set: str = ALL) -> list[str]:
     if run.method.is_locked:
         return [verdict(run), *panel_findings.findings(PanelRun.of(run))]
@@ -210,8 +200,8 @@ def _tested_findings(run: Run, gene_set: str) -> list[str]:
     sentences += [gene_findings.count(run, gene_set), gene_findings.leading(run, gene_set)]
     if gene_set == ALL:
         sentences += set_findings.leading_sets(run)
-    if gene_set == ALL and len(significant(run.pairs())):
-        sentences.append(changed_edges(run))
+    if gene_set == ALL and len(pair_findings.changed(run)):
+        sentences.append(pair_findings.summary(run))
     if gene_set == ALL and run.has_interactions and run.permutations():
         sentences.append(significant_interactions(run))
     return [*sentences, *gene_findings.warnings(run)]

@@ -21,6 +21,10 @@ class LayerFlow(Frozen):
     missing_share: float
     complete_features: int
 
+    @property
+    def renamed(self) -> int:
+        return sum(step.count for step in self.changes if step.what.startswith("feature renamed"))
+
     @classmethod
     def of(cls, cohort: Cohort, layer: str, samples: pd.Index) -> "LayerFlow":
         values = cohort.layers[layer]

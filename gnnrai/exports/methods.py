@@ -91,6 +91,9 @@ def _samples(run: Run, methods: Methods) -> Iterator[str]:
         yield f"Samples with {_rules(run, spec.drop, ', or with ')} were left out."
     if spec.complete_only:
         yield "Only samples measured in every layer were used."
+    for layer, flow in run.manifest.flow.layers.items() if run.manifest.flow else ():
+        if flow.renamed:
+            yield f"The ids of {counted(flow.renamed, f'{layer} feature')} were mapped to current human gene symbols."
     yield from left_out.method_sentences(run)
     treatment = "centred on their median"
     if spec.adjust_for:

@@ -45,7 +45,7 @@ _ITEMS = (
     _Item("12g", "How predictions were made in evaluation", (VALIDATION,), if_absent=_NO_VALIDATION),
     _Item("13", "Class imbalance", (METHODS,)),
     _Item("14", "Fairness", (ADDED_VALUE,), "Which groups matter, and why.", "Results by subgroup."),
-    _Item("15", "Model output", (PANEL, VALIDATION, METHODS)),
+    _Item("15", "Model output", (PANEL, VALIDATION), if_absent="What the score is, and any cut-off on it."),
     _Item("16", "Training against evaluation data", (VALIDATION,), "Differences of setting.", _NO_VALIDATION),
     _Item("17", "Ethical approval", to_add="The approval, and the participants' consent."),
     _Item("18a-e", "Open science", to_add="Funding, conflicts of interest, protocol, registration and data sharing."),

@@ -16,6 +16,7 @@ import scipy
 from gnnrai.analysis import gene_tests
 from gnnrai.analysis.run import Run
 from gnnrai.data.cohort import Cohort
+from gnnrai.data.layer_kinds import LAYER_KINDS
 from gnnrai.data.tasks.outcome import Outcome
 from gnnrai.models.couplings import edges
 from gnnrai.models.couplings.solver import Nodes
@@ -63,8 +64,13 @@ def changed_pairs(run: Run, cohort: Cohort) -> pd.DataFrame:
 
 
 def _well_measured(run: Run, cohort: Cohort) -> dict[str, pd.DataFrame]:
+    """Copy numbers and mutations are left out. Most samples have none, so they follow anything more closely in a group
+    that has more of them, with no change in how they act.
+    """
     layers = {}
     for layer, features in run.features(ALL).items():
+        if LAYER_KINDS[cohort.kind_of(layer)].strangers_can_match:
+            continue
         values = gene_tests.values_of_run(run, cohort, layer)
         values = values.loc[:, values.columns.isin(features)]
         share_measured = cohort.layers[layer].loc[values.index, values.columns].notna().mean()

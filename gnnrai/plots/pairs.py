@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from gnnrai.analysis import gene_tests
+from gnnrai.analysis import gene_tests, pair_findings
 from gnnrai.analysis.run import Run
 from gnnrai.data.layer_kinds import layer_title
 from gnnrai.errors import UserError
@@ -26,7 +26,7 @@ def changed_pair(run: Run, rank: int = 1) -> Drawing:
     columns = {name: gene_tests.values_of_run(run, cohort, layer)[gene] for name, (layer, gene) in ends.items()}
     table = pd.DataFrame(columns).assign(group=run.task.groups(run.samples)).dropna().rename_axis(SAMPLE_ID)
     x, y = ends
-    title = f"{pair['gene_a']} and {pair['gene_b']}: q = {pair['q_value']:.2g}"
+    title = f"{pair_findings.title(pair)}: q = {pair['q_value']:.2g}"
     caption = "Each dot is a sample, not adjusted. Lines of different slopes show a changed coupling."
     figure = theme.new_figure(title, run.manifest.about.simulated, table.reset_index(), caption, x, y)
     for index, (group, rows) in enumerate(table.groupby("group", observed=True)):

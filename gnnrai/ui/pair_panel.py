@@ -3,10 +3,11 @@
 import streamlit as st
 
 from gnnrai import plots
-from gnnrai.analysis import findings
+from gnnrai.analysis import pair_findings
 from gnnrai.analysis.run import Run
 from gnnrai.ui import actions, widgets
 from gnnrai.ui.fields import Form
+from gnnrai.ui.widgets import plain
 
 _CHOICES = 50
 _HIDDEN = ["layer_a", "layer_b", "edges_tested", "p_value"]
@@ -21,14 +22,11 @@ def show(form: Form, run: Run) -> None:
     if table.empty:
         st.info("No edge was tested. That happens near the end of training, in a run that has a graph or two layers.")
         return
-    st.write(findings.changed_edges(run))
-    leading = table.head(max(_CHOICES, len(findings.significant(table))))
-    titles = {row.rank: f"{row.rank}. {row.gene_a} and {row.gene_b} ({row.layer})" for row in leading.itertuples()}
-    left, right = st.columns([3, 2], gap="large")
-    with left:
-        order = list(table.columns.drop(_HIDDEN))
-        widgets.table(table, "pairs", run.manifest.about.simulated, column_order=order, height=440)
-    with right:
-        rank = form.part(actions.identity(run)).select("Edge", titles, format_func=titles.get)
-        with widgets.errors_in_place():
-            widgets.figure(widgets.cached(plots.changed_pair, run, rank))
+    st.write(plain(pair_findings.summary(run)))
+    order = list(dict.fromkeys(["rank", *table.columns.drop(_HIDDEN)]))
+    widgets.table(table, "pairs", run.manifest.about.simulated, column_order=order, height=280)
+    leading = table.head(max(_CHOICES, len(pair_findings.changed(run))))
+    titles = {pair["rank"]: f"{pair['rank']}. {pair_findings.title(pair)}" for _, pair in leading.iterrows()}
+    rank = form.part(actions.identity(run)).select("Edge", titles, format_func=titles.get, width=480)
+    with widgets.errors_in_place():
+        widgets.figure(widgets.cached(plots.changed_pair, run, rank))

@@ -8,7 +8,7 @@ from scipy.stats import norm
 from sklearn.metrics import roc_auc_score
 
 import gnnrai
-from gnnrai.analysis import credit, findings
+from gnnrai.analysis import credit, findings, pair_findings
 from gnnrai.jobs import queue
 from gnnrai.jobs.choices import build_spec
 from gnnrai.models.table import METHODS
@@ -90,6 +90,18 @@ def test_a_protein_that_stops_following_its_mrna_is_learned_and_listed():
     leading = changed_pairs(run, run.cohort()).head(10)
     assert set(leading["gene_a"]) == set(leading["gene_b"]) == set(mrna.columns[:10])
     assert set(leading["layer"]) == {"mrna + protein"}
+    assert pair_findings.title(leading.iloc[0]).endswith("'s mRNA with its protein")
+
+
+def test_copy_numbers_that_are_commoner_in_cases_are_no_changed_coupling():
+    simulation = simulate_couplings(GRAPH, changed=0)
+    cohort = simulation.cohort
+    mrna = cohort.layers["mrna"]
+    chance = np.where(cohort.samples[["diagnosis"]] == "case", 0.5, 0.05)
+    rng = np.random.default_rng(1)
+    cnv = (0 * mrna + (rng.random(mrna.shape) < chance) * rng.choice([-1, 1], mrna.shape)).astype("float32")
+    run = plan(replace(simulation, cohort=replace(cohort, layers={"mrna": mrna + 2 * cnv, "cnv": cnv})))
+    assert set(changed_pairs(run, run.cohort())["layer"]) == {"mrna"}
 
 
 def test_genes_that_rise_in_some_cases_and_fall_in_others_are_learned():
