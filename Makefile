@@ -9,8 +9,9 @@ run: install
 
 install: .venv/installed
 
+# A browser test often waits, so two cores keep three processes busy.
 test: .venv/installed-dev
-	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal
+	$(BIN)/python -m pytest --numprocesses 3 --dist worksteal
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

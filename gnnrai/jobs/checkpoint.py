@@ -43,7 +43,8 @@ def save_checkpoint(run: Run, target: str | Path | IO[bytes]) -> None:
     """Write a finished run as one file, with which others can browse it and predict.
 
     It holds the models, each sample's id and results, and the declared sample columns: the outcome, donor, batch and
-    split, and those that are covariates, adjusted for or checked. It holds no other column, and no measurements.
+    split, and those that are held out, covariates, adjusted for or checked. It holds no other column, and no
+    measurements. Kept validations come along, without their ids.
 
     Args:
         run: A finished run.
@@ -55,7 +56,8 @@ def save_checkpoint(run: Run, target: str | Path | IO[bytes]) -> None:
     require_sound(run)
     if ALL not in run.gene_sets():
         raise UserError(f"Run '{run.name}' is not finished, so it has no checkpoint yet.")
-    declared = [column for column in run.samples if column in run.manifest.design.columns]
+    design = run.manifest.design
+    declared = [column for column in run.samples if column in (*design.columns, design.hold_out)]
     reduced = {
         "samples.parquet": run.samples[declared].to_parquet(),
         workspace.MANIFEST: _manifest_to_share(run, declared),

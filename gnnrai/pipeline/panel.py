@@ -153,6 +153,7 @@ def _add_baselines(run: Run, source: Run) -> None:
     """The source's model and its baselines have scored the same folds, so the panel's lead over each is paired."""
     theirs = source.table("predictions", ALL)
     is_wanted = (theirs["layer"] == ALL) & theirs[SAMPLE_ID].isin(run.samples.index)
+    is_wanted &= theirs["model"].isin(source.models(ALL))  # A network's linear part is not the whole model.
     if source.manifest.not_held_out:
         is_wanted &= ~theirs["model"].isin(source.manifest.stored_models)
     predictions = pd.concat([run.table("predictions", ALL), theirs[is_wanted]])

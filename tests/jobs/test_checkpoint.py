@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import gnnrai
+from gnnrai.analysis import findings
 
 
 @pytest.fixture
@@ -134,3 +135,14 @@ def test_a_checkpoint_in_a_zip_has_the_limits_of_that_zip(packed):
         archive.writestr("zeros.gnnrai", repacked(packed, {"folds.parquet": bytes(2**26)}).getvalue())
     with pytest.raises(gnnrai.UserError, match="more than the limit"):
         gnnrai.load_checkpoint(outer, "zeros")
+
+
+def test_a_held_out_column_travels_beside_another_batch(tiny):
+    cohort, _ = tiny
+    samples = cohort.samples.assign(study=np.repeat(["first", "second"], 24))
+    cohort = replace(cohort, samples=samples, design=cohort.design.model_copy(update={"batch": "site"}))
+    run = gnnrai.train(cohort, model="linear", gene_sets="none", hold_out="study")
+    gnnrai.save_checkpoint(run, packed := io.BytesIO())
+    verdict = findings.verdict(gnnrai.load_checkpoint(packed, "copy"))
+    assert "With each study held out in turn" in verdict
+    assert verdict == findings.verdict(run)

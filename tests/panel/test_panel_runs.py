@@ -34,6 +34,12 @@ def test_it_finds_the_planted_markers_on_the_folds_of_its_source(outcome, panel_
     assert sizes.at[4, "value"] == pytest.approx(findings.headline(panel)[panel.task.main_metric]["value"])
 
 
+def test_a_networks_panel_stands_beside_one_whole_model(run):
+    panel = gnnrai.panel(run, size=3)
+    assert set(panel.predictions()["model"]) == {"panel", "gnnrai", "ridge", "clinical"}
+    assert findings.verdict(panel).count("than the whole model") == 1
+
+
 def test_each_of_three_classes_gets_its_marker(panel_of):
     markers = panel_of("subtypes").markers().set_index("gene")
     assert markers.at["SNCA", "class"] == "c"
