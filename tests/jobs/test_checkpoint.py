@@ -141,7 +141,7 @@ def test_a_held_out_column_travels_beside_another_batch(tiny):
     cohort, _ = tiny
     samples = cohort.samples.assign(study=np.repeat(["first", "second"], 24))
     cohort = replace(cohort, samples=samples, design=cohort.design.model_copy(update={"batch": "site"}))
-    run = gnnrai.train(cohort, model="linear", gene_sets="none", hold_out="study")
+    run = gnnrai.train(cohort, model="linear", gene_sets="none", network="correlation", hold_out="study")
     gnnrai.save_checkpoint(run, packed := io.BytesIO())
     verdict = findings.verdict(gnnrai.load_checkpoint(packed, "copy"))
     assert "With each study held out in turn" in verdict
