@@ -13,7 +13,7 @@ import pandas as pd
 from markdown_table import header, row
 
 import gnnrai
-from gnnrai.analysis.findings import headline, significant
+from gnnrai.analysis.findings import headline
 from gnnrai.jobs import queue
 from gnnrai.jobs.choices import build_spec
 from gnnrai.models.table import RIDGE
@@ -22,6 +22,7 @@ from gnnrai.pipeline.pairs import changed_pairs
 from gnnrai.sources import library
 from gnnrai.sources.simulate import Simulation
 from gnnrai.sources.simulate_couplings import simulate_couplings
+from gnnrai.stats.false_discoveries import significant
 
 FIRST_SEED = 500
 HAZARD_RATIO = 10

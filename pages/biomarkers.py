@@ -4,8 +4,9 @@ import pandas as pd
 import streamlit as st
 
 from gnnrai import plots
-from gnnrai.analysis import annotation, findings, gene_findings
+from gnnrai.analysis import annotation, gene_findings
 from gnnrai.names import ALL, NO_GENE_SETS
+from gnnrai.stats.false_discoveries import significant
 from gnnrai.ui import gene_panel, gene_views, informative_panel, picking, set_panels, widgets
 from gnnrai.ui.fields import Form
 
@@ -24,7 +25,7 @@ def genes(form: Form, rows: pd.DataFrame, name: str, height: int) -> None:
 def gene_table(layer: str, of_class: str | None, only_significant: bool) -> None:
     ranked = annotation.with_risk_scores(run.biomarkers(gene_set, layer, of_class))
     if only_significant:
-        ranked = findings.significant(ranked)
+        ranked = significant(ranked)
     if only_significant and ranked.empty:
         st.info("No gene here is significant.")
         return

@@ -7,7 +7,7 @@ from gnnrai import plots
 from gnnrai.analysis import findings, survival
 from gnnrai.data.tasks.survival_columns import EVENT, TIME
 from gnnrai.names import ALL
-from gnnrai.stats.false_discoveries import SIGNIFICANT
+from gnnrai.stats.false_discoveries import SIGNIFICANT, significant
 from gnnrai.stats.gene_sets import MIN_GENES
 from gnnrai.ui import downloads, navigation, picking, results, widgets
 from gnnrai.ui.fields import Form
@@ -36,7 +36,7 @@ def pathway_note(tests: pd.DataFrame) -> str:
     note = f"A pathway needs {MIN_GENES} measured genes in a layer to have a curve."
     if "set_q" not in tests:
         return note
-    standing_out = (findings.significant(tests)["set_q"] <= SIGNIFICANT).sum()
+    standing_out = (significant(tests)["set_q"] <= SIGNIFICANT).sum()
     return (
         f"{note} Where many genes go with survival, most sets of them split the patients too. Of the significant "
         f"splits, {standing_out:,} also stand out from the other genes: see Set q."
@@ -46,7 +46,7 @@ def pathway_note(tests: pd.DataFrame) -> str:
 def pick_split(kind: survival.Kind, basis: survival.Basis) -> survival.Split:
     """Ends the page if the search finds nothing."""
     tests = widgets.cached(survival.split_tests, run, kind, basis)
-    st.write(f"{len(findings.significant(tests)):,} of {len(tests):,} splits have a q of 0.05 or less.")
+    st.write(f"{len(significant(tests)):,} of {len(tests):,} splits have a q of 0.05 or less.")
     if kind == "pathway":
         st.caption(pathway_note(tests))
     row = picking.table(form, tests, kind, f"survival by {kind} {basis}", simulated, height=215)

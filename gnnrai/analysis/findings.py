@@ -14,7 +14,7 @@ from gnnrai.models.folds import held_out_values
 from gnnrai.models.spec import RunSpec
 from gnnrai.models.table import CLINICAL, MAIN_METHODS, MODEL_TITLES, RIDGE
 from gnnrai.names import ALL, CORRELATION, INFERRED, LINEAR, NO_GENE_SETS
-from gnnrai.stats.false_discoveries import SIGNIFICANT
+from gnnrai.stats.false_discoveries import significant
 
 SIMULATED = "Simulated data: the genes and people are invented."
 NO_SIGNAL = "The genes add nothing certain to the prediction, so their ranking may be noise."
@@ -158,10 +158,6 @@ def has_signal(run: Run, gene_set: str = ALL) -> bool:
     gain = figures.get(f"{run.task.comparison_metric}_minus_{CLINICAL}")
     trails_the_clinic = gain is not None and standing(gain) == "worse"
     return not trails_the_clinic and bool(adds_to_clinic(run, run.spec.covariates, gene_set))
-
-
-def significant(table: pd.DataFrame) -> pd.DataFrame:
-    return table[table["q_value"] <= SIGNIFICANT]
 
 
 def significant_genes(run: Run, gene_set: str = ALL) -> str:

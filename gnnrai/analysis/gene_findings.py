@@ -13,7 +13,7 @@ from gnnrai.analysis.run import Run
 from gnnrai.errors import counted, listed, some
 from gnnrai.models.method import Cite
 from gnnrai.names import ALL
-from gnnrai.stats.false_discoveries import SIGNIFICANT
+from gnnrai.stats.false_discoveries import SIGNIFICANT, significant
 
 RANK = (
     "The rank is the order in which to follow genes up. It joins each gene's own test with how the gene moves with the "
@@ -68,8 +68,7 @@ def _holding_fixed(run: Run) -> str:
 
 
 def hits(run: Run, gene_set: str = ALL) -> pd.DataFrame:
-    table = run.biomarkers(gene_set)
-    return table[table["q_value"] <= SIGNIFICANT]
+    return significant(run.biomarkers(gene_set))
 
 
 def count(run: Run, gene_set: str = ALL) -> str:

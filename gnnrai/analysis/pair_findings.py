@@ -5,12 +5,11 @@ import pandas as pd
 from gnnrai.analysis.run import Run
 from gnnrai.data.layer_kinds import layer_title
 from gnnrai.errors import counted, some
-from gnnrai.stats.false_discoveries import SIGNIFICANT
+from gnnrai.stats.false_discoveries import significant
 
 
 def changed(run: Run) -> pd.DataFrame:
-    table = run.pairs()
-    return table[table["q_value"] <= SIGNIFICANT]
+    return significant(run.pairs())
 
 
 def title(pair: pd.Series) -> str:

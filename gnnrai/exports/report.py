@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from gnnrai import atomic
-from gnnrai.analysis import credit, findings, gene_findings, glossary, participants, set_findings
+from gnnrai.analysis import credit, findings, gene_findings, glossary, pair_findings, participants, set_findings
 from gnnrai.analysis.caveats import caveats
 from gnnrai.analysis.run import Run
 from gnnrai.csv_text import is_sample_level
@@ -159,7 +159,7 @@ def _gene_tables(run: Run) -> list[Table]:
 def _pair_tables(run: Run) -> list[Table]:
     tested = ["q_value"] if run.permutations() else []
     pairs = run.interactions()[["rank", "set_a", "set_b", "score", "times_in_top_tenth", "direction", *tested]]
-    edges = findings.significant(run.pairs()).drop(columns=["layer_a", "layer_b", "edges_tested", "p_value"])
+    edges = pair_findings.changed(run).drop(columns=["layer_a", "layer_b", "edges_tested", "p_value"])
     terms = glossary.run_terms(run)
     return [
         table("Top pairs of gene sets", pairs.head(_PAIRS), terms, [set_findings.pair_score(run)]),

@@ -1,6 +1,7 @@
 """False-discovery rates from permutations (GNNRAI, equation 8)."""
 
 import numpy as np
+import pandas as pd
 
 SIGNIFICANT = 0.05
 
@@ -42,3 +43,8 @@ def null_share(real: np.ndarray, null: np.ndarray) -> float:
     real_below = (real <= median).sum()
     fewest_below = (null <= median).sum(1).min()
     return float(min(1, (real_below + 1) / (fewest_below + 1)))
+
+
+def significant(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows of a table of tests whose `q_value` passes."""
+    return table[table["q_value"] <= SIGNIFICANT]
