@@ -10,7 +10,16 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from gnnrai import atomic
-from gnnrai.analysis import credit, findings, gene_findings, glossary, pair_findings, participants, set_findings
+from gnnrai.analysis import (
+    annotation,
+    credit,
+    findings,
+    gene_findings,
+    glossary,
+    pair_findings,
+    participants,
+    set_findings,
+)
 from gnnrai.analysis.caveats import caveats
 from gnnrai.analysis.run import Run
 from gnnrai.csv_text import is_sample_level
@@ -21,6 +30,7 @@ from gnnrai.exports.methods import methods
 from gnnrai.exports.sections import Section, Table, table, table_as_given
 from gnnrai.models.table import MODEL_TITLES
 from gnnrai.names import ALL
+from gnnrai.stats.false_discoveries import significant
 
 if TYPE_CHECKING:
     import jinja2
@@ -153,6 +163,8 @@ def _gene_tables(run: Run) -> list[Table]:
         pathways = run.pathways().filter(["rank", "pathway", "layer", "genes", "q_value", "direction", "driving_genes"])
         notes = [] if "q_value" in pathways else [set_findings.RANKED_BY_SIZE]
         tables.append(table("Top gene sets", pathways.head(_ROWS), set_findings.TERMS, notes))
+    enriched = significant(annotation.enrichment(run)).drop(columns="genes")
+    tables.append(table("Reactome pathways that stand out", enriched.head(_ROWS), set_findings.TERMS))
     return tables
 
 

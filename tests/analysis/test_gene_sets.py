@@ -9,6 +9,7 @@ import gnnrai
 from gnnrai.analysis import gene_sets, networks, survival
 from gnnrai.analysis.gene_tests import feature_tests
 from gnnrai.data.tasks.class_outcome import ClassOutcome
+from gnnrai.exports.report import report_page
 from gnnrai.models.gnnrai.additive import additive_basis, score_statistics
 from gnnrai.models.gnnrai.pair_scores import beyond_usual
 from gnnrai.sources import library
@@ -95,6 +96,7 @@ def test_a_run_tests_reactome_and_gives_no_curve_to_a_pathway_of_few_genes():
     top = gnnrai.enrichment(run).iloc[0]
     assert (top["pathway"], top["measured"], top["hits"]) == ("Glucose metabolism", 12, 12)
     assert top["q_value"] < 0.05
+    assert "<td>Glucose metabolism</td>" in report_page(run)
     assert set(survival.split_tests(run, "pathway", "value")["pathway"]) == {"Planted", "Large"}
     with pytest.raises(gnnrai.UserError, match="5 or more measured genes"):
         survival.groups(run, survival.Split("pathway", "One gene", "mrna"))
