@@ -12,11 +12,11 @@ SIMULATORS = {
     simulate.COHORT: simulate.simulate_alzheimers,
     simulate_cancer.COHORT: simulate_cancer.simulate_cancer,
 }
-_TCGA_ACC = "tcga-acc"
+TCGA_ACC = "tcga-acc"
 _SIMULATED_PARTS = {"": Cohort, "-sets": GeneSets, "-network": Network}
 """Each simulator gives three things, which are named by these endings."""
-KINDS: dict[str, type] = {demo + ending: kind for demo in SIMULATORS for ending, kind in _SIMULATED_PARTS.items()}
-KINDS |= {_TCGA_ACC: Cohort, REACTOME: GeneSets}
+KINDS: dict[str, type] = {TCGA_ACC: Cohort, REACTOME: GeneSets}
+KINDS |= {demo + ending: kind for demo in SIMULATORS for ending, kind in _SIMULATED_PARTS.items()}
 _ADRENOCORTICAL = About(
     description="Adrenocortical carcinoma in 92 patients of The Cancer Genome Atlas: 198 cancer genes' mRNA and copy "
     "number, and 33 proteins. From miniACC in Bioconductor's MultiAssayExperiment, under the Artistic-2.0 licence."
@@ -27,7 +27,7 @@ def make(name: str) -> Cohort | GeneSets | Network:
     """Read or simulate the thing that has this name in `KINDS`."""
     if name == REACTOME:
         return read_gene_sets(APP_ROOT / "data" / "reactome.gmt")
-    if name == _TCGA_ACC:
+    if name == TCGA_ACC:
         return read_study(name, APP_ROOT / "data" / name, about=_ADRENOCORTICAL)
     demo = next(demo for demo in SIMULATORS if name.startswith(demo))
     simulation = SIMULATORS[demo](name=demo)

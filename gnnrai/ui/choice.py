@@ -10,7 +10,7 @@ from gnnrai.analysis.run import Run
 from gnnrai.data.cohort import Cohort
 from gnnrai.errors import UserError
 from gnnrai.names import ALL
-from gnnrai.sources import library, simulate
+from gnnrai.sources import built_in, library
 from gnnrai.store import workspace
 from gnnrai.store.status import Status
 from gnnrai.ui import navigation
@@ -74,7 +74,7 @@ def sidebar() -> None:
     _follow_wished_run(runs)
 
     cohorts = [run.spec.cohort for run in runs.values()] + library.available(Cohort)
-    cohort = _select("Cohort", "cohort", list(dict.fromkeys(cohorts))) or simulate.COHORT
+    cohort = _select("Cohort", "cohort", list(dict.fromkeys(cohorts))) or built_in.TCGA_ACC
     name = _select("Run", "run", [run.name for run in runs.values() if run.spec.cohort == cohort])
     run = runs[name] if name else None
     view = _View(run, states, _progress(states, run))

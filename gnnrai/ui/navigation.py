@@ -1,4 +1,4 @@
-"""The pages, by title."""
+"""The pages, by title, in the order in which a study needs them."""
 
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
@@ -6,25 +6,42 @@ from streamlit.navigation.page import StreamlitPage
 from gnnrai.paths import APP_ROOT
 
 SIDEBAR_KEYS = ("cohort", "run", "biodomain")
-ICONS = {
-    "Home": "home",
-    "Data": "database",
-    "Train": "play_circle",
-    "Performance": "speed",
-    "Survival": "trending_down",
-    "Embeddings": "scatter_plot",
-    "Biomarkers": "genetics",
-    "Interactions": "hub",
-    "Replication": "done_all",
-    "Panel": "biotech",
-    "Predict": "online_prediction",
-    "Report": "description",
+GROUPS = {
+    "": {
+        "Home": "home",
+    },
+    "Prepare": {
+        "Data": "database",
+        "Embeddings": "scatter_plot",
+        "Train": "play_circle",
+    },
+    "Explore": {
+        "Biomarkers": "genetics",
+        "Gene": "search",
+        "Interactions": "hub",
+        "Survival": "trending_down",
+    },
+    "Check": {
+        "Performance": "speed",
+        "Replication": "done_all",
+    },
+    "Use": {
+        "Panel": "biotech",
+        "Predict": "online_prediction",
+        "Report": "description",
+    },
 }
+"""Each step of a study, with the title and the icon of its pages."""
+ICONS = {title: icon for group in GROUPS.values() for title, icon in group.items()}
 
 
 def page(title: str) -> StreamlitPage:
     path = APP_ROOT / "pages" / f"{title.lower()}.py"
     return st.Page(path, title=title, icon=f":material/{ICONS[title]}:", default=title == "Home")
+
+
+def menu() -> dict[str, list[StreamlitPage]]:
+    return {step: [page(title) for title in titles] for step, titles in GROUPS.items()}
 
 
 def link(title: str, label: str, **opening: str) -> None:

@@ -2,7 +2,6 @@
 
 import gc
 import importlib
-import logging
 import sys
 import threading
 from collections.abc import AsyncIterator, Iterator
@@ -23,10 +22,7 @@ from gnnrai.analysis.listing import list_runs
 from gnnrai.data import genes
 from gnnrai.errors import UserError
 from gnnrai.jobs import devices, pool, queue
-from gnnrai.jobs.choices import build_spec
 from gnnrai.late_imports import IMPORTING
-from gnnrai.sources import simulate
-from gnnrai.store import workspace
 from gnnrai.ui import access, download_files, gate, launch, openid, secret
 
 LOOPBACK = ["localhost", "127.0.0.1"]
@@ -110,12 +106,6 @@ async def _lab_lifespan(sign_in: access.SignIn, _app: object) -> AsyncIterator[N
         yield
 
 
-def start_demo() -> None:
-    """Queue the demo in an empty workspace. Its stored cohort keeps a deleted demo run from coming back."""
-    if not workspace.names("runs") and not workspace.names("cohorts"):
-        queue.submit(build_spec(simulate.COHORT), "demo")
-
-
 def _warm_up() -> None:
     """Load what the first visit to each page would wait for."""
     from gnnrai import plots
@@ -134,10 +124,6 @@ def _warm_up() -> None:
 
 @contextmanager
 def _background_work() -> Iterator[None]:
-    try:
-        start_demo()
-    except (UserError, OSError) as error:
-        logging.getLogger(__name__).warning("The demo could not be started: %s", error)
     warm_up = threading.Timer(_FIRST_PAGE_SECONDS, _warm_up)
     warm_up.daemon = True
     warm_up.start()

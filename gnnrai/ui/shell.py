@@ -3,7 +3,7 @@
 import streamlit as st
 
 from gnnrai.errors import UserError
-from gnnrai.ui import actions, choice, gate, message_bar, navigation, widgets
+from gnnrai.ui import actions, choice, gate, gene_links, message_bar, navigation, widgets
 
 _STYLE = """<style>
 /* A table's own CSV button would neither defuse formulas nor warn of sample-level data. */
@@ -17,8 +17,7 @@ _STYLE = """<style>
 def show() -> None:
     st.set_page_config("gnnrai", "🧬", layout="wide")
     admitted = gate.admit()
-    pages = [navigation.page(title) for title in navigation.ICONS]
-    page = st.navigation(pages, position="sidebar" if admitted else "hidden", expanded=True)
+    page = st.navigation(navigation.menu(), position="sidebar" if admitted else "hidden", expanded=True)
     if not admitted:
         return
     st.html(_STYLE)
@@ -27,6 +26,7 @@ def show() -> None:
         actions.follow_up()
         with st.sidebar:
             choice.sidebar()
+            gene_links.search_box()
             gate.account()
         message_bar.show(page.title)
         page.run()

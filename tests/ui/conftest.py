@@ -106,7 +106,7 @@ class Dashboard:
         self.settle()
 
     def visit(self, title):
-        self.page.get_by_test_id("stSidebarNav").get_by_text(title, exact=True).click()
+        self.page.get_by_test_id("stSidebarNavLink").get_by_text(title, exact=True).click()
         expect(self.page.get_by_role("heading", level=1)).to_contain_text("gnnrai" if title == "Home" else title)
         self.settle()
 
