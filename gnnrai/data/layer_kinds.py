@@ -74,4 +74,4 @@ def kind_of_layer(layer: str, given: str | None = None) -> str:
 def layer_title(layer: str) -> str:
     """A layer that is named after its kind is written as the field writes that."""
     kind = LAYER_KINDS.get(layer)
-    return kind.title if kind and kind.title.lower() == layer else layer
+    return kind.title.removeprefix("other ") if kind else layer

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import pandas as pd
 
 from gnnrai.analysis import glossary
+from gnnrai.analysis.number_formats import column_formats
 
 if TYPE_CHECKING:
     from gnnrai.plots.theme import Drawing
@@ -37,22 +38,24 @@ def table(
     title: str, rows: pd.DataFrame, known: Mapping[str, glossary.Term] | None = None, notes: Sequence[str] = ()
 ) -> Table:
     """With its columns named, printed and explained as the glossary has them."""
+    rows = glossary.with_titles(rows, known)
     terms = [glossary.term(column, known) for column in rows]
     titles = {}
     for column, term in zip(rows, terms, strict=True):
         if term.meaning and column != "score":
             titles[term.meaning] = term.title
     meanings = [meaning if ": " in meaning else f"{name}: {meaning.rstrip('.')}." for meaning, name in titles.items()]
-    cells = _cells(rows, [term.form for term in terms])
+    cells = _cells(rows, glossary.formats(rows, known))
     return Table(title, [term.title for term in terms], cells, [*notes, *meanings])
 
 
 def table_as_given(title: str, rows: pd.DataFrame, notes: Sequence[str] = ()) -> Table:
     """For columns that may be named after a user's classes or layers."""
-    return Table(title, list(rows.columns), _cells(rows, [None] * rows.shape[1]), list(notes))
+    return Table(title, list(rows.columns), _cells(rows, column_formats(rows, {})), list(notes))
 
 
-def _cells(rows: pd.DataFrame, forms: Sequence[str | None]) -> list[list[str]]:
+def _cells(rows: pd.DataFrame, formats: Mapping[str, str]) -> list[list[str]]:
+    forms = [formats.get(column) for column in rows]
     return [[_cell(value, form) for value, form in zip(row, forms, strict=True)] for row in rows.itertuples(False)]
 
 

@@ -14,7 +14,6 @@ from gnnrai.ui import choice, deleting, downloads, message_bar, renaming, widget
 from gnnrai.ui.widgets import plain
 
 _NOUNS: dict[PriorKind, str] = {GeneSets: "gene sets", Network: "network"}
-_MOST_EDGES = 500
 _MOST_GENES = 30
 _PREVIEW_ROWS = 6
 
@@ -60,7 +59,7 @@ def _gene_sets(prior: GeneSets) -> None:
 def _network(prior: Network) -> None:
     edges = prior.edges
     st.write(prior.size())
-    widgets.table(edges, f"{prior.name} edges", False, as_given=True, shown=edges.head(_MOST_EDGES), height=280)
+    widgets.table(edges, f"{prior.name} edges", False, as_given=True, height=280)
 
 
 def preview_gene_sets(prior: GeneSets) -> None:

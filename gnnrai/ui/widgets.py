@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 import streamlit as st
 
-from gnnrai.analysis import glossary, kept_validations
+from gnnrai.analysis import glossary, kept_validations, titles
+from gnnrai.analysis.controls import on_page
 from gnnrai.analysis.findings import SIMULATED, number
+from gnnrai.analysis.number_formats import column_formats
 from gnnrai.analysis.run import Run
-from gnnrai.data import layer_kinds
 from gnnrai.errors import DamagedError, UserError, in_plain_words
-from gnnrai.names import ALL
 from gnnrai.sources import library
-from gnnrai.ui import downloads
+from gnnrai.ui import downloads, gene_links
 
 if TYPE_CHECKING:
     from gnnrai.plots.theme import Drawing
@@ -37,7 +37,8 @@ class _DownloadError(UserError):
 
 
 def plain(text: str, links: bool = False) -> str:
-    """Text that Markdown shows exactly as it is. `links` is for our own addresses."""
+    """Text that Markdown shows as it is, with controls in place of a message's options. `links` is for our own."""
+    text = on_page(text)
     if not links:
         text = _LINKED.sub(_WITH_WORD_JOINER, text)
     text = _STYLED.sub(_WITH_WORD_JOINER, text)
@@ -116,7 +117,8 @@ def chart(drawing: "Drawing", key: str | None = None) -> None:
     """`key` tells apart figures of one title on a page."""
     st.html(_ink_style())
     key = f"figure {key or drawing.title}"
-    st.plotly_chart(drawing, theme=None, config=_CHART, key=key, height=drawing.layout.height)
+    options = gene_links.chart_options(drawing, key)
+    st.plotly_chart(drawing, theme=None, config=_CHART, key=key, height=drawing.layout.height, **options)
 
 
 def _ink_style() -> str:
@@ -164,32 +166,45 @@ def table(
     terms: Mapping[str, glossary.Term] | None = None,
     **options: Any,
 ) -> Any:
-    """A table with its download. Returns what `st.dataframe` does.
+    """A table, with a download of the same rows and columns. Returns what `st.dataframe` does.
 
     `score` says what its column of that name means, and `terms` explains the columns that depend on a run's outcome.
-    Columns that are the user's own are shown `as_given`. A long table may have only some of its rows `shown`.
+    Columns that are the user's own are shown `as_given`. Otherwise code names give way to titles, and genes are links.
+    The download keeps the stored names.
     """
+    rows = rows.reset_index(drop=not any(rows.index.names))
+    rows = rows[[column for column in options.pop("column_order", None) or rows if column in rows]]
     if shown is None:
         shown = rows
+    shown = shown[[column for column in rows if column in shown]]
     if "height" in options and len(rows) < 6:
         options["height"] = "auto"
-    config = {} if as_given else {column: _column_config(column, score, terms) for column in rows}
-    state = st.dataframe(shown, hide_index=not any(rows.index.names), column_config=config, placeholder="", **options)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        downloads.csv(rows, name, simulated)
-        if len(shown) < len(rows):
-            st.caption(f"{len(shown):,} of {len(rows):,} rows are shown. The download has them all.")
+    if as_given:
+        formats = column_formats(shown, {})
+        config = {column: st.column_config.NumberColumn(format=form) for column, form in formats.items()}
+    else:
+        shown = glossary.with_titles(shown, terms)
+        formats = glossary.formats(shown, terms)
+        config = {column: _column_config(column, score, terms, formats.get(column)) for column in shown}
+        for column in shown.columns.intersection(gene_links.COLUMNS):
+            config[column] = gene_links.column(name, column, glossary.term(column, terms).title)
+    # A lazy table is sorted on the server, so the browser needs only the rows in view. Its rows cannot be selected.
+    options.setdefault("lazy", "on_select" not in options)
+    state = st.dataframe(shown, hide_index=True, column_config=config, placeholder="", **options)
+    downloads.csv(rows, name, simulated)
     return state
 
 
-def _column_config(column: str, score: str | None, terms: Mapping[str, glossary.Term] | None) -> Any:
-    title, meaning, number_format = glossary.term(column, terms)
-    explanation = score if column == "score" and score else meaning
+def _column_config(
+    column: str, score: str | None, terms: Mapping[str, glossary.Term] | None, number_format: str | None
+) -> Any:
+    term = glossary.term(column, terms)
+    explanation = score if column == "score" and score else term.meaning
     # A meaning can hold the outcome's name, which is the user's text.
     explanation = explanation and plain(explanation)
     if number_format:
-        return st.column_config.NumberColumn(title, help=explanation, format=number_format)
-    return st.column_config.Column(title, help=explanation)
+        return st.column_config.NumberColumn(term.title, help=explanation, format=number_format)
+    return st.column_config.Column(term.title, help=explanation)
 
 
 def fetch(name: str) -> str:
@@ -204,7 +219,7 @@ def fetch(name: str) -> str:
 
 
 def layer_title(layer: str, for_all: str = "All layers, integrated") -> str:
-    return for_all if layer == ALL else layer_kinds.layer_title(layer)
+    return titles.layer(layer, for_all)
 
 
 def cached(draw: Callable[..., Any], run: Run, *arguments: Any) -> Any:

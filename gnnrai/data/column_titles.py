@@ -1,0 +1,32 @@
+"""How the sample columns of built-in cohorts are written for a reader. A user's own columns stay as typed."""
+
+from collections.abc import Iterable
+
+_MADE_AT_IMPORT = {"time_months": "follow-up months", "sample_id": "sample"}
+_OF_COHORT = {
+    "uw-brain": {
+        "pmi": "post-mortem interval",
+        "apoe": "APOE genotype",
+        "b_score": "Braak score",
+        "c_score": "CERAD score",
+    },
+    "bader-csf": {
+        "clinical_diagnosis": "clinical diagnosis",
+        "mmse": "MMSE",
+        "t_tau": "total tau",
+        "p_tau": "phosphorylated tau",
+        "abeta42": "amyloid-β 42",
+        "abeta40": "amyloid-β 40",
+    },
+    "tcga-acc": {"residual_tumour": "residual tumour"},
+}
+
+
+def column_title(column: str, cohort: str) -> str:
+    """A column of the cohort of this name, as it stands in a sentence."""
+    titles = _MADE_AT_IMPORT | _OF_COHORT.get(cohort, {})
+    return titles.get(column, column)
+
+
+def column_titles(columns: Iterable[str], cohort: str) -> list[str]:
+    return [column_title(column, cohort) for column in columns]
