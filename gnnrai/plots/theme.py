@@ -5,9 +5,10 @@ figures stand on both light and dark pages.
 """
 
 import html
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 from plotly.colors import hex_to_rgb
@@ -22,19 +23,35 @@ SEQUENTIAL = ((0, "#F4F8FB"), (1, BLUE))
 GUIDE = {"dash": "dot", "color": GREY, "width": 1}
 """The line that marks chance, or perfect agreement."""
 FONT_PIXELS = 13
+"""The size of all text but the title. In print it becomes 5 to 7 points, so no text may be smaller."""
+LINE_PIXELS = 17
+TITLE_PIXELS = 15
+NOTE = "note"
+POINT_NAME = "point name"
+"""These two name the annotations that `fitting` lays out."""
+GENES = "genes"
+"""The `meta` of a trace whose marks are genes, named in its `customdata`. On a page, a click opens the gene."""
 _SIMULATED = "Simulated data"
 _AXIS = {
+    "showgrid": False,
     "gridcolor": "rgba(140, 140, 140, 0.18)",
-    "zerolinecolor": "rgba(140, 140, 140, 0.45)",
+    "zeroline": False,
+    "showline": True,
+    "linecolor": GREY,
+    "ticks": "outside",
+    "ticklen": 4,
+    "tickcolor": GREY,
     "automargin": True,
-    "ticklabelstandoff": 4,
-    "title": {"standoff": 8, "font": {"size": 13}},
+    "ticklabelstandoff": 2,
+    "ticklabeloverflow": "allow",
+    "exponentformat": "none",
+    "title": {"standoff": 8, "font": {"size": FONT_PIXELS}},
 }
 _TEMPLATE = go.layout.Template(
     layout={
         "colorway": PALETTE,
         "font": {"family": "Source Sans, Helvetica, Arial, sans-serif", "size": FONT_PIXELS, "color": INK},
-        "title": {"x": 0, "xref": "container", "pad": {"l": 4}, "font": {"size": 16}},
+        "title": {"x": 0, "xref": "container", "pad": {"l": 4}, "font": {"size": TITLE_PIXELS}},
         "hovermode": "closest",
         "xaxis": _AXIS,
         "yaxis": _AXIS,
@@ -67,19 +84,26 @@ def error_bars(values: pd.Series, low: pd.Series, high: pd.Series, thickness: fl
 class Drawing(go.Figure):
     """A Plotly figure with the `table` that it shows, and a `caption` that says how to read it."""
 
-    _about: tuple[pd.DataFrame, str]
+    _table: pd.DataFrame
+    _caption: str
+    _name: str
 
     @property
     def table(self) -> pd.DataFrame:
-        return self._about[0]
+        return self._table
 
     @property
     def caption(self) -> str:
-        return self._about[1]
+        return self._caption
 
     def described(self, caption: str) -> "Drawing":
-        self._about = self.table, caption
+        self._caption = caption
         return self
+
+    @property
+    def name(self) -> str:
+        """What it shows, for naming its files. That is its first title, whatever it is called later."""
+        return self._name
 
     @property
     def title(self) -> str:
@@ -88,6 +112,30 @@ class Drawing(go.Figure):
     @property
     def simulated(self) -> bool:
         return self.layout.title.subtitle.text == _SIMULATED
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """Its `title`, and the `x` and `y` labels of those axes that have one, as `retitled` takes them."""
+        axes = {"x": self.layout.xaxis.title.text, "y": self.layout.yaxis.title.text}
+        return {"title": self.title} | {axis: html.unescape(text) for axis, text in axes.items() if text}
+
+    def retitled(self, title: str | None = None, x: str | None = None, y: str | None = None) -> "Drawing":
+        """A copy with another title or other axis labels. A figure of simulated data still says so.
+
+        Args:
+            title, x, y: The new texts. An empty one removes the text, and None keeps it.
+
+        Example:
+            >>> gnnrai.plots.roc(run).retitled("", x="1 - specificity")
+        """
+        copy = Drawing(self.to_dict())
+        copy._table = self._table
+        copy._caption = self._caption
+        copy._name = self._name
+        for owner, text in ((copy.layout, title), (copy.layout.xaxis, x), (copy.layout.yaxis, y)):
+            if text is not None:
+                owner.title.text = plain(" ".join(text.split()))
+        return copy
 
 
 def new_figure(
@@ -112,12 +160,59 @@ def new_figure(
         "yaxis": {"title": {"text": plain(y)}},
     }
     figure = Drawing(layout=usual)
-    figure._about = table, caption
+    figure._table = table
+    figure._caption = caption
+    figure._name = title
     return figure.update_layout(**layout) if layout else figure
 
 
 def legend_below(figure: Drawing) -> Drawing:
     return figure.update_layout(showlegend=True, legend={"orientation": "h", "yref": "container", "y": 0, "x": 0})
+
+
+def label_rows(figure: Drawing, labels: Sequence[str], guides: bool = True) -> Drawing:
+    """Name the rows at y = 0, 1, 2 and so on, from the top down. `guides` are faint lines along them."""
+    figure.layout.yaxis.update(
+        tickvals=list(range(len(labels))),
+        ticktext=all_plain(labels),
+        range=[len(labels) - 0.5, -0.5],
+        showgrid=guides,
+        showline=False,
+        ticks="",
+        ticklabelstandoff=6,
+    )
+    return figure
+
+
+def add_note(figure: Drawing, *lines: str) -> Drawing:
+    """Statistics above the plot, where they cover no data."""
+    figure.layout.margin.t += LINE_PIXELS * len(lines)
+    place = {"xref": "paper", "yref": "paper", "x": 0, "y": 1, "xanchor": "left", "yanchor": "bottom", "yshift": 4}
+    return figure.add_annotation(name=NOTE, text="<br>".join(all_plain(lines)), showarrow=False, align="left", **place)
+
+
+def name_points(figure: Drawing, x: Iterable[float], y: Iterable[float], names: Iterable[str]) -> Drawing:
+    """Write names beside points, the most important first. Both axes need a `range`.
+
+    When the figure is fitted to a width, each name goes where there is room, or is left out.
+    """
+    for across, up, name in zip(x, y, names, strict=True):
+        figure.add_annotation(name=POINT_NAME, x=across, y=up, text=plain(name), showarrow=False, yshift=11)
+    return figure
+
+
+def padded(values: Any, share: float = 0.05) -> list[float]:
+    """An axis range that holds the values, with this share of room at each end."""
+    low = float(np.nanmin(values))
+    high = float(np.nanmax(values))
+    room = share * (high - low) or 1
+    return [low - room, high + room]
+
+
+def square(figure: Drawing) -> Drawing:
+    """Give a unit the same length on both axes, which must have the same range."""
+    figure.update_xaxes(constrain="domain", constraintoward="left")
+    return figure.update_yaxes(scaleanchor="x", constrain="domain", constraintoward="top")
 
 
 def pixels_needed(figure: Drawing) -> float:

@@ -1,0 +1,202 @@
+"""Laying a figure out for a width. Plotly breaks no lines, and never makes a figure taller to fit its text."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+from gnnrai.plots import point_names, text_size, theme
+from gnnrai.plots.text_size import line_count, wrapped
+from gnnrai.plots.theme import LINE_PIXELS, Drawing
+
+Description = dict[str, Any]
+"""A figure, or a part of one, as Plotly's dictionaries describe it."""
+
+_TITLE_LINE = 20
+_NARROWEST_PLOT = 160
+_ROOMY_PLOT = 260
+_LARGEST_SQUARE = 520
+_NUMBERS_AXIS = 55
+"""The width of an axis of numbers with its label, or its height."""
+_USUAL_SURROUND = 130
+"""What a figure's `height` allows for its title and for what is under the plot."""
+_LEGEND_KEY = 50
+_LEGEND_ROW = 20
+
+
+def pixels_needed(figure: Drawing) -> float:
+    """The width at which its row labels fit on one line beside the data, or that it asks for in its `meta`."""
+    return figure.layout.meta or _ROOMY_PLOT + _row_label_pixels(figure, 1)
+
+
+def fewest_pixels(figure: Drawing) -> float:
+    """The width at which its row labels fit on about two lines, or that it asks for in its `meta`."""
+    return figure.layout.meta or _NARROWEST_PLOT + 40 + _row_label_pixels(figure, 2)
+
+
+def _row_label_pixels(figure: Drawing, lines: int) -> float:
+    layout = figure.layout.to_plotly_json()
+    axis = layout["yaxis"]
+    return _widest(axis.get("ticktext", axis.get("categoryarray", ()))) / lines + _right_labels(layout)
+
+
+def fitted(figure: Drawing, pixels: int, titled: bool = True, stretches: Sequence[float] = (1,)) -> Description:
+    """Plotly's description of the figure for that width, with its text broken into lines and the height that it needs.
+
+    Unless `titled`, the title is left out. `stretches` are the factors by which it may be drawn wider after all.
+    """
+    drawn = figure.to_dict()
+    layout = drawn["layout"]
+    layout["width"] = pixels
+    notes = [note for note in layout.get("annotations", ()) if note.get("name") == theme.NOTE]
+    plot_height = layout["height"] - _USUAL_SURROUND - LINE_PIXELS * sum(line_count(note["text"]) for note in notes)
+    is_square = layout["yaxis"].get("scaleanchor") == "x" and layout["xaxis"].get("visible", True)
+
+    right = layout["margin"]["r"] + _right_labels(layout) + _colour_bar_width(drawn)
+    left = layout["margin"]["l"] + _fit_rows(drawn, pixels - right)
+    plot_width = pixels - left - right
+    if is_square:
+        plot_width = min(plot_width, _LARGEST_SQUARE)
+        plot_height = max(plot_width, plot_height if len(stretches) > 1 else 0)
+    plot_height = max(plot_height, _rows_height(layout["yaxis"]))
+
+    bottom = layout["margin"]["b"] + _fit_columns(drawn, plot_width)
+    centre = left + plot_width / 2
+    bottom += LINE_PIXELS * _wrap_axis_title(layout["xaxis"], 2 * min(centre, pixels - centre) - 20)
+    y_lines = _wrap_axis_title(layout["yaxis"], plot_height * _span(layout["yaxis"].get("domain", (0, 1))))
+    plot_width -= LINE_PIXELS * max(0, y_lines - 1)
+    bottom += _fit_legend(drawn, pixels - left, pixels - left - plot_width if is_square else 0)
+
+    top = _fit_title(layout, pixels, titled)
+    for note in notes:
+        note["text"] = wrapped(note["text"], pixels - left - 24)
+        top += LINE_PIXELS * line_count(note["text"])
+    layout["margin"]["t"] = top
+    layout["height"] = round(top + plot_height + bottom)
+    layout["title"] |= {"y": 1 - _TITLE_LINE / layout["height"], "yanchor": "bottom"}
+    layout["annotations"] = point_names.placed(layout, 0.95 * plot_width, 0.95 * plot_height, stretches)
+    return drawn
+
+
+def _widest(texts: Sequence[str]) -> float:
+    return max((text_size.width(str(text)) for text in texts), default=0)
+
+
+def _span(ends: Sequence[float]) -> float:
+    return abs(ends[1] - ends[0])
+
+
+def _right_labels(layout: Description) -> float:
+    axis = layout.get("yaxis2", {})
+    return _widest(axis.get("ticktext", ())) if axis.get("side") == "right" else 0
+
+
+def _colour_bar_width(drawn: Description) -> float:
+    shown = [trace.get("showscale", trace["type"] == "heatmap") for trace in drawn["data"]]
+    shown += [trace.get("marker", {}).get("showscale") for trace in drawn["data"]]
+    return 70 if any(shown) or "coloraxis" in drawn["layout"] else 0
+
+
+def _name_ticks(drawn: Description, letter: str) -> None:
+    """Give an axis of categories its labels as `ticktext`, which can be changed without moving the data."""
+    axis = drawn["layout"][f"{letter}axis"]
+    if axis.get("type") != "category" or "ticktext" in axis:
+        return
+    names = list(axis.get("categoryarray", ()))
+    for trace in drawn["data"]:
+        names += list(trace.get(letter, [trace["name"]] if trace["type"] == "box" else ()))
+    names = list(dict.fromkeys(names))
+    if all(isinstance(name, str) for name in names):
+        axis |= {"tickmode": "array", "tickvals": list(range(len(names))), "ticktext": names}
+
+
+def _fit_rows(drawn: Description, pixels: float) -> float:
+    """Wraps the row labels, which share these pixels with the plot. Returns the width of the vertical axis."""
+    axis = drawn["layout"]["yaxis"]
+    if not axis.get("visible", True):
+        return 0
+    _name_ticks(drawn, "y")
+    if "ticktext" not in axis:
+        return max(_NUMBERS_AXIS, _widest(drawn["layout"].get("yaxis2", {}).get("ticktext", ())) + 10)
+    title = LINE_PIXELS + 8 if axis.get("title", {}).get("text") else 0
+    room = max(80, pixels - title - 20 - max(_NARROWEST_PLOT, 0.42 * pixels))
+    axis["ticktext"] = [wrapped(str(label), room) for label in axis["ticktext"]]
+    return _widest(axis["ticktext"]) + title + 8
+
+
+def _rows_height(axis: Description) -> float:
+    """The height at which no row label touches its neighbour."""
+    rows = sorted(zip(axis.get("tickvals", ()), axis.get("ticktext", ()), strict=False))
+    if not rows or axis.get("type") == "log":
+        return 0
+    per_unit = LINE_PIXELS * max(line_count(rows[0][1]), line_count(rows[-1][1]))
+    for (place, label), (next_place, next_label) in pairwise(rows):
+        lines = (line_count(label) + line_count(next_label)) / 2
+        gap = 4 if lines > 1 else -1
+        per_unit = max(per_unit, (LINE_PIXELS * lines + gap) / (next_place - place))
+    units = _span(axis["range"]) if "range" in axis else len(rows)
+    return per_unit * units / _span(axis.get("domain", (0, 1)))
+
+
+def _fit_columns(drawn: Description, plot_width: float) -> float:
+    """Wraps the names under the plot or, where there is no room, stands them upright. Returns the axis's height."""
+    axis = drawn["layout"]["xaxis"]
+    if not axis.get("visible", True):
+        return 0
+    _name_ticks(drawn, "x")
+    if axis.get("type") != "category" or not axis.get("ticktext"):
+        axis.setdefault("tickangle", 0)
+        if "tickvals" not in axis:
+            axis.setdefault("nticks", max(4, min(10, int(plot_width / 55))))
+        return 30
+    column = plot_width / len(axis["ticktext"])
+    longest_word = _widest([word for label in axis["ticktext"] for word in label.split()])
+    if column - 8 >= min(longest_word, 80):
+        axis |= {"tickangle": 0, "ticktext": [wrapped(label, column - 8) for label in axis["ticktext"]]}
+        return 13 + LINE_PIXELS * max(map(line_count, axis["ticktext"]))
+    lines = max(1, int((column - 4) // LINE_PIXELS))
+    length = max(140, 1.4 * _widest(axis["ticktext"]) / lines)
+    axis |= {"tickangle": -90, "ticktext": [wrapped(label, length) for label in axis["ticktext"]]}
+    return 16 + _widest(axis["ticktext"])
+
+
+def _wrap_axis_title(axis: Description, pixels: float) -> int:
+    """Returns its number of lines."""
+    title = axis.get("title", {})
+    if not title.get("text") or not axis.get("visible", True):
+        return 0
+    title["text"] = wrapped(title["text"], max(pixels, 100))
+    return line_count(title["text"])
+
+
+def _fit_legend(drawn: Description, below: float, beside: float) -> float:
+    """Wraps its entries to the width below the plot, or moves it beside a square one. Returns the height that it adds."""
+    layout = drawn["layout"]
+    entries = [trace for trace in drawn["data"] if trace.get("name") and trace.get("showlegend", True)]
+    if not entries or not layout.get("showlegend"):
+        return 0
+    is_beside = beside > 280
+    room = beside - 30 if is_beside else below - layout["margin"]["r"]
+    for trace in entries:
+        trace["name"] = wrapped(trace["name"], room - _LEGEND_KEY)
+    if is_beside:
+        layout["margin"]["r"] = beside
+        layout["legend"] = {"x": 1, "xanchor": "left", "y": 0, "yanchor": "bottom", "tracegroupgap": 0}
+        return 0
+    layout.setdefault("legend", {}).update(maxheight=1, tracegroupgap=0)
+    names = [trace["name"] for trace in entries]
+    fits_one_row = sum(text_size.width(name) + _LEGEND_KEY for name in names) < room
+    columns = len(names) if fits_one_row else max(1, int(room // (_widest(names) + _LEGEND_KEY)))
+    rows = [names[row * columns : (row + 1) * columns] for row in range(math.ceil(len(names) / columns))]
+    return 10 + sum(_LEGEND_ROW * max(map(line_count, row)) for row in rows)
+
+
+def _fit_title(layout: Description, pixels: float, titled: bool) -> float:
+    """Returns the room above the plot. Without a title, the mark of simulated data takes its place."""
+    title = layout["title"]
+    if not titled or not title["text"]:
+        title["text"] = title.pop("subtitle", {}).get("text", "")
+        title["font"] = {"size": theme.FONT_PIXELS}
+    title["text"] = wrapped(title["text"], pixels - 12, theme.TITLE_PIXELS)
+    lines = line_count(title["text"]) + ("subtitle" in title)
+    return 18 + _TITLE_LINE * lines if lines else 12

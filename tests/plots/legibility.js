@@ -1,0 +1,78 @@
+// Draws each figure, and returns its faults: text that overlaps, is cut off or is too small, and a squeezed plot.
+async ({figures, smallestPoints}) => {
+    const SLACK = 0.5;
+
+    // A line of text as a polygon on the screen, which may be rotated. Its box is trimmed to about the letters' height.
+    function line(element) {
+        const box = element.getBBox();
+        const matrix = element.getScreenCTM();
+        const top = box.y + 0.12 * box.height;
+        const bottom = box.y + 0.92 * box.height;
+        const corners = [[box.x, top], [box.x + box.width, top], [box.x + box.width, bottom], [box.x, bottom]];
+        return {
+            element,
+            text: element.textContent,
+            corners: corners.map(([x, y]) => new DOMPoint(x, y).matrixTransform(matrix)),
+            pixels: parseFloat(getComputedStyle(element).fontSize) * Math.hypot(matrix.a, matrix.b),
+        };
+    }
+
+    function linesOf(root) {
+        const shown = [...root.querySelectorAll("text")].filter(text => text.checkVisibility({opacityProperty: true}));
+        const parts = shown.flatMap(text => text.querySelector(".line") ? [...text.querySelectorAll(".line")] : [text]);
+        return parts.filter(part => part.textContent.replaceAll("\u200b", "").trim()).map(line);
+    }
+
+    // Two rectangles are apart if they are so along a side of either.
+    function overlap(a, b) {
+        return [a, b].every(shape => [0, 1].every(side => {
+            const x = shape[side + 1].x - shape[side].x;
+            const y = shape[side + 1].y - shape[side].y;
+            const [first, second] = [a, b].map(corners => corners.map(at => (at.x * x + at.y * y) / Math.hypot(x, y)));
+            const shared = Math.min(Math.max(...first), Math.max(...second)) - Math.max(Math.min(...first), Math.min(...second));
+            return shared > SLACK;
+        }));
+    }
+
+    function within(corners, box) {
+        return corners.every(({x, y}) =>
+            x >= box.left - SLACK && x <= box.right + SLACK && y >= box.top - SLACK && y <= box.bottom + SLACK);
+    }
+
+    // The rectangles that clip an element, such as a plot's area or a scrolling legend.
+    function clips(element) {
+        const boxes = [];
+        for (let parent = element; parent instanceof SVGGraphicsElement; parent = parent.parentNode) {
+            const id = parent.getAttribute("clip-path")?.match(/#([^'")]+)/)?.[1];
+            const rectangle = id && document.getElementById(id)?.querySelector("rect");
+            if (!rectangle) continue;
+            const [x, y, width, height] = ["x", "y", "width", "height"].map(name => rectangle[name].baseVal.value);
+            const [start, end] = [[x, y], [x + width, y + height]].map(at => new DOMPoint(...at).matrixTransform(parent.getScreenCTM()));
+            boxes.push({left: start.x, top: start.y, right: end.x, bottom: end.y});
+        }
+        return boxes;
+    }
+
+    const faults = [];
+    for (const {name, description, points} of figures) {
+        const root = document.body.appendChild(document.createElement("div"));
+        root.dataset.name = name;
+        root.style.width = `${description.layout.width}px`;
+        await Plotly.newPlot(root, description.data, description.layout, {staticPlot: true});
+        const frame = root.querySelector(".main-svg").getBoundingClientRect();
+        const lines = linesOf(root);
+        lines.forEach(({element, text, corners, pixels}, place) => {
+            const size = pixels * points / frame.width;
+            if (size < smallestPoints - 0.01) faults.push(`${name}: "${text}" has ${size.toFixed(1)} points`);
+            if (![frame, ...clips(element)].every(box => within(corners, box))) faults.push(`${name}: "${text}" is cut off`);
+            for (const other of lines.slice(0, place)) {
+                if (overlap(corners, other.corners)) faults.push(`${name}: "${text}" overlaps "${other.text}"`);
+            }
+        });
+        const plot = root._fullLayout._size;
+        if (plot.w < 100 || plot.h < 20) faults.push(`${name}: the plot is only ${plot.w} by ${plot.h} pixels`);
+        // What is out of sight costs the browser nothing.
+        root.hidden = true;
+    }
+    return faults;
+}
