@@ -4,18 +4,14 @@
 """
 
 import argparse
-import threading
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import page_latency
 import pandas as pd
 import per_model
-import psutil
+from costs import Cost, measured
 from markdown_table import header, row
 
 import gnnrai
@@ -25,33 +21,6 @@ SMALL_BIODOMAINS = ["APP Metabolism", "Myelination", "Oxidative Stress", "Tau Ho
 SCALING_GENES = 1500
 SCALING_SIZES = [(400, 5000), (4000, 5000), (400, 50_000)]
 """Samples and edges. The others are compared with the first."""
-_WATCH_SECONDS = 0.5
-
-
-@dataclass
-class Cost:
-    seconds: float = 0
-    gib: float = 0
-
-
-@contextmanager
-def measured() -> Iterator[Cost]:
-    """Wall time, and the most memory that this process's children held together."""
-    cost = Cost()
-    done = threading.Event()
-
-    def watch() -> None:
-        while not done.wait(_WATCH_SECONDS):
-            with suppress(psutil.Error):
-                children = psutil.Process().children(recursive=True)
-                held = sum(child.memory_info().rss for child in children)
-                cost.gib = max(cost.gib, held / 2**30)
-
-    start = time.perf_counter()
-    threading.Thread(target=watch, daemon=True).start()
-    yield cost
-    cost.seconds = time.perf_counter() - start
-    done.set()
 
 
 def training_cost(simulation: Simulation, name: str, **options: Any) -> Cost:

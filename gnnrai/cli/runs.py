@@ -228,7 +228,7 @@ def _status_bar() -> Iterator[queue.OnStatus]:
 def _announce_permutations(run: Run, permutations: int, device: Device, scheduler: str | None) -> None:
     """Only a finished run knows how long its fits take, and only on this machine."""
     if run.permutations() < permutations <= MAX_PERMUTATIONS and ALL in run.gene_sets() and not scheduler:
-        print(f"{permutations} permutations will take {queue.permutation_cost(run, permutations, device)}.", flush=True)
+        print(f"{permutations} permutations will take {queue.permutation_cost(run, permutations)}.", flush=True)
 
 
 def _print_findings(run: Run) -> None:

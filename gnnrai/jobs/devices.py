@@ -14,6 +14,8 @@ from gnnrai.errors import UserError
 from gnnrai.models.spec import Device
 
 _BYTES_PER_WORKER = 2**30
+_GPU_BYTES_PER_WORKER = 3 * 2**30
+_MOST_GPU_WORKERS = 8
 _PROBE_SECONDS = 120
 _PROBE = """
 import warnings
@@ -28,7 +30,7 @@ if available:
     try:
         ones = torch.ones(8, 8, device="cuda")
         (ones @ ones).sum().item()
-        print("works: yes")
+        print("bytes:", torch.cuda.mem_get_info()[0])
     except Exception as error:
         print("error:", error)
 elif caught:
@@ -41,6 +43,7 @@ class _Gpu(NamedTuple):
     name: str | None = None
     """Of a GPU that works."""
     problem: str | None = None
+    free_bytes: int = 0
 
 
 @cache
@@ -60,8 +63,8 @@ def _probe() -> _Gpu:
 
 
 def _verdict(answers: dict[str, str]) -> _Gpu:
-    if "works" in answers:
-        return _Gpu(name=answers["name"])
+    if "bytes" in answers:
+        return _Gpu(name=answers["name"], free_bytes=int(answers["bytes"]))
     if "name" not in answers and "error" not in answers:
         return _Gpu()
     gpu = answers.get("name", "GPU")
@@ -92,10 +95,13 @@ def resolve(device: Device, remote: bool = False) -> Literal["cpu", "cuda"]:
     return "cuda" if device != "cpu" and gpu_name() else "cpu"
 
 
-def default_workers(device: Device) -> int:
-    """One process for a GPU; else one per core, as far as memory allows."""
-    if resolve(device) == "cuda":
-        return 1
+def gpu_workers() -> int:
+    """How many processes may share the GPU."""
+    return max(1, min(_probe().free_bytes // _GPU_BYTES_PER_WORKER, _MOST_GPU_WORKERS))
+
+
+def default_workers() -> int:
+    """One per core, as far as memory allows."""
     cores = loky.cpu_count(only_physical_cores=False)
     fit_in_memory = psutil.virtual_memory().available // _BYTES_PER_WORKER
     return max(1, min(cores, fit_in_memory))
@@ -104,10 +110,10 @@ def default_workers(device: Device) -> int:
 def describe(device: Device, workers: int | None = None, scheduler: str | None = None) -> str:
     if scheduler:
         return f"the cluster at {scheduler}"
-    if resolve(device) == "cuda":
-        return f"GPU ({gpu_name()})"
-    count = workers or default_workers(device)
+    count = workers or default_workers()
     cores = "1 core" if count == 1 else f"{count} cores"
+    if resolve(device) == "cuda":
+        return f"GPU ({gpu_name()}) and {cores}"
     if device == "auto" and gpu_problem():
         return f"CPU ({cores}. {gpu_problem()})"
     return f"CPU ({cores})"

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 from gnnrai import atomic
 from gnnrai.analysis.run import Run
 from gnnrai.jobs import devices
-from gnnrai.jobs.pool import TRAINERS
-from gnnrai.jobs.steps import Step, steps_left
+from gnnrai.jobs.pool import GPU_TRAINERS, TRAINERS
+from gnnrai.jobs.steps import Step, is_tiny, steps_left
 from gnnrai.store.status import stored_status, update_status
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _TICK_SECONDS = 0.25
 _RESERVED_BYTES = 2**16
 """Freed when the job ends, so that even on a full disk its status can say why."""
-_START_SECONDS = 3
+_START_SECONDS = 2
 """About how long a worker takes to import torch."""
 
 
@@ -32,7 +32,6 @@ def carry_out(run: Run, stop: threading.Event) -> bool:
     """
     job = stored_status(run.path).job()
     device = devices.resolve(job.device, remote=bool(job.scheduler))
-    workers = job.workers or devices.default_workers("cpu" if job.scheduler else device)
     atomic.sweep(run.path, deep=True)
     with ExitStack() as resources:
         resources.enter_context(_live_folder(run))
@@ -43,6 +42,7 @@ def carry_out(run: Run, stop: threading.Event) -> bool:
             cluster = resources.enter_context(connected(job.scheduler, run))
         for part in (job.job(permutations=0, peers=()), job):
             steps, total_cost = steps_left(run, device, part.permutations, part.peers)
+            workers = job.workers or (1 if is_tiny(run, steps) else devices.default_workers())
             dispatcher = _Dispatcher(run, steps, workers, cluster)
             if not dispatcher.work_off(stop, _Progress(run, steps, total_cost)):
                 return False
@@ -63,12 +63,18 @@ def _live_folder(run: Run) -> Iterator[None]:
 
 
 class _Dispatcher:
-    """Starts each step once the steps that it needs are done."""
+    """Starts each step once the steps that it needs are done.
+
+    Some of the `workers` share the GPU, so that one prepares its fits while another trains. The rest take the steps
+    that need no GPU.
+    """
 
     def __init__(self, run: Run, steps: list[Step], workers: int, cluster: "Cluster | None") -> None:
         self.run = run
         self.cluster = cluster
         self.workers = min(workers, len(steps))
+        gpu_steps = 0 if cluster else sum(step.uses_gpu for step in steps)
+        self.gpu_workers = min(self.workers, gpu_steps, devices.gpu_workers()) if gpu_steps else 0
         self.waiting = list(steps)
         self.unfinished = {step.result for step in steps}
         self.local: dict[Future[Any], Step] = {}
@@ -86,6 +92,7 @@ class _Dispatcher:
         finally:
             if self.unfinished:
                 TRAINERS.stop()
+                GPU_TRAINERS.stop()
 
     def _start_ready_steps(self) -> None:
         ready = [step for step in self.waiting if step.needs.isdisjoint(self.unfinished)]
@@ -93,10 +100,16 @@ class _Dispatcher:
             if self.cluster and step.portable:
                 self.remote[self.cluster.submit(step)] = step
                 self.waiting.remove(step)
-            elif len(self.local) < self.workers:
-                future = TRAINERS.submit(self.workers, "worker", step.function, self.run.path, *step.arguments)
+            elif self._has_room_for(step):
+                pool, size = (GPU_TRAINERS, self.gpu_workers) if step.uses_gpu else (TRAINERS, self.workers)
+                future = pool.submit(size, "worker", step.function, self.run.path, *step.arguments)
                 self.local[future] = step
                 self.waiting.remove(step)
+
+    def _has_room_for(self, step: Step) -> bool:
+        if len(self.local) >= self.workers:
+            return False
+        return not step.uses_gpu or sum(other.uses_gpu for other in self.local.values()) < self.gpu_workers
 
     def _collect_finished_steps(self) -> None:
         for future in wait([*self.local, *self.remote], _TICK_SECONDS, FIRST_COMPLETED).done:

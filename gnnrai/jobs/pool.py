@@ -1,5 +1,6 @@
 """Worker processes. Only they load torch, so that a crash or a full memory cannot take the dashboard down."""
 
+import gc
 import importlib
 import os
 import threading
@@ -17,6 +18,8 @@ from gnnrai.store import workspace
 
 _WATCH_SECONDS = 0.25
 _IDLE_SECONDS = 120
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+"""At Python's usual 700, looking for garbage takes a fifth of the time that torch needs to load."""
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 _ENVIRONMENT = dict.fromkeys(_THREAD_VARIABLES, "1") | {
     # Otherwise glibc hands each large tensor back to the system, and faults it in again on the next step.
@@ -29,6 +32,7 @@ _ENVIRONMENT = dict.fromkeys(_THREAD_VARIABLES, "1") | {
 
 def _start_worker(parent: int) -> None:
     """Yield the CPU to the pages, be the first to go when memory runs out, and never outlive the parent."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")
     with suppress(psutil.Error):
@@ -80,17 +84,23 @@ class Workers:
 
 
 TRAINERS = Workers()
+GPU_TRAINERS = Workers()
+"""Only these touch the GPU, since each process that does holds some of its memory."""
 _PREDICTORS = Workers()
 
 
 def stop_all() -> None:
     TRAINERS.stop()
+    GPU_TRAINERS.stop()
     _PREDICTORS.stop()
 
 
 def _perform_at(home: str, module: str, function: str, *arguments: Any) -> Any:
     os.environ["GNNRAI_HOME"] = home
-    return perform(module, function, *arguments)
+    try:
+        return perform(module, function, *arguments)
+    finally:
+        gc.collect(0)
 
 
 def perform(module: str, function: str, *arguments: Any) -> Any:

@@ -20,7 +20,7 @@ from gnnrai.jobs import devices
 from gnnrai.jobs.job import carry_out
 from gnnrai.jobs.manage import free_name
 from gnnrai.jobs.repeating import require_same_spec
-from gnnrai.models.spec import Device, RunSpec
+from gnnrai.models.spec import RunSpec
 from gnnrai.pipeline.plan import write_plan
 from gnnrai.store import presence, workspace
 from gnnrai.store.status import (
@@ -109,12 +109,12 @@ def permutations_for(run: Run, asked: int | None) -> int:
     return asked or DEFAULT_PERMUTATIONS[run.spec.preset]
 
 
-def permutation_cost(run: Run, permutations: int, device: Device = "auto") -> str:
+def permutation_cost(run: Run, permutations: int) -> str:
     """How long a finished run would take to reach this many permutations, from how long its fits took."""
     missing = sum(not run.permutation_file(number).exists() for number in range(permutations + 1))
     seconds = sum(run.table("training", name)["seconds"].sum() for name in run.trained_sets)
     each = seconds / (run.spec.ensemble * run.spec.repeats)
-    return duration(each * math.ceil(missing / devices.default_workers(device)))
+    return duration(each * math.ceil(missing / devices.default_workers()))
 
 
 def cancel(run: Run) -> None:

@@ -12,6 +12,10 @@ from gnnrai.store.layout import Fit, RunFolder
 _NODES_AS_SLOW_AS_A_LAYER = 250
 """The fixed cost of a layer's step, for estimating the time left."""
 _BASELINE_FITS_PER_STEP = 3
+_LEAST_PASSES = 400
+"""A fit's fixed work takes as long as this many samples' passes through its model."""
+_TINY_WORK = 5e6
+"""In nodes times samples times epochs. It takes about two seconds."""
 
 
 @dataclass(frozen=True)
@@ -29,11 +33,17 @@ class Step:
         """Whether a cluster can do it."""
         return self.function in ("train_fits", "train_permutations")
 
+    @property
+    def uses_gpu(self) -> bool:
+        return self.portable and self.arguments[-1] == "cuda"
+
 
 def steps_left(run: RunFolder, device: str, permutations: int, peers: Sequence[str]) -> tuple[list[Step], float]:
-    """The steps still to do, and the cost of the whole job."""
+    """The steps still to do, and the cost of the whole job. Only a neural model's training goes to the `device`."""
+    if not run.method.epochs(run.spec):
+        device = "cpu"
     costs = {gene_set: _fit_cost(run, gene_set) for gene_set in run.trained_sets}
-    steps = list(_peers(run, device, peers, max(costs.values())))
+    steps = list(_peers(run, peers, max(costs.values())))
     if permutations > run.permutations():
         steps += _permutations(run, device, permutations, run.manifest.folds * sum(costs.values()))
     total = sum(step.cost for step in steps)
@@ -42,6 +52,15 @@ def steps_left(run: RunFolder, device: str, permutations: int, peers: Sequence[s
         steps = _training(run, device, costs) + steps
     distinct = {step.result: step for step in steps}
     return [step for step in distinct.values() if not step.result.exists()], total or 1
+
+
+def is_tiny(run: RunFolder, steps: Sequence[Step]) -> bool:
+    """Whether the steps take less time than one more worker needs to start."""
+    if any(step.function == "combine_peer_results" for step in steps) or run.spec.search:
+        return False
+    epochs = max(1, run.method.epochs(run.spec))
+    cost = sum(step.cost for step in steps)
+    return cost * max(len(run.samples) * epochs, _LEAST_PASSES) < _TINY_WORK
 
 
 def _fit_cost(run: RunFolder, gene_set: str) -> float:
@@ -80,14 +99,14 @@ def _gene_set(run: RunFolder, gene_set: str, device: str, cost: float, earlier: 
     own, *baselines = run.models(gene_set)
     steps = _fit_steps(run, stacks(run, gene_set, run.fits(gene_set, own), device), device, cost)
     for baseline in baselines:
-        steps += _fit_steps(run, equal_parts(run.fits(gene_set, baseline), _BASELINE_FITS_PER_STEP), device, 0)
+        steps += _fit_steps(run, equal_parts(run.fits(gene_set, baseline), _BASELINE_FITS_PER_STEP), "cpu", 0)
     return [*steps, Step("combine_results", (gene_set,), run.results(gene_set), _results([*earlier, *steps]))]
 
 
-def _peers(run: RunFolder, device: str, peers: Sequence[str], cost: float) -> Iterator[Step]:
+def _peers(run: RunFolder, peers: Sequence[str], cost: float) -> Iterator[Step]:
     for peer in peers:
         if peer not in run.peers():
-            fits = _fit_steps(run, equal_parts(run.fits(ALL, peer), 1), device, cost, [run.results(ALL)])
+            fits = _fit_steps(run, equal_parts(run.fits(ALL, peer), 1), "cpu", cost, [run.results(ALL)])
             yield from fits
             yield Step("combine_peer_results", (peer,), run.peer_results(peer), _results(fits))
 

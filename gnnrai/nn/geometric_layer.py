@@ -1,11 +1,16 @@
-"""A layer of PyTorch Geometric, run on one copy of the shared graph for each sample."""
+"""A layer of PyTorch Geometric, run on one copy of the shared graph for each sample.
+
+That library takes seconds to load, so this module is imported only where such a layer is built.
+"""
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 from torch.utils.checkpoint import checkpoint
 from torch_geometric.utils import subgraph, to_undirected
 
 from gnnrai.nn.convolutions import CONVOLUTIONS
+from gnnrai.nn.sage import NEGATIVE_SLOPE
 from gnnrai.nn.shared_graph import SharedGraph
 
 MESSAGE_VALUES_PER_PASS = {"cpu": 2**22, "cuda": 2**26}
@@ -69,3 +74,13 @@ class GeometricLayer(nn.Module):
         x = h.transpose(0, 1).flatten(0, 1)
         result = self.kind.call(self.layer, x, edge_index, edge_weight)
         return result.unflatten(0, (samples, rows)).transpose(0, 1).contiguous()
+
+
+class RectifiedLayer(GeometricLayer):
+    """One of PyTorch Geometric's layers in the place of `Sage`, with its shapes: h' = LeakyReLU(convolution(h))."""
+
+    def forward(self, h: Tensor, graph: SharedGraph, kept: Tensor | None = None) -> Tensor:
+        return F.leaky_relu(super().forward(h, graph, kept), NEGATIVE_SLOPE)
+
+    def on_scaled(self, embedding: Tensor, x: Tensor, graph: SharedGraph) -> Tensor:
+        return self(x * embedding[:, None], graph)

@@ -8,7 +8,6 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from gnnrai.nn.geometric_layer import GeometricLayer
 from gnnrai.nn.grid import across_samples, gather, scatter, sum_channels, sum_nodes_and_samples
 from gnnrai.nn.shared_graph import SharedGraph, SparseRows
 
@@ -57,6 +56,8 @@ class GeometricBlock(nn.Module):
     """
 
     def __init__(self, convolution: str, width: int) -> None:
+        from gnnrai.nn.geometric_layer import GeometricLayer
+
         super().__init__()
         self.convolution = GeometricLayer(convolution, width, width)
         self.norm = nn.BatchNorm1d(width)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -11,9 +11,12 @@ from torch.nn import functional as F
 from gnnrai.nn.objective import Objective
 from gnnrai.nn.pathway_aggregation import PathwayAggregation
 from gnnrai.nn.predictor import Batch, Output, Predictor
-from gnnrai.nn.sage import LinearLayer, RectifiedLayer, Sage
+from gnnrai.nn.sage import LinearLayer, Sage
 from gnnrai.nn.settings import TUNED, MultilevelNetworkSettings
 from gnnrai.nn.shared_graph import SharedGraph
+
+if TYPE_CHECKING:
+    from gnnrai.nn.geometric_layer import RectifiedLayer
 
 _ENCODER_START_SCALE = 0.1
 _HEAD_START_SCALE = 0.05
@@ -86,9 +89,11 @@ class PathwayEncoder(nn.Module):
         return encodings.addcmul(self.graph(x), self.heeded) if self.settings.readout else encodings
 
 
-def _new_graph_layer(convolution: str, inputs: int, outputs: int) -> Sage | RectifiedLayer:
+def _new_graph_layer(convolution: str, inputs: int, outputs: int) -> "Sage | RectifiedLayer":
     if convolution == TUNED:
         return Sage(inputs, outputs)
+    from gnnrai.nn.geometric_layer import RectifiedLayer
+
     return RectifiedLayer(convolution, inputs, outputs)
 
 

@@ -1,13 +1,12 @@
-"""Multilevel-GNN's graph layer: GraphSAGE (Hamilton et al. 2017) with edge weights, or one of PyTorch Geometric's."""
+"""Multilevel-GNN's graph layer: GraphSAGE (Hamilton et al. 2017) with edge weights."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from gnnrai.nn.geometric_layer import GeometricLayer
 from gnnrai.nn.shared_graph import SharedGraph
 
-_NEGATIVE_SLOPE = 0.2
+NEGATIVE_SLOPE = 0.2
 
 
 class Sage(nn.Module):
@@ -32,7 +31,7 @@ class Sage(nn.Module):
 
     def forward(self, h: Tensor, graph: SharedGraph) -> Tensor:
         total = self.own(h) + graph(self.sources(h))
-        return F.leaky_relu(total, _NEGATIVE_SLOPE, inplace=True)
+        return F.leaky_relu(total, NEGATIVE_SLOPE, inplace=True)
 
     def on_scaled(self, embedding: Tensor, x: Tensor, graph: SharedGraph) -> Tensor:
         """The same for h = embedding [node, inputs] times x [node, sample, 1].
@@ -43,7 +42,7 @@ class Sage(nn.Module):
         sent = embedding @ self.sources.weight.T
         total = torch.addcmul(self.own.bias, x, own[:, None])
         total.add_(graph(x * sent[:, None]))
-        return F.leaky_relu(total, _NEGATIVE_SLOPE, inplace=True)
+        return F.leaky_relu(total, NEGATIVE_SLOPE, inplace=True)
 
 
 class LinearLayer(nn.Module):
@@ -60,13 +59,3 @@ class LinearLayer(nn.Module):
 
     def forward(self, h: Tensor, graph: SharedGraph) -> Tensor:
         return self.own(h)
-
-
-class RectifiedLayer(GeometricLayer):
-    """One of PyTorch Geometric's layers in the place of `Sage`, with its shapes: h' = LeakyReLU(convolution(h))."""
-
-    def forward(self, h: Tensor, graph: SharedGraph, kept: Tensor | None = None) -> Tensor:
-        return F.leaky_relu(super().forward(h, graph, kept), _NEGATIVE_SLOPE)
-
-    def on_scaled(self, embedding: Tensor, x: Tensor, graph: SharedGraph) -> Tensor:
-        return self(x * embedding[:, None], graph)

@@ -1,4 +1,7 @@
-"""Message passing over one graph that every sample shares."""
+"""Message passing over one graph that every sample shares.
+
+It is tested against PyTorch Geometric, but does not import it: that takes longer than a small run's training.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,9 +9,6 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
-from torch_geometric.data import Batch, Data
-from torch_geometric.nn.conv.gcn_conv import gcn_norm
-from torch_geometric.utils import cumsum, degree, sort_edge_index, to_undirected
 
 
 class SharedGraph(nn.Module):
@@ -39,9 +39,12 @@ class SharedGraph(nn.Module):
 
         A = D^(-1/2) (W + I) D^(-1/2), where W holds the weights and D the row sums of W + I.
         """
-        edges, weights = to_undirected(pairs.long(), weights, nodes)
-        looped_edges, normalised_weights = gcn_norm(edges, weights, nodes)
-        graph = cls(nodes, looped_edges, normalised_weights)
+        edges, weights = _in_order(nodes, torch.cat([pairs, pairs.flip(0)], 1).long(), weights.repeat(2))
+        looped_edges = torch.cat([edges, torch.arange(nodes).expand(2, -1)], 1)
+        looped_weights = torch.cat([weights, weights.new_ones(nodes)])
+        sources, targets = looped_edges
+        scales = weights.new_zeros(nodes).index_add_(0, targets, looped_weights).pow(-0.5)
+        graph = cls(nodes, looped_edges, scales[sources] * looped_weights * scales[targets])
         graph.edge_index = edges
         graph.edge_weight = weights
         return graph
@@ -53,7 +56,7 @@ class SharedGraph(nn.Module):
         A[target, source] = weight / the number of edges into the target.
         """
         targets = edges[1]
-        in_degree = degree(targets, nodes, weights.dtype)
+        in_degree = targets.bincount(minlength=nodes)
         graph = cls(nodes, edges, weights / in_degree[targets])
         graph.edge_weight = weights
         return graph
@@ -61,12 +64,22 @@ class SharedGraph(nn.Module):
     @classmethod
     def side_by_side(cls, graphs: Sequence["SharedGraph"]) -> "SharedGraph":
         """One graph whose matrix has these graphs' matrices along its diagonal."""
-        joined = Batch.from_data_list([graph.outgoing.entries() for graph in graphs])
-        return cls(joined.num_nodes, joined.edge_index, joined.edge_weight)
+        nodes = 0
+        edges = []
+        for graph in graphs:
+            edges.append(graph.outgoing.places() + nodes)
+            nodes += graph.nodes
+        return cls(nodes, torch.cat(edges, 1), torch.cat([graph.outgoing.weights for graph in graphs]))
 
     def forward(self, values: Tensor) -> Tensor:
         sums = _Propagate.apply(values.flatten(1), self.incoming, self.outgoing)
         return sums.view(values.shape)
+
+
+def _in_order(size: int, places: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
+    """A square matrix's entries by row and then by column. Entries at one place are added."""
+    matrix = torch.sparse_coo_tensor(places, weights, (size, size), check_invariants=False).coalesce()
+    return matrix.indices(), matrix.values()
 
 
 class SparseRows(nn.Module):
@@ -81,20 +94,19 @@ class SparseRows(nn.Module):
 
     def __init__(self, size: int, places: Tensor, weights: Tensor) -> None:
         super().__init__()
-        places, weights = sort_edge_index(places, weights, size)
+        places, weights = _in_order(size, places, weights)
         rows, columns = places
-        row_lengths = degree(rows, size, torch.long)
-        starts = cumsum(row_lengths)[:-1]
+        row_lengths = rows.bincount(minlength=size)
+        starts = row_lengths.cumsum(0) - row_lengths
         self.register_buffer("columns", columns.int(), persistent=False)
         self.register_buffer("starts", starts.int(), persistent=False)
         self.register_buffer("weights", weights, persistent=False)
 
-    def entries(self) -> Data:
-        """The matrix as a graph, with an edge from each entry's row to its column."""
+    def places(self) -> Tensor:
+        """[2, entry]: the row and the column of each of `weights`."""
         positions = torch.arange(len(self.columns), dtype=torch.int32, device=self.columns.device)
         rows = torch.searchsorted(self.starts, positions, right=True) - 1
-        places = torch.stack([rows, self.columns.long()])
-        return Data(edge_index=places, edge_weight=self.weights, num_nodes=len(self.starts))
+        return torch.stack([rows, self.columns.long()])
 
     def forward(self, dense: Tensor) -> Tensor:
         """The matrix times dense [row, column]. Autograd does not follow this product."""

@@ -5,16 +5,23 @@ import os
 import re
 import stat
 import tempfile
+import threading
+from concurrent.futures import Future
+from itertools import chain
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
 import gnnrai
 from gnnrai import GeneSets, UserError, atomic
-from gnnrai.jobs import devices
+from gnnrai.jobs import devices, job, queue
+from gnnrai.jobs.choices import build_spec
+from gnnrai.jobs.pool import GPU_TRAINERS, Workers
 from gnnrai.sources import library
 from gnnrai.store import workspace
+from gnnrai.store.status import Job
 
 TORCH = """
 import os, warnings
@@ -25,6 +32,9 @@ class cuda:
 
     def get_device_name():
         return "Tesla V100"
+
+    def mem_get_info():
+        return 7 * 2**30, 16 * 2**30
 
 class ones:
     def __init__(self, *size, device):
@@ -70,11 +80,41 @@ def test_a_gpu_that_cannot_compute_is_passed_over_with_the_reason(gpu, fault, wo
         devices.resolve("cuda")
 
 
-@pytest.mark.parametrize(("available", "described"), [(True, "GPU (Tesla V100)"), (False, "CPU (2 cores)")])
+@pytest.mark.parametrize(("available", "described"), [(True, "GPU (Tesla V100) and 2 cores"), (False, "CPU (2 cores)")])
 def test_a_working_gpu_and_a_missing_one_are_no_problem(gpu, available, described):
     gpu(available=f"return {available}")
     assert devices.describe("auto", 2) == described
     assert devices.gpu_problem() is None
+
+
+def test_beside_a_gpu_every_core_works_and_only_neural_models_reach_the_gpu(gpu, tiny, monkeypatch):
+    gpu()
+    cohort, choices = tiny
+    spec = build_spec(cohort, **choices | {"folds": 4, "convolution": "gcn"})
+    run = queue.submit(spec, "on the GPU", Job(device="cuda", workers=5, peers=("svm",)))
+    running = {}
+    moments = []
+
+    def submit(pool, size, module, function, path, *arguments):
+        future = Future()
+        model = arguments[0][0].model if function == "train_fits" else None
+        running[future] = (pool is GPU_TRAINERS, model, arguments[-1:])
+        return future
+
+    def finish_the_oldest(futures, *_):
+        moments.append(list(running.values()))
+        oldest = next(iter(running))
+        del running[oldest]
+        oldest.set_result(None)
+        return SimpleNamespace(done=[oldest])
+
+    monkeypatch.setattr(Workers, "submit", submit)
+    monkeypatch.setattr(job, "wait", finish_the_oldest)
+    assert job.carry_out(run, threading.Event())
+    for on_gpu, model, device in chain(*moments):
+        assert on_gpu == (model == "gnnrai") == (device == ("cuda",))
+    assert len(moments[0]) == 5
+    assert max(sum(on_gpu for on_gpu, _, _ in moment) for moment in moments) == 2  # 7 GiB are free.
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from gnnrai.nn.adam import Adam
 from gnnrai.nn.predictor import Batch, Predictor
 
 _LEARNING_RATE = 0.2
@@ -48,7 +49,7 @@ def node_masks(network: Predictor, data: Batch, settings: MaskSettings) -> Tenso
     with torch.no_grad():
         unmasked = network(data).prediction()
     mask_logits = torch.zeros_like(values, requires_grad=True)
-    optimiser = torch.optim.Adam([mask_logits], _LEARNING_RATE, eps=1e-12, fused=True)
+    optimiser = Adam([mask_logits], _LEARNING_RATE, eps=1e-12)
     for _ in range(settings.mask_steps):
         mask = mask_logits.sigmoid()
         masked_layers = (values * mask).split(layer_sizes, 1)
@@ -56,9 +57,7 @@ def node_masks(network: Predictor, data: Batch, settings: MaskSettings) -> Tenso
         entropy = F.binary_cross_entropy_with_logits(mask_logits, mask, reduction="none")
         penalty = settings.mask_size_weight * mask + settings.mask_entropy_weight * entropy
         losses = _distance(masked, unmasked) + penalty.mean(1)
-        optimiser.zero_grad()
-        losses.sum().backward()
-        optimiser.step()
+        optimiser.descend(losses.sum())
     return mask_logits.detach().sigmoid()
 
 

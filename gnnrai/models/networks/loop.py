@@ -10,6 +10,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from gnnrai.errors import UserError
 from gnnrai.models.settings import LoopSettings
+from gnnrai.nn.adam import Adam
 from gnnrai.nn.objective import Objective
 from gnnrai.nn.predictor import Batch, Predictor
 from gnnrai.nn.stacking import stacked, unstack
@@ -63,9 +64,7 @@ def train_stack(sets: Sequence[TrainingSet]) -> Iterator[list[float]]:
     device = data.present.device
     batcher = _Batcher(sets, data.present)
     noise_generators = [torch.Generator(device).manual_seed(one.seed + 2) for one in sets]
-    optimiser = torch.optim.Adam(
-        network.parameters(), settings.learning_rate, weight_decay=settings.norm_penalty, fused=True
-    )
+    optimiser = Adam(network.parameters(), settings.learning_rate, weight_decay=settings.norm_penalty)
     torch.manual_seed(sets[0].seed)  # For dropout, which only networks that do not stack have.
 
     network.train()
@@ -76,10 +75,8 @@ def train_stack(sets: Sequence[TrainingSet]) -> Iterator[list[float]]:
             batch = data.take(rows)._replace(most=step.most)
             if settings.input_noise:
                 batch = _with_noise(batch, step.sizes, noise_generators, settings.input_noise)
-            optimiser.zero_grad()
             loss = network.loss(batch, objective.take(rows))
-            loss.sum().backward()
-            optimiser.step()
+            optimiser.descend(loss.sum())
             total += loss.detach() * (rows != _EMPTY_ROW).sum(-1)
         means = (total.cpu() / batcher.sizes).tolist()
         if not all(map(math.isfinite, means)):
