@@ -42,8 +42,13 @@ def id_table(genes: pd.DataFrame) -> pd.DataFrame:
     return best.drop(columns="shared").sort_values(["kind", "symbol"])
 
 
+def name_table(genes: pd.DataFrame) -> pd.DataFrame:
+    """Each gene's full name, and all its previous symbols and aliases, even those that other genes share."""
+    other_names = (genes["previous"] + ", " + genes["alias"]).str.strip(", ")
+    return pd.DataFrame({"symbol": genes["symbol"], "name": genes["Approved name"], "other_names": other_names})
+
+
 if __name__ == "__main__":
     approved = approved_genes(sys.argv[1])
     id_table(approved).to_parquet(DATA / "hgnc.parquet", index=False, compression="zstd")
-    names = approved[["symbol", "Approved name"]].rename(columns={"Approved name": "name"})
-    names.to_parquet(DATA / "gene-names.parquet", index=False, compression="zstd", use_dictionary=False)
+    name_table(approved).to_parquet(DATA / "gene-names.parquet", index=False, compression="zstd", use_dictionary=False)

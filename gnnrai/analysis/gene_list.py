@@ -1,5 +1,7 @@
 """A run's table of biomarkers: its gene list, joined with what its models lean on."""
 
+from functools import lru_cache
+
 import numpy as np
 import pandas as pd
 
@@ -25,6 +27,14 @@ _COLUMNS = [
 
 def biomarker_rows(run: RunFolder, gene_set: str) -> pd.DataFrame:
     """In the order of `rank`. The model's columns are empty until the gene set is trained."""
+    files = (run.table_file("gene_list"), run.table_file("biomarkers", gene_set))
+    stamps = tuple(file.stat().st_mtime_ns if file.exists() else None for file in files)
+    return _joined(run, gene_set, (run.manifest.created, stamps, run.permutations())).copy()
+
+
+@lru_cache(maxsize=8)
+def _joined(run: RunFolder, gene_set: str, _state: object) -> pd.DataFrame:
+    """A page asks for the same table many times, so the latest few are kept until the run has more results."""
     is_trained = run.results(gene_set).exists()
     of_model = run.table("biomarkers", gene_set) if is_trained else None
     if of_model is not None and "rank" in of_model and not run.has_gene_list:

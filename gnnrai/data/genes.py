@@ -204,14 +204,27 @@ def _look_like_entrez_ids(unique: list[str]) -> bool:
 
 @cache
 def _full_names() -> dict[str, str]:
-    rows = pd.read_parquet(APP_ROOT / "data" / "gene-names.parquet")
-    return dict(zip(rows["symbol"].str.upper(), rows["name"], strict=True))
+    rows = pd.read_parquet(APP_ROOT / "data" / "gene-names.parquet", columns=["symbol", "name"])
+    return dict(zip(map(str.upper, rows["symbol"].tolist()), rows["name"].tolist(), strict=True))
 
 
 def full_name(feature: str) -> str:
     """The approved name of each of a feature's genes, such as "amyloid beta precursor protein". Empty if unknown."""
     names = [_full_names().get(gene.upper()) for gene in genes_of(feature)]
     return "; ".join(filter(None, names))
+
+
+@cache
+def other_names() -> dict[str, str]:
+    """By approved symbol, its previous symbols and aliases, with ", " between them. Genes may share an alias."""
+    rows = pd.read_parquet(APP_ROOT / "data" / "gene-names.parquet", columns=["symbol", "other_names"])
+    return dict(zip(rows["symbol"].tolist(), rows["other_names"].tolist(), strict=True))
+
+
+def functions(symbol: str) -> pd.DataFrame:
+    """A gene's most telling Gene Ontology terms: each `aspect` (activity, process or location), `term` and `go_id`."""
+    rows = pd.read_parquet(APP_ROOT / "data" / "gene-functions.parquet", filters=[("symbol", "==", symbol)])
+    return rows.drop(columns="symbol")
 
 
 @cache
