@@ -1,4 +1,4 @@
-"""GNNRAI's `paper` preset beside ridge and the default, and its informative genes, as the tables of docs/gnnrai.md.
+"""GNNRAI's `paper` preset beside ridge and the default, and its informative genes, for docs/benchmarks.md.
 
 Finished runs in the workspace are reused, so give it an empty one with GNNRAI_HOME.
 """

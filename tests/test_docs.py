@@ -1,6 +1,8 @@
 """The manual's examples run, page by page, with training cut short. The references name everything."""
 
+import inspect
 import re
+import runpy
 import shlex
 import tomllib
 from pathlib import Path
@@ -107,20 +109,33 @@ def test_the_cluster_examples_imports_come_with_the_cluster_extra():
     assert callable(executed("\n".join(imports))["SLURMCluster"])
 
 
-def test_the_references_name_every_command_option_figure_and_function():
+def test_the_references_name_every_command_option_and_figure():
     parameters = [parameter for command in COMMANDS.values() for parameter in command.params]
     options = {(parameter.secondary_opts or parameter.opts)[0] for parameter in parameters}
     everything = "".join(PAGES.values())
     assert [name for name in options if name.startswith("--") and not re.search(rf"{name}\b", everything)] == []
     assert unnamed("cli", COMMANDS) == []
     assert unnamed("exports", [*OF_RUNS, *OF_COHORTS]) == []
-    assert unnamed("python", gnnrai.__all__) == []
+
+
+def test_the_python_reference_is_current_and_explains_every_parameter():
+    script = runpy.run_path(str(ROOT / "scripts" / "build_reference.py"))
+    assert PAGES["reference"] == script["reference"](), "Run `make reference`."
+    assert "|  |" not in PAGES["reference"], "A method or a figure has no docstring."
+    for name, documented in script["public_objects"]().items():
+        if inspect.isfunction(documented):
+            parts = script["sections"](documented)
+            signature = inspect.signature(documented)
+            explained = re.findall(r"`\**(\w+)`", script["parameter_table"](parts.get("Args", ":")))
+            assert set(signature.parameters) <= set(explained), name
+            assert "Returns" in parts or signature.return_annotation is None, name
+            assert "Example" in parts, name
 
 
 def test_the_references_name_every_method_convolution_and_kind_of_layer():
     assert unnamed("exports", MAIN_METHODS) == []
     assert unnamed("comparisons", METHODS.keys() - MAIN_METHODS.keys() - LOCKED_METHODS.keys()) == []
-    assert unnamed("methods", CONVOLUTIONS) == []
+    assert unnamed("models", CONVOLUTIONS) == []
     assert unnamed("values", LAYER_KINDS) == []
 
 

@@ -81,6 +81,7 @@ class Validation:
         return table[table["metric"].str.removesuffix(f"_minus_{RIDGE}").isin(allowed)].reset_index(drop=True)
 
     def metrics(self) -> pd.DataFrame:
+        """The run's and ridge's metrics in these samples, with 95% intervals."""
         return self._metrics.copy()
 
     def calls(self) -> pd.DataFrame:

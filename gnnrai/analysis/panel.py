@@ -35,7 +35,7 @@ class PanelRun(Run):
 
     @classmethod
     def of(cls, run: Run) -> "PanelRun":
-        """The same run, if it is a panel."""
+        """The same run as a `PanelRun`. A run that is no panel is refused."""
         if not run.method.is_locked:
             raise UserError(f"Run '{run.name}' is no panel. Make one from it first.")
         return cls(run.path)

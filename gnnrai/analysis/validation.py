@@ -21,8 +21,9 @@ from gnnrai.names import ALL, SAMPLE_ID
 
 @dataclass(frozen=True)
 class Prediction:
-    """`scores` has a row per model, gene set and sample. `design` reads the run's outcome from `samples`.
+    """A run's scores for a cohort's samples. `apply` gives one.
 
+    `scores` has a row per model, gene set and sample. `design` reads the run's outcome from `samples`.
     `coverage` says how many of each gene set's genes were found. If `ranked`, the scores are ranks from 0 to 1.
     `keep` chose the samples, and `in_run` names those that are the run's own, or its donors'. `clinical` holds the
     columns that the run or the cohort declares. `readings` turn each gene set's scores into statements about a person.
