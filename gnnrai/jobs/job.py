@@ -95,8 +95,11 @@ class _Dispatcher:
                 GPU_TRAINERS.stop()
 
     def _start_ready_steps(self) -> None:
-        ready = [step for step in self.waiting if step.needs.isdisjoint(self.unfinished)]
-        for step in ready:
+        for step in list(self.waiting):
+            if not self.cluster and len(self.local) >= self.workers:
+                return
+            if not step.needs.isdisjoint(self.unfinished):
+                continue
             if self.cluster and step.portable:
                 self.remote[self.cluster.submit(step)] = step
                 self.waiting.remove(step)

@@ -18,7 +18,7 @@ _TINY_WORK = 5e6
 """In nodes times samples times epochs. It takes about two seconds."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Step:
     """A call of a function in `gnnrai.pipeline.worker`. It is done once `result` exists, and waits for its `needs`."""
 

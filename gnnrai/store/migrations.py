@@ -58,7 +58,7 @@ def _cohort_from_2(manifest: Content) -> None:
 def _run_from_2(manifest: Content) -> None:
     """Format 3 also records the convolution, and the methods whose models are stored."""
     _cohort_from_2(manifest)
-    manifest["spec"]["settings"] |= {"convolution": "tuned", "coupling_path": False}
+    manifest["spec"]["settings"] |= {"convolution": "tuned", "coupling_path": False, "epoch_samples": 1_000_000}
     manifest["spec"] |= {"loading": "keep", "gaps": "random"}
     manifest.setdefault("stored_models", [manifest["spec"]["model"], "ridge"])
 

@@ -98,3 +98,14 @@ def test_a_step_never_waits_for_its_device(survival):
 def test_a_stack_on_cuda_matches_the_cpu():
     fits = inputs_of("paper")
     torch.testing.assert_close(logits(train(fits, "cuda")), logits(train(fits)), atol=1e-2, rtol=0)
+
+
+def test_a_large_cohorts_epochs_each_draw_other_samples():
+    fit = inputs_of()[0]
+    settings = fit.spec.settings.model_copy(update={"epoch_samples": 10, "batch_size": 4})
+    fit = replace(fit, spec=fit.spec.model_copy(update={"settings": settings}))
+    one = training_set(GnnraiLearner().start(fit, "cpu"))
+    batcher = loop._Batcher([one], one.data.present)
+    epochs = [torch.cat([step.rows[0] for step in batcher.epoch(number)]).tolist() for number in range(40)]
+    assert {len(set(rows)) for rows in epochs} == {10}
+    assert set().union(*epochs) == set(range(len(one.data.present)))

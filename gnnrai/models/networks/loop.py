@@ -33,12 +33,17 @@ class TrainingSet(NamedTuple):
         together = self.data.present.all(1).cpu() | self.settings.mix_incomplete
         return [marked.nonzero()[:, 0] for marked in (together, ~together) if marked.any()]
 
+    def epoch_sizes(self) -> list[int]:
+        """How many rows of each subset an epoch draws."""
+        share = min(1, self.settings.epoch_samples / len(self.data.present))
+        return [math.ceil(share * len(rows)) for rows in self.subsets()]
+
     def shape(self) -> Hashable:
         """Training sets of one shape can be stacked."""
         if not self.network.stacks:
             return id(self)
         sizes = tuple(tensor.shape for tensor in self.network.state_dict().values())
-        steps = tuple(math.ceil(len(rows) / self.settings.batch_size) for rows in self.subsets())
+        steps = tuple(math.ceil(size / self.settings.batch_size) for size in self.epoch_sizes())
         return self.settings, sizes, steps
 
 
@@ -78,7 +83,7 @@ def train_stack(sets: Sequence[TrainingSet]) -> Iterator[list[float]]:
             loss = network.loss(batch, objective.take(rows))
             optimiser.descend(loss.sum())
             total += loss.detach() * (rows != _EMPTY_ROW).sum(-1)
-        means = (total.cpu() / batcher.sizes).tolist()
+        means = (total.cpu() / batcher.drawn).tolist()
         if not all(map(math.isfinite, means)):
             raise UserError("The loss diverged. Lower the learning rate, or check the data for extreme values.")
         yield means
@@ -111,8 +116,10 @@ class _Batcher:
         self.device = present.device
         self.present = present.cpu()
         self.batch_size = sets[0].settings.batch_size
-        self.sizes = torch.tensor([len(one.data.present) for one in sets])
-        starts = self.sizes.cumsum(0) - self.sizes
+        self.epoch_sizes = [one.epoch_sizes() for one in sets]
+        self.drawn = torch.tensor([sum(of_fit) for of_fit in self.epoch_sizes])
+        sizes = torch.tensor([len(one.data.present) for one in sets])
+        starts = sizes.cumsum(0) - sizes
         self.subsets = [[rows + start for rows in one.subsets()] for one, start in zip(sets, starts, strict=True)]
         self.generators = [torch.Generator().manual_seed(one.seed + 1) for one in sets]
 
@@ -130,10 +137,10 @@ class _Batcher:
 
     def _batches(self, fit: int, epoch: int) -> Iterator[Tensor]:
         """Of nearly equal size, so that no step rests on a few leftover samples. The subsets take turns to go first."""
-        subsets = self.subsets[fit]
-        for rows in reversed(subsets) if epoch % 2 else subsets:
+        subsets = list(zip(self.subsets[fit], self.epoch_sizes[fit], strict=True))
+        for rows, size in reversed(subsets) if epoch % 2 else subsets:
             shuffled = rows[torch.randperm(len(rows), generator=self.generators[fit])]
-            yield from shuffled.tensor_split(math.ceil(len(rows) / self.batch_size))
+            yield from shuffled[:size].tensor_split(math.ceil(size / self.batch_size))
 
 
 def _with_noise(batch: Batch, sizes: list[int], generators: list[torch.Generator], spread: float) -> Batch:
