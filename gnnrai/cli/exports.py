@@ -86,6 +86,9 @@ def figure(
     top: Annotated[int | None, Option(min=1, max=200, help="How many genes or pairs to show.")] = None,
     of_class: Annotated[str | None, Option("--class", help="With over two classes, whose markers to show.")] = None,
     beside: Annotated[list[str] | None, Option(metavar="RUN", help="Another run for compare_runs.")] = None,
+    title: Annotated[str | None, Option(help="Another title. An empty one removes it.")] = None,
+    x_label: Annotated[str | None, Option(help="Another label for the horizontal axis.")] = None,
+    y_label: Annotated[str | None, Option(help="Another label for the vertical axis.")] = None,
 ) -> None:
     """Write one figure, with the choices that its page offers."""
     from gnnrai.plots.by_name import OF_COHORTS, OF_RUNS, View, draw
@@ -97,5 +100,5 @@ def figure(
     drawing = draw(subject, name, view)
     if is_sample_level(drawing.table):
         warn_of_samples(file)
-    notes = save_figure(drawing, file, width)
-    print("\n".join(notes) if notes else f"Wrote {file}.")
+    notes = save_figure(drawing.retitled(title, x_label, y_label), file, width)
+    print(f"Wrote {file}.", *notes, sep="\n")

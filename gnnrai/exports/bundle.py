@@ -28,7 +28,7 @@ MAX_INPUT_BYTES = 2**30
 _CONTENTS = """report.html   The findings, figures, caveats and methods
 methods.txt   The methods paragraph, with its references
 tables/       Every table, as CSV
-figures/      The main figures, each with its data
+figures/      The main figures as SVG, PDF and PNG, with their data and captions
 *.gnnrai      The checkpoint, which the Train page can load"""
 _INPUTS_LINE = f"{_INPUTS}/       The imported priors and cohort, with its whole sample sheet, as a gnnrai workspace"
 

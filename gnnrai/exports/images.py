@@ -1,8 +1,5 @@
-"""Figures as SVG, PDF and PNG at a journal's column width. A browser draws the SVG, and the others come from that."""
+"""Figures as SVG, PDF and PNG at a journal's column width. The SVG is drawn first, and the others come from it."""
 
-import tempfile
-import textwrap
-import threading
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, get_args
@@ -11,6 +8,7 @@ from xml.etree import ElementTree
 from gnnrai import atomic
 from gnnrai.csv_text import to_csv
 from gnnrai.errors import UserError, some
+from gnnrai.exports import drawing
 
 if TYPE_CHECKING:
     from gnnrai.plots.theme import Drawing
@@ -20,29 +18,22 @@ Format = Literal["svg", "pdf", "png"]
 MILLIMETRES: dict[Width, int] = {"single": 89, "medium": 120, "double": 183}
 FORMATS: tuple[Format, ...] = get_args(Format)
 DPI = 300
+_PAGE_MILLIMETRES = 247
 _POINTS_PER_INCH = 72
 _POINTS_PER_MM = _POINTS_PER_INCH / 25.4
 _USUAL_FONT_POINTS = 7
 _SMALLEST_FONT_POINTS = 5
 """Journals ask for these. Text has the usual size, unless the figure needs more room."""
-_PIXELS_PER_TITLE_LINE = 21
-_PIXELS_PER_TITLE_LETTER = 8.2
 _MOST_PIXELS = 2**26
 _SVG = "http://www.w3.org/2000/svg"
-_ONE_CHROME = threading.Lock()
 PLOTLY_CONFIG = {"showSendToCloud": False, "displaylogo": False}
 
 ElementTree.register_namespace("", _SVG)
-ElementTree.register_namespace("xlink", "http://www.w3.org/1999/xlink")
-
-
-class NoChrome(UserError):
-    """No browser could draw the figure."""
 
 
 def for_print(figure: "Drawing", width: Width) -> dict[str, Any]:
     """Plotly's description of the figure, laid out for that width."""
-    from gnnrai.plots import theme
+    from gnnrai.plots import fitting, theme
 
     if width not in MILLIMETRES:
         raise UserError(f"The widths are {some(MILLIMETRES)}.")
@@ -50,25 +41,30 @@ def for_print(figure: "Drawing", width: Width) -> dict[str, Any]:
     # The more pixels are squeezed into the width, the smaller the text is on paper.
     fewest_pixels = points * theme.FONT_PIXELS / _USUAL_FONT_POINTS
     most_pixels = points * theme.FONT_PIXELS / _SMALLEST_FONT_POINTS
-    pixels = round(min(max(fewest_pixels, theme.pixels_needed(figure)), most_pixels))
-    title_lines = textwrap.wrap(figure.title, int(pixels / _PIXELS_PER_TITLE_LETTER))
-    title = "<br>".join(theme.all_plain(title_lines))
-    extra_height = _PIXELS_PER_TITLE_LINE * (len(title_lines) - 1)
-
-    drawn = figure.to_dict()
-    layout = drawn["layout"]
-    layout["title"] |= {"text": title, "y": 1, "yanchor": "top", "pad": {"t": 22, "l": 4}}
-    layout["margin"]["t"] += extra_height
-    layout["height"] += extra_height
-    layout["width"] = pixels
-    layout["paper_bgcolor"] = "white"
-    layout["font"] = {"family": "Arial, Helvetica, Liberation Sans, sans-serif"}
+    pixels = round(min(max(fewest_pixels, fitting.pixels_needed(figure)), most_pixels))
+    drawn = fitting.fitted(figure, pixels)
+    drawn["layout"]["paper_bgcolor"] = "white"
+    drawn["layout"]["font"] = {"family": drawing.FONT_FAMILY}
     return drawn
 
 
-def convert(svg: str, width: Width, form: Format) -> bytes:
+def image(figure: "Drawing", width: Width, form: Format) -> bytes:
+    """The figure as a file of that width and format."""
+    return _converted(drawing.svg(for_print(figure, width)), width, form)
+
+
+def size_notes(figure: "Drawing", width: Width) -> list[str]:
+    """Says if the figure, at this width, is too tall for a page."""
+    layout = for_print(figure, width)["layout"]
+    height = MILLIMETRES[width] * layout["height"] / layout["width"]
+    if height <= _PAGE_MILLIMETRES:
+        return []
+    return [f"At this width the figure is {height:.0f} mm tall. A journal's page holds about {_PAGE_MILLIMETRES} mm."]
+
+
+def _converted(svg: str, width: Width, form: Format) -> bytes:
     """An SVG drawing as a file of that format and width."""
-    root = _self_contained(svg)
+    root = ElementTree.fromstring(svg)
     across = float(root.attrib["width"])
     down = float(root.attrib["height"])
     if form == "svg":
@@ -94,42 +90,8 @@ def convert(svg: str, width: Width, form: Format) -> bytes:
     return vl_convert.svg_to_pdf(sized) if form == "pdf" else vl_convert.svg_to_png(sized, ppi=DPI)
 
 
-def _self_contained(svg: str) -> ElementTree.Element:
-    """The parsed drawing. It may come from a visitor's browser, so it may refer to nothing outside itself."""
-    refusal = UserError("The figure was not drawn as expected. Reload the page, and try again.")
-    # Entities and document types begin like this.
-    if "<!" in svg:
-        raise refusal
-    root = ElementTree.fromstring(svg)
-    if root.tag != f"{{{_SVG}}}svg":
-        raise refusal
-    for element in root.iter():
-        for name, value in element.attrib.items():
-            if name.endswith("href") and not value.startswith("data:image/png;base64,"):
-                raise refusal
-    return root
-
-
-def _draw_in_chrome(figures: Mapping[str, "Drawing"], width: Width) -> dict[str, str]:
-    """Each figure's SVG, by name."""
-    import kaleido
-
-    with tempfile.TemporaryDirectory() as folder, _ONE_CHROME:
-        paths = {name: Path(folder, f"{place}.svg") for place, name in enumerate(figures)}
-        jobs = []
-        for name, figure in figures.items():
-            drawn = for_print(figure, width)
-            options = {"format": "svg", "width": drawn["layout"]["width"], "height": drawn["layout"]["height"]}
-            jobs.append({"fig": drawn, "path": paths[name], "opts": options})
-        try:
-            kaleido.write_fig_from_object_sync(jobs, kopts={"mathjax": False}, cancel_on_error=True)
-            return {name: path.read_text("utf-8") for name, path in paths.items()}
-        except Exception as error:  # Kaleido and its browser driver share no base class for "Chrome did not work".
-            raise NoChrome(f"images need a working Chrome or Chromium ({type(error).__name__})") from error
-
-
 def save_figure(figure: "Drawing", path: str | Path, width: Width = "double") -> list[str]:
-    """Write a figure to a file. Without Chrome, an image becomes HTML.
+    """Write a figure to a file.
 
     Args:
         figure: A figure from `gnnrai.plots`.
@@ -137,7 +99,7 @@ def save_figure(figure: "Drawing", path: str | Path, width: Width = "double") ->
         width: An image's width in a journal: "single" (89 mm), "medium" (120 mm) or "double" (183 mm).
 
     Returns:
-        Notes for the user, such as that the figure was written as HTML instead.
+        Notes for the user, such as that the figure is taller than a journal's page.
 
     Example:
         >>> gnnrai.save_figure(gnnrai.plots.roc(run), "roc.pdf", "single")
@@ -149,34 +111,25 @@ def save_figure(figure: "Drawing", path: str | Path, width: Width = "double") ->
     elif form == "html":
         atomic.write(path, figure.to_html(config=PLOTLY_CONFIG))
     elif form in FORMATS:
-        try:
-            drawings = _draw_in_chrome({path.name: figure}, width)
-        except NoChrome as error:
-            page = path.with_suffix(".html")
-            save_figure(figure, page)
-            return [f"The figure was written as {page.name}, because {error}."]
-        atomic.write(path, convert(drawings[path.name], width, form))
+        atomic.write(path, image(figure, width, form))
+        return size_notes(figure, width)
     else:
         raise UserError(f"A figure's file must end in .svg, .pdf, .png, .html or .csv, unlike {path.name}.")
     return []
 
 
 def write_figures(figures: Mapping[str, "Drawing"], folder: Path, width: Width) -> list[str]:
-    """Each figure in every format, with its data. Returns notes."""
+    """Each figure in every format, with its data, and one file that says what they show. Returns notes."""
     folder.mkdir(parents=True, exist_ok=True)
+    captions = [f"{name}: {figure.name}\n{figure.caption}\n" for name, figure in figures.items()]
+    atomic.write(folder / "captions.txt", "\n".join(captions))
+    notes = []
     for name, figure in figures.items():
         save_figure(figure, folder / f"{name}.data.csv")
-    try:
-        drawings = _draw_in_chrome(figures, width)
-    except NoChrome as error:
-        for name, figure in figures.items():
-            figure.write_html(folder / f"{name}.html", include_plotlyjs="directory", config=PLOTLY_CONFIG)
-        return [f"Figures were written as HTML, because {error}. The dashboard's own downloads need neither."]
-    notes = []
-    for name, svg in drawings.items():
+        svg = drawing.svg(for_print(figure, width))
         try:
             for form in FORMATS:
-                atomic.write(folder / f"{name}.{form}", convert(svg, width, form))
+                atomic.write(folder / f"{name}.{form}", _converted(svg, width, form))
         except UserError as error:
             notes.append(f"{name}: {error}")
     return notes

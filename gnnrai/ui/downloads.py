@@ -1,9 +1,8 @@
 """Download buttons. One that holds sample-level data says so beside it."""
 
-import hashlib
 import io
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from typing import IO, TYPE_CHECKING, Any
 
 import pandas as pd
@@ -17,14 +16,20 @@ if TYPE_CHECKING:
 
 _WIDTHS: dict[images.Width, str] = {"single": "One column", "medium": "1.5 columns", "double": "Two columns"}
 _FORMATS: dict[images.Format, str] = {"svg": "SVG", "pdf": "PDF", "png": f"PNG, {images.DPI} dpi"}
-# The page's own Plotly does the drawing. It loads with the first chart.
-_DRAW = """export default async function ({data, setStateValue}) {
-    while (!window.Plotly) await new Promise(resolve => setTimeout(resolve, 50));
-    const figure = JSON.parse(data);
-    const {width, height} = figure.layout;
-    const svg = await window.Plotly.toImage(figure, {format: "svg", width, height, imageDataOnly: true});
-    setStateValue("svg", svg);
-}"""
+_LABELS = {"title": "Title", "x": "Horizontal axis", "y": "Vertical axis"}
+_PREVIEW_PIXELS = 720
+_SUBJECT = "subject of downloads"
+_SAVING = "figure being saved"
+
+
+def name_files_after(*subject: str) -> None:
+    """The page's tables and figures are saved under names that begin like this, such as with the run's name."""
+    st.session_state[_SUBJECT] = subject
+
+
+def with_subject(name: str) -> str:
+    """What a file shows, after those parts of the page's subject that this does not say already."""
+    return " ".join([*(part for part in st.session_state.get(_SUBJECT, ()) if part not in name), name])
 
 
 def button(
@@ -56,22 +61,7 @@ def written(save: Callable[[Any, IO[bytes]], object], subject: object) -> Callab
 def csv(
     rows: pd.DataFrame, name: str, simulated: bool, label: str = "Download CSV", sample_level: bool = False
 ) -> None:
-    button(label, partial(to_csv, rows, simulated), name, ".csv", sample_level or is_sample_level(rows))
-
-
-@cache
-def _drawer() -> Callable[..., Any]:
-    return st.components.v2.component("gnnrai_svg", js=_DRAW)
-
-
-def _drawn_in_browser(figure: "Drawing", width: images.Width) -> Any:
-    """The figure as SVG text, or None until the browser has drawn it."""
-    from plotly.io.json import to_json_plotly
-
-    description = to_json_plotly(images.for_print(figure, width))
-    digest = hashlib.sha256(description.encode()).hexdigest()
-    drawn = _drawer()(data=description, key=f"svg {digest}", on_svg_change=lambda: None)
-    return drawn.get("svg")
+    button(label, partial(to_csv, rows, simulated), with_subject(name), ".csv", sample_level or is_sample_level(rows))
 
 
 def _width_label(width: images.Width) -> str:
@@ -80,19 +70,42 @@ def _width_label(width: images.Width) -> str:
 
 @st.fragment
 def figure_menu(figure: "Drawing") -> None:
-    """A menu that saves the figure at a journal's width, or its data."""
-    name = figure.title
-    menu = st.popover("Save figure", icon=":material/download:", type="tertiary", key=f"menu {name}", on_change="rerun")
-    if not menu.open:
-        return
-    with menu:
+    """A button for the window that saves the figure at a journal's width, or its data."""
+    if st.button("Save figure", icon=":material/download:", type="tertiary", key=f"menu {figure.name}"):
+        st.session_state[_SAVING] = figure.name
+    # The window stays when the page is redrawn, as it is while a run trains.
+    if st.session_state.get(_SAVING) == figure.name:
+        _save_window(figure)
+
+
+def _stop_saving() -> None:
+    st.session_state.pop(_SAVING, None)
+
+
+@st.dialog("Save this figure", width="large", on_dismiss=_stop_saving)
+def _save_window(figure: "Drawing") -> None:
+    choices, preview = st.columns([2, 3], gap="medium")
+    with choices:
         widths = list(_WIDTHS)
-        width = st.radio(
-            "Width in a journal", widths, index=widths.index("double"), format_func=_width_label, key=f"width {name}"
-        )
-        svg = _drawn_in_browser(figure, width)
-        with st.container(horizontal=True):
-            for image_format, label in _FORMATS.items():
-                content = partial(images.convert, svg, width, image_format)
-                button(label, content, name, f".{image_format}", disabled=not svg)
-        csv(figure.table, f"{name} data", figure.simulated, "Its data as CSV")
+        width = st.radio("Width in a journal", widths, widths.index("double"), _width_label, key="figure width")
+        labels = {
+            place: st.text_input(_LABELS[place], text, key=f"{place} of {figure.name}", placeholder="None", live=True)
+            for place, text in figure.labels.items()
+        }
+        st.caption("Empty a box to remove its text.")
+        # A click can come before the buttons are redrawn, so they take the figure from here only when clicked.
+        latest = st.session_state.setdefault(f"edited {figure.name}", {})
+        latest.update(figure=figure.retitled(**labels), width=width)
+        with st.container(horizontal=True, gap="xsmall"):
+            for form, label in _FORMATS.items():
+                button(label, partial(_latest_image, latest, form), with_subject(figure.name), f".{form}")
+        csv(figure.table, f"{figure.name} data", figure.simulated, "Its data as CSV")
+    with preview:
+        for note in images.size_notes(**latest):
+            st.caption(note)
+        share = images.MILLIMETRES[width] / images.MILLIMETRES["double"]
+        st.image(_latest_image(latest, "svg").decode(), width=round(_PREVIEW_PIXELS * share))
+
+
+def _latest_image(latest: dict[str, Any], form: images.Format) -> bytes:
+    return images.image(**latest, form=form)

@@ -1,4 +1,6 @@
-import shutil
+import asyncio
+import io
+import zipfile
 from xml.etree import ElementTree
 
 import numpy as np
@@ -11,10 +13,10 @@ from sklearn.metrics import auc
 
 import gnnrai
 from gnnrai.exports import images
+from gnnrai.plots import theme
 from gnnrai.plots.by_name import OF_COHORTS, OF_RUNS, usual
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not on the PATH.")
 def test_a_figure_has_the_journals_width_in_each_format(released, tmp_path):
     assert images.write_figures({"km": gnnrai.plots.kaplan_meier(released("survival"))}, tmp_path, "single") == []
     assert ElementTree.parse(tmp_path / "km.svg").getroot().get("width") == "89mm"
@@ -27,18 +29,51 @@ def test_a_figure_has_the_journals_width_in_each_format(released, tmp_path):
         assert (np.array(picture)[..., :3] == (0xD5, 0x5E, 0)).all(2).any()
 
 
-def test_without_chrome_a_figure_becomes_html_and_says_why(released, command, tmp_path, monkeypatch):
-    monkeypatch.setenv("BROWSER_PATH", str(tmp_path / "no-chrome"))
-    assert "need a working Chrome" in command("figure classes roc roc.pdf")
-    assert [path.name for path in tmp_path.glob("roc.*")] == ["roc.html"]
+def texts(svg):
+    return ["".join(text.itertext()) for text in ElementTree.fromstring(svg).iterfind(".//{*}text")]
 
 
-@pytest.mark.parametrize(
-    "inner", ['<image href="picture.png"/>', '<image xmlns:x="http://www.w3.org/1999/xlink" x:href="a"/>']
-)
-def test_a_drawing_from_a_browser_can_read_no_file(inner):
-    with pytest.raises(gnnrai.UserError):
-        images.convert(f'<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9">{inner}</svg>', "single", "png")
+def test_the_zip_has_every_format_where_no_program_can_be_found(released, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    assert gnnrai.save_bundle(released("classes"), tmp_path / "all.zip", "single") == []
+    with zipfile.ZipFile(tmp_path / "all.zip") as archive:
+        stems = [name.removesuffix(".data.csv") for name in archive.namelist() if name.endswith(".data.csv")]
+        assert {"figures/roc", "figures/interaction_heat_map"} < set(stems)
+        captions = archive.read("figures/captions.txt").decode()
+        for stem in stems:
+            assert "Simulated data" in texts(archive.read(f"{stem}.svg"))
+            assert archive.read(f"{stem}.pdf").startswith(b"%PDF")
+            assert archive.read(f"{stem}.png").startswith(b"\x89PNG")
+            assert f"{stem.removeprefix('figures/')}: " in captions
+
+
+def test_titles_can_be_changed_or_removed_and_stay_text(released, command, tmp_path):
+    command("""figure classes roc roc.svg --title '' --x-label '<b>a</b> &amp; $x$ "β" \x0b<!'""")
+    found = texts((tmp_path / "roc.svg").read_text("utf-8"))
+    assert '<b>a</b> &amp; $x$ "β" <!' in found
+    usual_labels = gnnrai.plots.roc(released("classes")).labels
+    assert usual_labels["y"] in found
+    assert usual_labels["title"] not in found
+    assert "Simulated data" in found
+
+
+def test_a_heat_maps_cells_are_shapes_of_their_own_colours():
+    figure = theme.new_figure("Cells", False, pd.DataFrame(), "")
+    figure.add_heatmap(z=[[0, 1, None]], colorscale=[[0, "#FF0000"], [1, "#0000FF"]], showscale=False)
+    assert b"<image" not in images.image(figure, "single", "svg")
+    picture = Image.open(io.BytesIO(images.image(figure, "single", "png"))).convert("RGB")
+    colours = [picture.getpixel((round(share * picture.width), picture.height // 2)) for share in (0.25, 0.55, 0.85)]
+    assert colours == [(255, 0, 0), (0, 0, 255), (255, 255, 255)]
+
+
+def test_a_figure_is_saved_inside_a_notebooks_event_loop_and_says_if_it_is_too_tall(tmp_path):
+    async def cell():
+        figure = theme.new_figure("Tall", False, pd.DataFrame(), "", height=1600)
+        return gnnrai.save_figure(figure, tmp_path / "tall.svg", "single")
+
+    (note,) = asyncio.run(cell())
+    assert "mm tall" in note
+    assert "Tall" in texts((tmp_path / "tall.svg").read_text())
 
 
 NEED_OTHER_RUNS = ("experiments", "pairwise_auc", "predicted_observed", "panel_sizes", "panel_selections")
