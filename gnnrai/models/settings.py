@@ -38,7 +38,7 @@ class NetworkSettings(Settings, LoopSettings):
     )
     attribution_steps: int = Field(32, ge=2, le=1024, description="Points on the path of integrated gradients")
     cox_loss: bool = Field(True, description="For survival: learn from every patient, not long against short survivors")
-    linear_path: bool = Field(True, description="Solve a linear residual path first; the network learns what it leaves")
+    linear_path: bool = Field(True, description="Solve a linear residual path first; the GNN learns what it leaves")
     coupling_path: bool = Field(True, description="With the linear path: learn changed couplings along the edges")
 
 
