@@ -26,7 +26,7 @@ _PAIR_COLUMNS = ["gene_a", "gene_b", "layer", "rank", "q_value", "p_value", "lay
 class Run(RunFolder):
     """A stored run. `train` and `load_run` give one.
 
-    In every method, `gene_set` is a biodomain's name, or "all" for the model over all of them. `layer` is "all" for
+    In every method, `gene_set` is a gene set's name, or "all" for the model over all of them. `layer` is "all" for
     the result from all of a sample's layers, or a layer's name for that layer's own. Where either can be None, that
     means every one.
 
@@ -38,6 +38,7 @@ class Run(RunFolder):
 
     @property
     def name(self) -> str:
+        """What the workspace calls it."""
         return workspace.name_of(self.path)
 
     @property
@@ -57,10 +58,11 @@ class Run(RunFolder):
         return f"All {self.method.words.gene_set}s"
 
     def status(self) -> Status:
+        """Its `state`, whether it is `active`, and as `extra` the state of a significance test or other methods."""
         return read_status(self.path)
 
     def gene_sets(self) -> list[str]:
-        """Those that are finished: in training order until "all" is, then "all" and the others by name."""
+        """The gene sets whose models are finished: "all" and the others by name or, until then, in training order."""
         if self.results(ALL).exists():
             return [ALL, *sorted(self.separate_sets)]
         return [name for name in self.separate_sets if self.results(name).exists()]
