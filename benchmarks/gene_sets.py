@@ -24,7 +24,7 @@ from gnnrai.data.design import Design
 from gnnrai.models.folds import assign_folds
 from gnnrai.models.permutation import permuted
 from gnnrai.names import ALL
-from gnnrai.pipeline.fitting import fit_inputs
+from gnnrai.pipeline.fit_inputs import fit_inputs
 from gnnrai.stats.log_rank import cross_validation_inflation, log_rank, martingale_residuals
 from gnnrai.stats.replication import agreement
 

@@ -1,5 +1,6 @@
 """The one place where held-out predictions become metrics with confidence intervals."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -7,11 +8,19 @@ import pandas as pd
 
 from gnnrai.arrays import mean_present
 from gnnrai.data.design import Design
+from gnnrai.data.tasks.outcome import Outcome
 from gnnrai.data.tasks.task import Metric, Task
+from gnnrai.models.large_cohorts import MANY_SAMPLES
 from gnnrai.names import SAMPLE_ID
 
 COLUMNS = ["model", "metric", "value", "ci_low", "ci_high", "samples"]
 _RESAMPLES = 1000
+_RESAMPLES_OF_MANY = 100
+"""With many donors a metric is normally distributed, and the resamples only have to give its standard error."""
+_FEWEST_FOR_NORMAL = 100
+_WEIGHTS_PER_PASS = 2**21
+_STUDENTS_T = 1.984
+"""The 97.5th percentile, with 99 degrees of freedom."""
 
 
 class _Estimate(NamedTuple):
@@ -21,7 +30,21 @@ class _Estimate(NamedTuple):
     counted: np.ndarray
 
     def interval(self) -> list[float]:
-        return list(np.nanpercentile(self.values[1:], [2.5, 97.5]))
+        value = self.values[0]
+        resampled = self.values[1:]
+        if len(resampled) == _RESAMPLES:
+            return list(np.nanpercentile(resampled, [2.5, 97.5]))
+        margin = _STUDENTS_T * np.nanstd(resampled, ddof=1)
+        # A share or a correlation cannot pass 1.
+        ceiling = 1 if np.nanmax(resampled) <= 1 else np.inf
+        return [value - margin, min(value + margin, ceiling)]
+
+
+class _Part(NamedTuple):
+    """Predictions that are scored together, with their samples' places in the sheet."""
+
+    scores: np.ndarray
+    places: np.ndarray
 
 
 def evaluate(predictions: pd.DataFrame, samples: pd.DataFrame, design: Design) -> pd.DataFrame:
@@ -40,12 +63,14 @@ def evaluate(predictions: pd.DataFrame, samples: pd.DataFrame, design: Design) -
     task = design.task
     outcome = task.outcome(samples)
     donors = design.donors(samples)
-    weights = resampling_weights(donors)
+    weights = resampling_weights(donors, _resamples(outcome, donors))
 
     estimates = {}
     for model, rows in predictions.groupby("model", sort=False):
+        pooled = _parts(rows, samples, task, None)
+        by_site = _parts(rows, samples, task, design.hold_out) if design.hold_out in samples else pooled
         for name, metric in task.metrics.items():
-            estimate = _estimate(metric, rows, samples, task, weights)
+            estimate = _estimate(metric, by_site if metric.of_ranks else pooled, outcome, weights)
             if np.isfinite(estimate.values[0]):
                 estimates[model, name] = estimate
 
@@ -67,24 +92,43 @@ def evaluate(predictions: pd.DataFrame, samples: pd.DataFrame, design: Design) -
     return pd.DataFrame(table, columns=COLUMNS)
 
 
-def resampling_weights(donors: np.ndarray) -> np.ndarray:
+def _resamples(outcome: Outcome, donors: np.ndarray) -> int:
+    """A metric that rests on a few cases is skewed, however many controls there are."""
+    is_normal = donors.max() >= MANY_SAMPLES and outcome.scarcest() >= _FEWEST_FOR_NORMAL
+    return _RESAMPLES_OF_MANY if is_normal else _RESAMPLES
+
+
+def resampling_weights(donors: np.ndarray, resamples: int = _RESAMPLES) -> np.ndarray:
     """[1 + resample, sample]: all samples once, and then how often each sample's donor is drawn."""
-    count = donors.max() + 1
-    draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), _RESAMPLES)
-    return np.vstack([np.ones(count), draws])[:, donors]
+    return _draws(int(donors.max()) + 1, resamples)[donors].T
 
 
-def _estimate(metric: Metric, rows: pd.DataFrame, samples: pd.DataFrame, task: Task, weights: np.ndarray) -> _Estimate:
-    outcome = task.outcome(samples)
-    site = task.design.hold_out
-    is_within_sites = site in samples and metric.of_ranks
-    sites = rows[SAMPLE_ID].map(samples[site]).to_numpy() if is_within_sites else np.zeros(len(rows))
+@lru_cache(maxsize=2)
+def _draws(donors: int, resamples: int) -> np.ndarray:
+    """[donor, 1 + resample]. Every gene set of a run asks for the same."""
+    draws = np.random.default_rng(0).multinomial(donors, np.full(donors, 1 / donors), resamples)
+    return np.ascontiguousarray(np.vstack([np.ones(donors), draws]).T)
+
+
+def _parts(rows: pd.DataFrame, samples: pd.DataFrame, task: Task, site: str | None) -> list[_Part]:
+    """One for each repeat and, if that column is named, each site."""
+    scores = task.scores(rows)
+    places = samples.index.get_indexer(rows[SAMPLE_ID])
+    keys = rows["repeat"].to_numpy() * len(samples)
+    if site:
+        keys = keys + pd.factorize(samples[site])[0][places]
+    return [_Part(scores[keys == key], places[keys == key]) for key in np.unique(keys)]
+
+
+def _estimate(metric: Metric, parts: list[_Part], outcome: Outcome, weights: np.ndarray) -> _Estimate:
+    counted = np.zeros(weights.shape[1], bool)
     by_part = []
-    for _, part in rows.groupby(["repeat", sites]):
-        places = samples.index.get_indexer(part[SAMPLE_ID])
+    for scores, places in parts:
+        counted[places] = True
+        of_part = outcome.take(places)
+        passes = np.array_split(weights, 1 + weights.size // _WEIGHTS_PER_PASS)
         with np.errstate(invalid="ignore", divide="ignore"):  # A resample, or a group of samples, can lack a class.
-            by_part.append(metric.compute(task.scores(part), outcome.take(places), weights[:, places]))
-    counted = samples.index.isin(rows[SAMPLE_ID])
+            by_part.append(np.concatenate([metric.compute(scores, of_part, some[:, places]) for some in passes]))
     if metric.of_groups:
         counted &= outcome.groups >= 0
     return _Estimate(mean_present(by_part), counted)

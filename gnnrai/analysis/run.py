@@ -11,6 +11,7 @@ from gnnrai.analysis import metrics
 from gnnrai.analysis.connectors import listed_features
 from gnnrai.analysis.gene_list import biomarker_rows
 from gnnrai.data.cohort import Cohort
+from gnnrai.data.layer_kinds import layer_title
 from gnnrai.data.selection import grouping_columns, groups_by
 from gnnrai.errors import UserError, some
 from gnnrai.names import ALL, NO_GENE_SETS, SAMPLE_ID
@@ -138,8 +139,8 @@ class Run(RunFolder):
         Under "all" is every measured feature. `score` and `model_rank` tell what the trained model leans on.
         With more than two classes, `class` is the one that a gene marks, and `of_class` keeps one class's markers.
         """
-        listed = self.listed_gene_sets()
-        names = (listed or [ALL]) if gene_set is None else [gene_set]
+        listed = dict.fromkeys(self.listed_gene_sets())
+        names = (list(listed) or [ALL]) if gene_set is None else [gene_set]
         parts = [biomarker_rows(self, name if name in listed else self.finished(name)) for name in names]
         table = pd.concat(parts, ignore_index=True)
         if layer != ALL:
@@ -194,7 +195,7 @@ class Run(RunFolder):
         """
         features = self.features(self.finished(gene_set)).get(layer, [])
         if gene not in features:
-            raise UserError(f"{gene} is not among the {layer} features of {gene_set}.")
+            raise UserError(f"{gene} is not among the {layer_title(layer)} features of {gene_set}.")
         with workspace.open_arrays(self.arrays_file("attributions", gene_set)) as file:
             values = file.get_slice(f"values/{layer}")[:, features.index(gene)]
         return pd.DataFrame(values.T, self.samples.index, self.task.words.targets).dropna()
@@ -255,9 +256,10 @@ class Run(RunFolder):
 
     def finished(self, gene_set: str) -> str:
         """The name, if that gene set has results."""
-        finished = self.gene_sets()
-        if gene_set not in finished:
-            raise UserError(f"Run '{self.name}' has no results for '{gene_set}'. It has: {some(finished) or 'none'}.")
+        is_known = gene_set == ALL or (self.method.models_each_gene_set and gene_set in self.manifest.gene_sets)
+        if not (is_known and (self.results(ALL).exists() or self.results(gene_set).exists())):
+            finished = some(self.gene_sets()) or "none"
+            raise UserError(f"Run '{self.name}' has no results for '{gene_set}'. It has: {finished}.")
         return gene_set
 
     def _rows(self, table: str, gene_set: str | None, layer: str | None, first_columns: list[str]) -> pd.DataFrame:

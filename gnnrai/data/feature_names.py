@@ -5,6 +5,7 @@ is, is named "GENES|label", with spaces between the genes: "SRC|Src_pY416", or "
 """
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import TypeAlias
 
 import numpy as np
@@ -37,19 +38,30 @@ def reach(genes: Names, features: Names) -> tuple[np.ndarray, np.ndarray]:
 
     Returns the matches' positions among the genes, in rising order, and their positions among the features.
     """
-    places_by_name: dict[str, list[int]] = {}
-    for place, feature in enumerate(features):
-        for name in {name.upper() for name in (feature, *genes_of(feature))}:
-            places_by_name.setdefault(name, []).append(place)
-
     # A network names each gene many times, so each distinct name is looked up once.
     names = pd.Categorical(genes)
-    distinct_places = [places_by_name.get(name.upper(), []) for name in names.categories]
-    distinct_counts = np.array([len(places) for places in distinct_places], dtype=int)
-    all_places = np.array([place for places in distinct_places for place in places], dtype=int)
-    distinct_starts = np.cumsum(distinct_counts) - distinct_counts
-    gene_places, entries = _runs(distinct_starts[names.codes], distinct_counts[names.codes])
-    return gene_places, all_places[entries]
+    codes_by_name = _codes_by_name(tuple(names.categories.tolist()))
+    matches = [
+        (code, place)
+        for place, feature in enumerate(features)
+        for name in {name.upper() for name in (feature, *genes_of(feature))}
+        for code in codes_by_name.get(name, ())
+    ]
+    codes, places = np.array(sorted(matches), dtype=int).reshape(-1, 2).T
+    counts = np.bincount(codes, minlength=len(names.categories))
+    starts = np.cumsum(counts) - counts
+    matched = np.flatnonzero((counts > 0).take(names.codes))
+    runs, entries = _runs(starts[names.codes[matched]], counts[names.codes[matched]])
+    return matched[runs], places[entries]
+
+
+@lru_cache(maxsize=8)
+def _codes_by_name(names: tuple[str, ...]) -> dict[str, list[int]]:
+    """By name in capitals. Every gene set of a run asks for the same network's."""
+    codes: dict[str, list[int]] = {}
+    for code, name in enumerate(names):
+        codes.setdefault(name.upper(), []).append(code)
+    return codes
 
 
 def has_feature(genes: Names, features: Names) -> np.ndarray:
@@ -75,9 +87,9 @@ def edges_among(edges: pd.DataFrame, features: Names) -> tuple[np.ndarray, np.nd
     """
     source_rows, sources = reach(edges["source"], features)
     target_rows, targets = reach(edges["target"], features)
-    targets_per_row = np.bincount(target_rows, minlength=len(edges))
-    first_target = np.cumsum(targets_per_row) - targets_per_row
-    source_entries, target_entries = _runs(first_target[source_rows], targets_per_row[source_rows])
+    first_target = target_rows.searchsorted(source_rows)
+    target_counts = target_rows.searchsorted(source_rows, "right") - first_target
+    source_entries, target_entries = _runs(first_target, target_counts)
     ends = np.array([sources[source_entries], targets[target_entries]])
     is_link = ends[0] != ends[1]
     return source_rows[source_entries][is_link], ends[:, is_link]

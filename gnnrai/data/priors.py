@@ -90,6 +90,8 @@ def locate(genes: pd.Series | list[str], features: pd.Index | list[str]) -> np.n
     Whole names are compared. `feature_names.reach` also finds a gene's antibodies and sites.
     """
     positions = {feature.upper(): position for position, feature in enumerate(features)}
+    if isinstance(genes, list):
+        return np.array([positions.get(name.upper(), -1) for name in genes], dtype=int)
     # A network names each gene many times, so each distinct name is looked up once.
     names = pd.Categorical(genes)
     distinct_positions = np.array([positions.get(name.upper(), -1) for name in names.categories], dtype=int)

@@ -10,12 +10,17 @@ import pandas as pd
 from gnnrai.data.design import Design
 from gnnrai.data.layer_kinds import LAYER_KINDS, LayerKind, kind_of_layer
 from gnnrai.data.tasks.outcome import Outcome, Units
+from gnnrai.data.treatment import LoadingRule
 from gnnrai.errors import UserError
+from gnnrai.models.large_cohorts import explained_samples
 from gnnrai.models.normalisation import Normalisation, background
 from gnnrai.models.preprocessing import Inputs, Preprocessor
 
 if TYPE_CHECKING:
     from gnnrai.models.spec import RunSpec
+
+Normalisations = dict[tuple[str, str, str, int], Normalisation]
+"""By layer, the rules for loading and for gaps, and a hash of the training samples' ids."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,7 @@ class FitInput:
 
     `pathways` has a row per pathway (by its number), layer and feature. `training` marks the samples to learn from.
     `backgrounds` holds the features that stand for each whole layer. Without it, the fit's own features do.
+    `normalisations` keeps what was learned from the backgrounds, for all fits that have the same ones.
     """
 
     layers: dict[str, pd.DataFrame]
@@ -36,6 +42,7 @@ class FitInput:
     seed: int
     kinds: dict[str, str] = field(default_factory=dict)
     backgrounds: dict[str, pd.DataFrame] = field(default_factory=dict)
+    normalisations: Normalisations | None = None
 
     @cached_property
     def units(self) -> Units:
@@ -55,6 +62,11 @@ class FitInput:
         return ~self.training
 
     @property
+    def explained(self) -> np.ndarray:
+        """The held-out samples whose predictions are attributed to their genes."""
+        return explained_samples(self.held_out, self.outcome.contrasts.shape[1])
+
+    @property
     def baseline_samples(self) -> np.ndarray:
         """The training samples whose mean is the starting point of attributions."""
         return self.training & self.outcome.is_baseline()
@@ -62,14 +74,10 @@ class FitInput:
     def kind_of(self, layer: str) -> LayerKind:
         return LAYER_KINDS[kind_of_layer(layer, self.kinds.get(layer))]
 
-    @cached_property
-    def measured(self) -> dict[str, pd.DataFrame]:
-        """The fit's features and the backgrounds, which together are what a preprocessor reads."""
-        layers = {}
-        for name, values in self.layers.items():
-            others = self.backgrounds.get(name, values)
-            layers[name] = pd.concat([values, others.loc[values.index, ~others.columns.isin(values.columns)]], axis=1)
-        return layers
+    def differs_only_in_seed(self, other: "FitInput") -> bool:
+        """As the members of an ensemble do."""
+        has_same_data = self.layers is other.layers and self.samples is other.samples
+        return has_same_data and self.spec is other.spec and np.array_equal(self.training, other.training)
 
     def preprocess(self, standardise: bool, references: int | None = None) -> tuple[Preprocessor, Inputs]:
         """`references` limits how many features measure a sample's loading. With 0, none is removed."""
@@ -81,13 +89,24 @@ class FitInput:
         )
         if not preprocessor.layers:
             raise UserError("None of its genes varies and is measured in enough of the training samples. Leave it out.")
-        has_references = any(scale.loading.features for scale in preprocessor.layers.values())
-        return preprocessor, preprocessor.apply(self.measured if has_references else self.layers, self.samples)
+        measured = {name: _beside(self.layers[name], backgrounds[name][0]) for name in preprocessor.layers}
+        return preprocessor, preprocessor.apply(measured, self.samples)
 
     def _normalisation(self, layer: str, ids: pd.Index, references: int | None) -> tuple[pd.DataFrame, Normalisation]:
+        """It comes with all samples' values of the features that measure their loading."""
         whole = self.backgrounds[layer] if layer in self.backgrounds else background(self.layers[layer])
-        loading = "keep" if references == 0 else self.spec.loading
-        normalisation = Normalisation.fit(whole[whole.index.isin(ids)], self.kind_of(layer), loading, self.spec.gaps)
+        loading: LoadingRule = "keep" if references == 0 else self.spec.loading
+        known = {} if self.normalisations is None else self.normalisations
+        key = (layer, loading, self.spec.gaps, hash(tuple(ids.tolist())))
+        if key not in known:
+            known[key] = Normalisation.fit(whole[whole.index.isin(ids)], self.kind_of(layer), loading, self.spec.gaps)
+        normalisation = known[key]
         if references:
             normalisation = replace(normalisation, loading=normalisation.loading.first(references))
-        return whole, normalisation
+        return whole[normalisation.loading.features], normalisation
+
+
+def _beside(values: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
+    """With those of the other features that it lacks."""
+    is_new = ~others.columns.isin(values.columns)
+    return pd.concat([values, others.loc[values.index, is_new]], axis=1) if is_new.any() else values

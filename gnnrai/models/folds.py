@@ -10,9 +10,11 @@ from gnnrai.data.design import Design
 from gnnrai.data.tasks.outcome import Outcome
 from gnnrai.errors import UserError, some
 from gnnrai.late_imports import IMPORTING
+from gnnrai.models.large_cohorts import MANY_SAMPLES
 
 ALWAYS_TRAINING = -1
 MAX_FOLDS = 20
+_INNER_FOLDS_OF_MANY = 3
 
 
 def assign_folds(samples: pd.DataFrame, design: Design, folds: int, repeats: int, seed: int) -> np.ndarray:
@@ -84,6 +86,8 @@ def stratified_folds(strata: np.ndarray, donors: np.ndarray, folds: int, seed: i
 def inner_folds(outcome: Outcome, donors: np.ndarray, seed: int, most: int = 5) -> list[np.ndarray]:
     """Which of these training samples each inner fold holds out. A fold that takes all of a class is left out."""
     donor_count = len(set(donors))
+    if donor_count > MANY_SAMPLES:
+        most = min(most, _INNER_FOLDS_OF_MANY)
     folds = min(most, outcome.scarcest(), donor_count)
     if folds < 2:
         return []

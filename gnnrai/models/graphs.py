@@ -4,8 +4,6 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
-import torch
-from torch_geometric.utils import coalesce, remove_self_loops
 
 from gnnrai.data.feature_names import edges_among
 
@@ -61,13 +59,12 @@ def correlation_graph(values: np.ndarray) -> Graph:
 
 def _undirected(sources: np.ndarray, targets: np.ndarray, weights: np.ndarray, nodes: int) -> Graph:
     """Each linked pair of different nodes once, in order, with the lower node first and the largest of its weights."""
-    linked = weights > 0
-    lower_first = np.sort([sources[linked], targets[linked]], axis=0)
-    pairs = torch.tensor(lower_first, dtype=torch.long)
-    sizes = torch.tensor(weights[linked], dtype=torch.float32)
-    pairs, sizes = remove_self_loops(pairs, sizes)
-    pairs, sizes = coalesce(pairs, sizes, nodes, reduce="max")
-    return Graph(pairs.contiguous().numpy(), sizes.numpy())
+    linked = (weights > 0) & (sources != targets)
+    keys = _edge_keys(np.array([sources[linked], targets[linked]], "int64"), nodes, directed=False)
+    distinct_keys, pair_of_link = np.unique(keys, return_inverse=True)
+    sizes = np.zeros(len(distinct_keys), "float32")
+    np.maximum.at(sizes, pair_of_link, weights[linked].astype("float32"))
+    return Graph(np.array(np.divmod(distinct_keys, nodes)), sizes)
 
 
 def altered(edges: np.ndarray, weights: np.ndarray, spec: GraphChoice, directed: bool) -> Graph:

@@ -5,7 +5,7 @@ import pkgutil
 import numpy as np
 import torch
 from scipy.optimize import minimize
-from scipy.stats import norm
+from scipy.special import log_ndtr
 
 from gnnrai.data.tasks.outcome import Outcome
 from gnnrai.nn.objective import Objective
@@ -55,5 +55,5 @@ def calibrate(scores: np.ndarray, outcome: Outcome, offset: np.ndarray | float =
     curvature = (penalised(best + step)[1][0] - penalised(best - step)[1][0]) / (2 * _STEP)
     error = curvature**-0.5
     z = best[0] / error
-    gain = best[0] + error * np.exp(norm.logpdf(z) - norm.logcdf(z))
+    gain = best[0] + error * np.exp(-(z**2) / 2 - log_ndtr(z)) / np.sqrt(2 * np.pi)
     return gain / spread, best[1:]

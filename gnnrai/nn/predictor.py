@@ -40,11 +40,14 @@ class Output(NamedTuple):
     logits: Tensor
     valid: Tensor
 
-    def prediction(self) -> Tensor:
-        """[sample, output]: the last head that applies to each sample."""
+    def predicting_head(self) -> Tensor:
+        """[sample]: the last head that applies to each sample."""
         order = torch.arange(self.valid.shape[1], device=self.valid.device)
-        last_valid = (self.valid * order).argmax(1)
-        return self.logits.take_along_dim(last_valid[:, None, None], 1)[:, 0]
+        return (self.valid * order).argmax(1)
+
+    def prediction(self) -> Tensor:
+        """[sample, output]"""
+        return self.logits.take_along_dim(self.predicting_head()[:, None, None], 1)[:, 0]
 
 
 class Predictor(nn.Module):

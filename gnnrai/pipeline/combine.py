@@ -5,7 +5,7 @@ import pandas as pd
 
 from gnnrai import atomic
 from gnnrai.analysis.gene_sets import tested_layers
-from gnnrai.analysis.metrics import evaluate
+from gnnrai.analysis.metrics import COLUMNS, evaluate
 from gnnrai.arrays import of_kind
 from gnnrai.data.cohort import Cohort
 from gnnrai.names import ALL, LINEAR, SAMPLE_ID
@@ -30,13 +30,9 @@ def combine(run: RunFolder, cohort: Cohort, gene_set: str) -> None:
         for model, by_layer in logits.items()
         for layer, values in by_layer.items()
     )
-    metrics = pd.concat(
-        evaluate(rows, run.samples, run.manifest.design).assign(gene_set=gene_set, layer=layer)
-        for layer, rows in predictions.groupby("layer")
-    )
     tables = {
         "predictions": predictions,
-        "metrics": metrics,
+        "metrics": _metrics(run, predictions).assign(gene_set=gene_set)[[*COLUMNS, "gene_set", "layer"]],
         "biomarkers": rankings.genes(run, gene_set, pooled.scores),
         "edges": pooled.edges,
         "training": pooled.training,
@@ -51,6 +47,19 @@ def combine(run: RunFolder, cohort: Cohort, gene_set: str) -> None:
         for name, content in arrays.items():
             workspace.write_arrays(draft / f"{name}.safetensors", content)
     atomic.remove_folder(run.work(gene_set))
+
+
+def _metrics(run: RunFolder, predictions: pd.DataFrame) -> pd.DataFrame:
+    """For each layer. A lone layer's predictions are those of all layers, and are not scored twice."""
+    tables = []
+    scored = pd.DataFrame()
+    for layer, rows in predictions.groupby("layer"):
+        rows = rows.drop(columns="layer")
+        if not rows.equals(scored):
+            table = evaluate(rows, run.samples, run.manifest.design)
+            scored = rows
+        tables.append(table.assign(layer=layer))
+    return pd.concat(tables)
 
 
 def combine_peer(run: RunFolder, peer: str) -> None:
@@ -68,5 +77,6 @@ def combine_peer(run: RunFolder, peer: str) -> None:
 
 def _predictions(run: RunFolder, logits: np.ndarray, model: str, gene_set: str, layer: str) -> pd.DataFrame:
     repeat, sample = np.nonzero(~np.isnan(logits[:, :, 0]))
-    table = pd.DataFrame({SAMPLE_ID: run.samples.index[sample], "repeat": repeat, "fold": run.folds[repeat, sample]})
-    return table.assign(**run.task.score_columns(logits[repeat, sample]), model=model, gene_set=gene_set, layer=layer)
+    columns = {SAMPLE_ID: run.samples.index[sample], "repeat": repeat, "fold": run.folds[repeat, sample]}
+    scores = run.task.score_columns(logits[repeat, sample])
+    return pd.DataFrame({**columns, **scores, "model": model, "gene_set": gene_set, "layer": layer})

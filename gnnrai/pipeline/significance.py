@@ -19,6 +19,7 @@ from gnnrai.models.permutation import gene_statistics, permuted
 from gnnrai.models.results import Evidence
 from gnnrai.names import ALL
 from gnnrai.pipeline import fitting, informative, interactions
+from gnnrai.pipeline.fit_inputs import fit_inputs
 from gnnrai.pipeline.stacks import stacks
 from gnnrai.stats.false_discoveries import SIGNIFICANT, q_values
 from gnnrai.store import workspace
@@ -113,7 +114,7 @@ def _retrained(
     for stack in stacks(run, gene_set, jobs, device):
         fits = [Fit(spec.model, gene_set, 0, fold, 0) for _, fold in stack]
         inputs = []
-        for (permutation, fold), real in zip(stack, fitting.fit_inputs(run, cohort, fits), strict=True):
+        for (permutation, fold), real in zip(stack, fit_inputs(run, cohort, fits), strict=True):
             training = permutation.folds != fold
             seed = real.seed + permutation.number
             inputs.append(replace(real, samples=permutation.samples, training=training, spec=spec, seed=seed))

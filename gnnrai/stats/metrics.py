@@ -7,17 +7,26 @@ per resample.
 import numpy as np
 
 _Z = 1.96
+_MOST_COMPARED_AT_ONCE = 256
 _POSSIBLE_VALUES = np.linspace(0, 1, 2001)
 
 
 def auc(scores: np.ndarray, is_case: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """The chance that a case scores above a control. A tie counts half."""
-    order = np.argsort(scores)
-    _, first_of_each_score = np.unique(scores[order], return_index=True)
-    cases = np.add.reduceat((weights * is_case)[:, order], first_of_each_score, axis=1)
-    controls = np.add.reduceat((weights * ~is_case)[:, order], first_of_each_score, axis=1)
-    controls_below = controls.cumsum(1) - controls / 2
-    return (cases * controls_below).sum(1) / (cases.sum(1) * controls.sum(1))
+    cases = weights.T[is_case]
+    controls = weights.T[~is_case]
+    return _pairs_won(scores[is_case], cases, scores[~is_case], controls) / (cases.sum(0) * controls.sum(0))
+
+
+def _pairs_won(scores: np.ndarray, weights: np.ndarray, rivals: np.ndarray, rival_weights: np.ndarray) -> np.ndarray:
+    """In how many pairs of a score and a rival the score is higher. The weights are [sample, resample] here."""
+    order = np.argsort(rivals)
+    rising = rivals[order]
+    below = np.zeros((len(rivals) + 1, weights.shape[1]))
+    np.cumsum(rival_weights[order], axis=0, out=below[1:])
+    beaten = below[rising.searchsorted(scores)] + below[rising.searchsorted(scores, "right")]
+    won: np.ndarray = np.einsum("sr,sr->r", weights, beaten) / 2
+    return won
 
 
 def weighted_mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -26,15 +35,35 @@ def weighted_mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 def concordance(risks: np.ndarray, times: np.ndarray, events: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Harrell's index: of the pairs in which one is known to have had the event first, the share ranked so."""
-    event_times = times[events, None]
-    comparable = (event_times < times) | ((event_times == times) & ~events)
-    signs = np.sign(risks[events, None] - risks).astype("float32")
-    concordant = comparable * (signs + 1) / 2
+    # An event is known to come before all that have a later moment. At one time, events come before censoring.
+    moments = 2 * np.unique(times, return_inverse=True)[1] + ~events
+    order = np.argsort(moments)
+    ordered_weights = weights.T[order]
+    concordant = _concordant_pairs(risks[order], moments[order], events[order], ordered_weights)
+    # The half keeps two events at one time from counting as a tie.
+    comparable = _pairs_won(-moments[events] - 0.5, weights.T[events], -moments[order], ordered_weights)
+    return concordant / comparable
 
-    def count(pairs: np.ndarray) -> np.ndarray:
-        return ((weights[:, events] @ pairs) * weights).sum(1)
 
-    return count(concordant) / count(comparable)
+def _concordant_pairs(risks: np.ndarray, moments: np.ndarray, events: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """For samples in the order of their moments, with weights [sample, resample].
+
+    A pair lies in the earlier half, in the later half, or across them. Those across are all comparable, and are
+    counted as for an AUC. So the work grows as n log n.
+    """
+    starts = 1 + np.flatnonzero(np.diff(moments))
+    if not len(starts):
+        return np.zeros(weights.shape[1])
+    if len(risks) <= _MOST_COMPARED_AT_ONCE:
+        concordant = (moments[events, None] < moments) * (np.sign(risks[events, None] - risks) + 1) / 2
+        within: np.ndarray = np.einsum("sr,sr->r", weights[events], concordant @ weights)
+        return within
+    middle = starts[np.abs(starts - len(risks) / 2).argmin()]
+    early_events = np.flatnonzero(events[:middle])
+    total = _pairs_won(risks[early_events], weights[early_events], risks[middle:], weights[middle:])
+    for half in (slice(middle), slice(middle, None)):
+        total += _concordant_pairs(risks[half], moments[half], events[half], weights[half])
+    return total
 
 
 def _covariance(first: np.ndarray, second: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -1,16 +1,17 @@
 """Ridge-penalised regressions. Each minimises a summed loss plus |weights|² / (2 strength) at several strengths."""
 
-import warnings
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 import scipy
 
-from gnnrai.late_imports import IMPORTING
+from gnnrai.stats.least_squares import ridge_weights
 
 Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]
 """From logits [sample, output] to the loss summed over the samples, and its gradient."""
+_LARGEST_DECOMPOSED = 1500
+_OPTIONS = {"maxiter": 200, "ftol": 1e-7}
 
 
 class Linear(NamedTuple):
@@ -23,39 +24,50 @@ class Linear(NamedTuple):
         return features @ self.weights + self.bias
 
 
-def logistic_path(features: np.ndarray, labels: np.ndarray, strengths: np.ndarray, balanced: bool) -> Iterator[Linear]:
-    """With two classes, the first logit is always zero. Each fit starts from the one before."""
-    with IMPORTING:
-        from sklearn.exceptions import ConvergenceWarning
-        from sklearn.linear_model import LogisticRegression
+def descended_path(features: np.ndarray, loss: Loss, coding: np.ndarray, strengths: np.ndarray) -> Iterator[Linear]:
+    """By L-BFGS, for logits = (features @ weights + bias) @ coding [column, output].
 
-    model = LogisticRegression(class_weight="balanced" if balanced else None, warm_start=True, max_iter=200)
+    Each fit starts from the one before. The features are never copied, and are multiplied in their own precision.
+    """
+    precision = features.dtype
+    centre = features.mean(0, dtype=float)
+    # The bias is the weight of a constant feature. If that is as large as the others, fewer steps are needed.
+    constant = 1 / np.sqrt(features.shape[1])
+
+    def unpacked(parameters: np.ndarray) -> Linear:
+        rows = parameters.reshape(-1, len(coding))
+        return Linear(rows[:-1], constant * rows[-1] - centre @ rows[:-1])
+
+    def penalised(parameters: np.ndarray, strength: float) -> tuple[float, np.ndarray]:
+        weights, bias = unpacked(parameters)
+        value, by_logit = loss((features @ weights.astype(precision) + bias) @ coding)
+        by_column = by_logit @ coding.T
+        total = by_column.sum(0)
+        by_weight = (by_column.T.astype(precision) @ features).T - np.outer(centre, total) + weights / strength
+        return value + np.square(weights).sum() / (2 * strength), np.append(by_weight, constant * total)
+
+    parameters = np.zeros((features.shape[1] + 1) * len(coding))
     for strength in strengths:
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            model.set_params(C=strength).fit(features, labels)
-        per_output = np.array([0, 1]) if len(model.classes_) == 2 else 1
-        yield Linear(model.coef_.T * per_output, model.intercept_ * per_output)
+        parameters = scipy.optimize.minimize(penalised, parameters, strength, "L-BFGS-B", jac=True, options=_OPTIONS).x
+        weights, bias = unpacked(parameters)
+        yield Linear(weights @ coding, bias @ coding)
 
 
 def hazard_path(features: np.ndarray, loss: Loss, strengths: np.ndarray) -> Iterator[Linear]:
     """The second logit is the log hazard ratio against the mean sample, and the first is always zero."""
-
-    def penalised(weights: np.ndarray, strength: float) -> tuple[float, np.ndarray]:
-        value, gradient = loss(np.outer(features @ weights, [0, 1]))
-        return value + weights @ weights / (2 * strength), gradient[:, 1] @ features + weights / strength
-
-    weights = np.zeros(features.shape[1])
-    options = {"maxiter": 200, "ftol": 1e-7}
-    for strength in strengths:
-        weights = scipy.optimize.minimize(penalised, weights, strength, "L-BFGS-B", jac=True, options=options).x
-        yield Linear(np.outer(weights, [0, 1]), np.array([0, -features.mean(0) @ weights]))
+    # Cox's loss has no slope in the bias, which therefore stays where it starts.
+    return descended_path(features, loss, np.array([[0.0, 1.0]]), strengths)
 
 
 def least_squares_path(features: np.ndarray, values: np.ndarray, strengths: np.ndarray) -> Iterator[Linear]:
     """With the centred features as U S V', the weights are V S / (S² + 1 / strength) U' values."""
     centre = features.mean(0)
-    left, singular, right = np.linalg.svd(features - centre, full_matrices=False)
-    projected = left.T @ (values - values.mean())
-    for strength in strengths:
-        weights = right.T @ (singular / (singular**2 + 1 / strength) * projected)
-        yield Linear(weights[:, None], np.array([values.mean() - centre @ weights]))
+    deviations = values - values.mean()
+    if min(features.shape) > _LARGEST_DECOMPOSED or features.dtype == np.float32:
+        by_strength = ridge_weights(features - centre, deviations[:, None].astype(features.dtype), 1 / strengths)
+    else:
+        left, singular, right = np.linalg.svd(features - centre, full_matrices=False)
+        shrunk = singular / (singular**2 + 1 / strengths[:, None]) * (left.T @ deviations)
+        by_strength = (shrunk @ right)[:, :, None]
+    for weights in by_strength:
+        yield Linear(weights, values.mean() - centre @ weights)

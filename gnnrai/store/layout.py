@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import product
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -172,10 +172,21 @@ class RunFolder:
 
     def features(self, gene_set: str) -> dict[str, list[str]]:
         """The gene set's features in each layer where it has any."""
+        table, rows_of_set = self._members
+        if gene_set == ALL:
+            rows = table.drop_duplicates(["layer", "feature"])
+        else:
+            rows = table.iloc[rows_of_set.get(gene_set, [])]
+        layers = rows["layer"].to_numpy()
+        names = rows["feature"].to_numpy()
+        found = {layer: names[layers == layer].tolist() for layer in self.manifest.layers}
+        return {layer: of_layer for layer, of_layer in found.items() if of_layer}
+
+    @cached_property
+    def _members(self) -> tuple[pd.DataFrame, dict[Any, Any]]:
+        """The table of features, and the places of each gene set's rows in it."""
         table = self.table("features")
-        rows = table.drop_duplicates(["layer", "feature"]) if gene_set == ALL else table[table["gene_set"] == gene_set]
-        found = rows.groupby("layer")["feature"].agg(list)
-        return {layer: found[layer] for layer in self.manifest.layers if layer in found}
+        return table, table.groupby("gene_set").indices
 
     @property
     def separate_sets(self) -> list[str]:
@@ -319,4 +330,8 @@ class RunFolder:
         ]
 
     def key(self, gene_set: str) -> str:
-        return ALL if gene_set == ALL else str(list(self.manifest.gene_sets).index(gene_set))
+        return ALL if gene_set == ALL else self._keys[gene_set]
+
+    @cached_property
+    def _keys(self) -> dict[str, str]:
+        return {name: str(place) for place, name in enumerate(self.manifest.gene_sets)}

@@ -13,7 +13,7 @@ import gnnrai
 from gnnrai.exports.command import command as command_of
 from gnnrai.jobs.choices import build_spec
 from gnnrai.models.table import MAIN_METHODS, METHODS
-from gnnrai.pipeline.fitting import fit_inputs
+from gnnrai.pipeline.fit_inputs import fit_inputs
 
 QUICK = {"folds": 2, "ensemble": 1, "workers": 1}
 SETTINGS = {"gnnrai": {"epochs": 4}, "multilevel": {"epochs": 4, "attribution_steps": 4}, "linear": {}}

@@ -23,7 +23,7 @@ from gnnrai.models.multilevel.preparation import prepare
 from gnnrai.models.multilevel.regulation import infer_network, infer_supported_network
 from gnnrai.models.multilevel.selection import gaussian_information, mutual_information
 from gnnrai.models.multilevel.training import trained_share
-from gnnrai.pipeline.fitting import fit_inputs
+from gnnrai.pipeline.fit_inputs import fit_inputs
 from gnnrai.sources.simulate_couplings import simulate_couplings
 from gnnrai.store import workspace
 from gnnrai.store.layout import Fit

@@ -10,6 +10,7 @@ import scipy
 from gnnrai.data.tasks.outcome import EffectWords, Outcome
 from gnnrai.stats import ridge
 from gnnrai.stats.feature_tests import FeatureTests, TestDesign
+from gnnrai.stats.logistic import logistic_path
 from gnnrai.stats.moderated import moderated_tests
 from gnnrai.stats.two_valued import no_bolder_than_exact
 
@@ -73,7 +74,7 @@ class ClassOutcome(Outcome):
         return [ClassOutcome((self.groups == code).astype(int)) for code in self.contrasted]
 
     def ridge_path(self, features: np.ndarray, strengths: np.ndarray, loss: ridge.Loss) -> Iterator[ridge.Linear]:
-        return ridge.logistic_path(features, self.groups, strengths, balanced=True)
+        return logistic_path(features, self.groups, strengths, balanced=True)
 
     def tests(self, values: np.ndarray, design: TestDesign) -> FeatureTests:
         """An effect is the difference between a class's mean and the mean of the other classes' means."""
@@ -82,7 +83,7 @@ class ClassOutcome(Outcome):
 
     def regression(self, features: np.ndarray, loss: ridge.Loss) -> np.ndarray:
         """The classes keep their true shares, so that outcomes can be drawn from the result."""
-        model = next(ridge.logistic_path(features, self.groups, np.ones(1), balanced=False))
+        model = next(logistic_path(features, self.groups, np.ones(1), balanced=False))
         return model.logits(features)[:, 1]
 
     def score_terms(self, fitted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

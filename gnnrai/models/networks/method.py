@@ -30,7 +30,7 @@ class NetworkMethod(MainMethod):
             )
         if settings.linear_path:
             sentences.append(
-                "Unlike in the published model, a penalised linear model was solved first and added to the network's "
+                "Unlike in the published model, a penalised linear model was solved first and added to the GNN's "
                 "output."
             )
             if settings.coupling_path:

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from captum.attr import IntegratedGradients
 from torch import Tensor
 
-from gnnrai.nn.predictor import Batch, Predictor
+from gnnrai.late_imports import IMPORTING
+from gnnrai.nn.predictor import Batch, LinearPredictor, Predictor
 
 _NODES_PER_PASS = {"cpu": 2**16, "cuda": 2**21}
 
@@ -48,6 +48,9 @@ def integrate(
     rows: int,
 ) -> Attribution:
     """`logits` takes inputs and the `others`, which are per sample too, and held fixed. It sees `rows` at a time."""
+    with IMPORTING:
+        from captum.attr import IntegratedGradients
+
     matrix = inputs.new_tensor(contrasts)
 
     def contrasted(*arguments: Tensor) -> Tensor:
@@ -70,6 +73,8 @@ def integrate(
 
 def attribute(network: Predictor, data: Batch, baseline: Tensor, contrasts: np.ndarray, steps: int) -> Attribution:
     """Attributions to the layers' features, side by side, from `baseline` [feature]."""
+    if isinstance(network, LinearPredictor):
+        return _attribute_to_line(network, data, baseline, contrasts)
     sizes = [layer.shape[1] for layer in data.values]
 
     def logits(values: Tensor, present: Tensor, covariates: Tensor) -> Tensor:
@@ -78,3 +83,13 @@ def attribute(network: Predictor, data: Batch, baseline: Tensor, contrasts: np.n
     rows = max(1, _NODES_PER_PASS[baseline.device.type] // max(sizes))
     values = torch.cat(list(data.values), 1)
     return integrate(logits, values, baseline, (data.present, data.covariates), contrasts, steps, rows)
+
+
+def _attribute_to_line(network: LinearPredictor, data: Batch, baseline: Tensor, contrasts: np.ndarray) -> Attribution:
+    """A linear model's gradient is the same all along the path: the weights of the head that predicts the sample."""
+    assert network.linear is not None
+    deviations = torch.cat(list(data.values), 1) - baseline
+    # [contrast, head, node]
+    weights = (network.linear.weights @ deviations.new_tensor(contrasts)).permute(2, 1, 0)
+    values = weights[:, network(data).predicting_head()] * deviations
+    return Attribution(values, values.sum(2))

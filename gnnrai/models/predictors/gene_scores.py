@@ -49,16 +49,25 @@ def training_trend(trained: Trained) -> np.ndarray:
     return node_attributions(trained, trained.fit.training, _TREND_STEPS).trend
 
 
-def by_feature(trained: Trained, values: np.ndarray, trend: np.ndarray) -> dict[str, GeneScores]:
-    """From values [contrast, held-out sample, node] and a trend [contrast, node], over all of the fit's features."""
+def by_feature(
+    trained: Trained, values: np.ndarray, trend: np.ndarray, rows: np.ndarray | None = None
+) -> dict[str, GeneScores]:
+    """From values [contrast, sample, node] and a trend [contrast, node], over all of the fit's features.
+
+    The values are those of the held-out samples, or of the marked `rows` among them.
+    """
     preprocessor = trained.model.preprocessor
-    present = trained.inputs.present[trained.fit.held_out]
+    held_out = trained.fit.held_out
+    present = trained.inputs.present[held_out]
+    has_values = (held_out if rows is None else rows)[held_out]
     scores = {}
     for layer, (name, nodes) in enumerate(preprocessor.slices().items()):
         features = trained.fit.layers[name].columns
         used = features.get_indexer(preprocessor.layers[name].features)
-        by_sample = np.zeros((len(values), len(features), values.shape[1]), "float32")
-        by_sample[:, used] = values[:, :, nodes].transpose(0, 2, 1)
+        of_rows = np.zeros((len(values), len(features), values.shape[1]), "float32")
+        of_rows[:, used] = values[:, :, nodes].transpose(0, 2, 1)
+        by_sample = np.full((len(values), len(features), len(present)), np.nan, "float32")
+        by_sample[:, :, has_values] = of_rows
         by_sample[:, :, ~present[:, layer]] = np.nan
         layer_trend = np.zeros((len(trend), len(features)))
         layer_trend[:, used] = trend[:, nodes]

@@ -1,6 +1,7 @@
 """Models with an undirected graph and a head for each layer, which are explained by integrated gradients."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -49,15 +50,24 @@ class LayerGraphLearner(PredictorLearner):
             structure[f"weights/{name}"] = weights if fit.spec.edge_weights else np.ones_like(weights)
         return Prepared(preprocessor, inputs, structure)
 
+    def prepare_each(self, fits: Sequence[FitInput]) -> list[Prepared]:
+        """Preparing draws no random numbers, so the members of an ensemble share it."""
+        prepared: list[Prepared] = []
+        for place, fit in enumerate(fits):
+            is_like_last = place > 0 and fit.differs_only_in_seed(fits[place - 1])
+            prepared.append(prepared[-1] if is_like_last else self.prepare(fit))
+        return prepared
+
     def layer_graphs(self, fit: FitInput, prepared: Prepared) -> dict[str, Graph]:
         weights = of_kind(prepared.structure, "weights")
         return {layer: Graph(pairs, weights[layer]) for layer, pairs in of_kind(prepared.structure, "pairs").items()}
 
     def result(self, trained: Trained) -> FitResult:
         output = trained.model.outputs(trained.inputs)
-        attributions = node_attributions(trained, trained.fit.held_out, self.ranking_steps(trained.fit.spec))
+        explained = trained.fit.explained
+        attributions = node_attributions(trained, explained, self.ranking_steps(trained.fit.spec))
         explanation = Explanation(
-            genes=by_feature(trained, attributions.values, attributions.trend),
+            genes=by_feature(trained, attributions.values, attributions.trend, explained),
             embeddings=self.embeddings(trained, output),
             attribution_error=attributions.error,
         )

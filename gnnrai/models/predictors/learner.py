@@ -13,6 +13,7 @@ from gnnrai.models.couplings import edges
 from gnnrai.models.couplings.path import solve_coupling_path
 from gnnrai.models.fit import FitInput
 from gnnrai.models.graphs import Graph
+from gnnrai.models.large_cohorts import MANY_SAMPLES, at_most
 from gnnrai.models.learner import Learner, OnEpoch, ignore_epochs
 from gnnrai.models.linear.terms import smoother_of, solve_covariate_model, solve_linear_path
 from gnnrai.models.predictors.gene_scores import by_feature, node_attributions, training_trend
@@ -60,6 +61,9 @@ class PredictorLearner(Learner):
     def result(self, trained: Trained) -> FitResult:
         """The logits, the stored model and the explanation."""
 
+    def prepare_each(self, fits: Sequence[FitInput]) -> list[Prepared]:
+        return [self.prepare(fit) for fit in fits]
+
     def layer_graphs(self, fit: FitInput, prepared: Prepared) -> dict[str, Graph]:
         """Of the layers that have one. The linear path may smooth over it, and the coupling path reads its edges."""
         return {}
@@ -93,8 +97,8 @@ class PredictorLearner(Learner):
             network.couplings = CouplingPath(list(sizes.values()), len(network.head_layers), outcome.outputs)
         return PredictorModel(preprocessor, structure, network, outcome.contrasts, self.sample_steps(spec))
 
-    def start(self, fit: FitInput, device: str) -> Started:
-        prepared = self.prepare(fit)
+    def start(self, fit: FitInput, device: str, prepared: Prepared | None = None) -> Started:
+        prepared = prepared or self.prepare(fit)
         preprocessor, inputs, structure = prepared
         graphs = self.layer_graphs(fit, prepared)
         torch.manual_seed(fit.seed)
@@ -126,7 +130,8 @@ class PredictorLearner(Learner):
         return [one.trained for one in started]
 
     def train(self, fits: Sequence[FitInput], device: str = "cpu", on_epoch: OnEpoch = ignore_epochs) -> list[Trained]:
-        trained = self.finish([self.start(fit, device) for fit in fits], on_epoch)
+        started = [self.start(fit, device, one) for fit, one in zip(fits, self.prepare_each(fits), strict=True)]
+        trained = self.finish(started, on_epoch)
         for one in trained:
             if one.fit.outcome.is_relative:
                 _centre(one)
@@ -150,7 +155,7 @@ class PredictorLearner(Learner):
         held_out = trained.fit.held_out
         trend = training_trend(trained)
         attributions = node_attributions(trained, held_out, self.ranking_steps(trained.fit.spec))
-        values = by_feature(trained, np.hstack(trained.inputs.values)[None, held_out], trend)
+        values = by_feature(trained, np.hstack(trained.inputs.take(held_out).values)[None], trend)
         layers = {
             layer: LayerEvidence(scores.by_sample, np.nan_to_num(values[layer].by_sample[0]), scores.trend)
             for layer, scores in by_feature(trained, attributions.values, trend).items()
@@ -173,6 +178,6 @@ def _linear_logits(path: LinearPath, model: PredictorModel, inputs: Inputs, fit:
 
 def _centre(trained: Trained) -> None:
     """Make each head's logits zero for the average training sample."""
-    rows = trained.fit.training & trained.inputs.present.any(1)
+    rows = at_most(2 * MANY_SAMPLES, trained.fit.training & trained.inputs.present.any(1))
     logits = trained.model.outputs(trained.inputs.take(rows)).logits
     trained.model.network.offset.copy_(logits.nanmean(0).nan_to_num())

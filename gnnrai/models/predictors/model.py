@@ -15,7 +15,8 @@ from gnnrai.models.preprocessing import Inputs, Preprocessor
 from gnnrai.models.results import StoredModel
 from gnnrai.nn.predictor import Batch, Output, Predictor
 
-_ROWS_PER_PASS = 32
+_LEAST_ROWS_PER_PASS = 32
+_VALUES_PER_PASS = 2**16
 T = TypeVar("T")
 
 
@@ -90,4 +91,6 @@ class Trained(NamedTuple):
 
 def in_passes(function: Callable[[Batch], T], data: Batch) -> list[T]:
     """The function's results on a few samples at a time, which bounds the memory."""
-    return [function(data.take(rows)) for rows in torch.arange(len(data.present)).split(_ROWS_PER_PASS)]
+    nodes = sum(layer.shape[1] for layer in data.values)
+    rows_per_pass = max(_LEAST_ROWS_PER_PASS, _VALUES_PER_PASS // nodes)
+    return [function(data.take(rows)) for rows in torch.arange(len(data.present)).split(rows_per_pass)]
