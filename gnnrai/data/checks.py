@@ -8,11 +8,8 @@ from gnnrai.data.design import Design
 from gnnrai.data.feature_names import has_feature
 from gnnrai.data.priors import GeneSets
 from gnnrai.data.selection import grouping_columns
-from gnnrai.late_imports import IMPORTING
 
 CONFOUNDED_BELOW = 0.01
-_PCA_FEATURES = 2000
-_SAMPLES_FOR_VARIANCE = 200
 
 
 def association(name: str, samples: pd.DataFrame, design: Design) -> float:
@@ -33,22 +30,6 @@ def column_links(cohort: Cohort) -> pd.DataFrame:
     p_values = np.array([association(name, cohort.samples, design) for name in names], float)
     table = pd.DataFrame({"column": names, "p_value": p_values, "confounded": p_values < CONFOUNDED_BELOW})
     return table.sort_values("p_value", ignore_index=True)
-
-
-def principal_components(cohort: Cohort, layer: str) -> tuple[pd.DataFrame, np.ndarray]:
-    """The samples on the first two axes of the most variable features, and each axis's share of the variance."""
-    with IMPORTING:
-        from sklearn.utils.extmath import randomized_svd
-
-    values = cohort.layers[layer]
-    stride = max(1, len(values) // _SAMPLES_FOR_VARIANCE)
-    most_variable = values.iloc[::stride].var().fillna(0).nlargest(_PCA_FEATURES).index
-    chosen = values[most_variable]
-    centred = (chosen - chosen.mean()).fillna(0).to_numpy()
-    # A row and a column of zeros give even a single sample or feature two axes.
-    left, singular, _ = randomized_svd(np.pad(centred, [(0, 1), (0, 1)]), 2, random_state=0)
-    points = pd.DataFrame((left * singular)[:-1], values.index, ["PC1", "PC2"])
-    return points, singular**2 / (np.square(centred).sum() or 1)
 
 
 def coverage(cohort: Cohort, gene_sets: GeneSets) -> pd.DataFrame:

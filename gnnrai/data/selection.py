@@ -1,6 +1,7 @@
 """Choosing samples: by any column, or by leaving outliers out."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,13 +20,21 @@ Rules = Mapping[str, Sequence[str]]
 """Columns, each with values. A numeric column also takes a range, LOW..HIGH, with either end optional."""
 
 
+def as_rules(given: Mapping[str, Any] | None) -> dict[str, list[str]]:
+    """A single value stands for a list of one."""
+    return {column: [str(value) for value in np.atleast_1d(values)] for column, values in (given or {}).items()}
+
+
 def choose(samples: pd.DataFrame, keep: Rules, drop: Rules) -> pd.DataFrame:
     """The samples that match a value in every `keep` column, and none in any `drop` column."""
     sheet = samples.assign(**{SAMPLE_ID: samples.index})
 
     def matching(name: str, values: Sequence[str]) -> np.ndarray:
         (column,) = find_columns(sheet, [name])
-        return np.any([_matches(sheet[column], value) for value in values], axis=0)
+        # Thousands of samples may be named, so those that are spelled exactly are found at once.
+        exact = set() if is_number(sheet[column]) else set(values).intersection(as_text(sheet[column]))
+        others = [_matches(sheet[column], value) for value in values if value not in exact]
+        return np.any([as_text(sheet[column]).isin(exact), *others], axis=0)
 
     chosen = np.ones(len(sheet), bool)
     for name, values in keep.items():

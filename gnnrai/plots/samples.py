@@ -1,14 +1,18 @@
 """Figures with one point per sample."""
 
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from gnnrai.analysis.projection import Projection, project
+from gnnrai.analysis.projection import Projected, Projection, project, project_space
 from gnnrai.analysis.run import Run
-from gnnrai.data.checks import principal_components
+from gnnrai.analysis.sample_space import SampleSpace, sample_space
 from gnnrai.data.cohort import Cohort
+from gnnrai.data.column_titles import column_title
 from gnnrai.data.columns import as_text, find_columns, is_number
+from gnnrai.data.layer_kinds import layer_title
 from gnnrai.data.tasks.task import Task
 from gnnrai.errors import UserError
 from gnnrai.names import ALL, SAMPLE_ID
@@ -16,6 +20,8 @@ from gnnrai.plots import theme
 from gnnrai.plots.theme import Drawing
 
 PROJECTION_TITLES: dict[Projection, str] = {"pca": "PCA", "tsne": "t-SNE"}
+_METHOD_NOTES = {"pca": "", "tsne": "In t-SNE, the sizes of groups and the distances between them mean nothing."}
+_MOST_VECTOR_POINTS = 5000
 _BOX = {"boxpoints": "all", "pointpos": 0, "jitter": 0.6, "marker_size": 5, "line_width": 1, "fillcolor": theme.CLEAR}
 
 
@@ -81,10 +87,11 @@ def column_by_outcome(cohort: Cohort, column: str) -> Drawing:
     samples = cohort.samples
     task = cohort.design.task
     (column,) = find_columns(samples, [column])
-    title = f"{column} by {task.group_column or cohort.design.label}"
+    axis = column_title(column, cohort.name)
+    title = f"{axis} by {column_title(task.group_column or cohort.design.label, cohort.name)}"
     caption = "If this column goes with the outcome, a gene may follow it instead."
     if is_number(samples[column]):
-        return by_outcome(samples[column], samples, task, cohort.about.simulated, title, column, caption)
+        return by_outcome(samples[column], samples, task, cohort.about.simulated, title, axis, caption)
     groups = _outcome_levels(samples, task)
     rows = [
         (group.name, level.name, level.ids.isin(group.ids).sum())
@@ -92,7 +99,7 @@ def column_by_outcome(cohort: Cohort, column: str) -> Drawing:
         for level in _levels(samples[column])
     ]
     counts = pd.DataFrame(rows, columns=["class", "value", "samples"])
-    figure = theme.new_figure(title, cohort.about.simulated, counts, caption, column, "Samples", xaxis_type="category")
+    figure = theme.new_figure(title, cohort.about.simulated, counts, caption, axis, "Samples", xaxis_type="category")
     for name, colour, _ in groups:
         bars = counts[counts["class"] == name]
         figure.add_bar(x=theme.all_plain(bars["value"]), y=bars["samples"], name=theme.plain(name), marker_color=colour)
@@ -100,26 +107,89 @@ def column_by_outcome(cohort: Cohort, column: str) -> Drawing:
 
 
 def cohort_pca(cohort: Cohort, layer: str, colour: str | None = None) -> Drawing:
-    """A layer's samples before any training, to show batches and outliers."""
-    points, shares = principal_components(cohort, layer)
-    x_title, y_title = (f"{name} ({share:.0%} of the variance)" for name, share in zip(points, shares, strict=True))
-    column = pd.Series("samples", points.index, name="")
-    if colour:
-        column = cohort.samples.loc[points.index, find_columns(cohort.samples, [colour])[0]]
-    table = points.assign(colour=column).rename_axis(SAMPLE_ID)
-    caption = "Samples that lie close have similar values. Groups by batch, or lone points, are technical warnings."
-    figure = theme.new_figure(f"PCA of {layer}", cohort.about.simulated, table, caption, x_title, y_title)
+    """A layer's samples on their first two principal components, coloured by the sample column `colour`."""
+    return cohort_embedding(cohort, [layer], "pca", colour)
 
-    def add(ids: pd.Index, name: str, marker: dict[str, Any]) -> None:
-        x, y = points.loc[ids].to_numpy().T
-        figure.add_scatter(x=x, y=y, mode="markers", marker=marker, name=theme.plain(name), text=theme.all_plain(ids))
 
-    if is_continuous(column):
-        add(points.index, str(colour), {"color": column, "colorscale": "Viridis", "showscale": True})
+def cohort_embedding(
+    cohort: Cohort,
+    layers: Sequence[str] = (),
+    method: Projection = "pca",
+    colour: str | None = None,
+    adjust_for: Sequence[str] = (),
+) -> Drawing:
+    """A cohort's samples in two dimensions, before any training, to show batches, groups and outliers.
+
+    `layers` are by default those that most samples have. `method` is "pca" or "tsne", and `colour` is a sample column.
+    The sample columns in `adjust_for` are first regressed out of every feature.
+    """
+    space = sample_space(cohort, layers, adjust_for)
+    return space_figure(space, project_space(space, method), colour)
+
+
+def space_figure(space: SampleSpace, projected: Projected, colour: str | pd.Series | None) -> Drawing:
+    """`colour` is a sample column or its name."""
+    cohort = space.cohort
+    points = projected.points
+    sheet = space.samples
+    if isinstance(colour, pd.Series):
+        column = colour
+    elif colour:
+        column = sheet[find_columns(sheet, [colour])[0]]
     else:
-        for name, shade, ids in column_levels(column, cohort.samples, cohort.design.task):
-            add(ids, name, {"color": shade})
-    return theme.legend_below(figure.update_traces(hovertemplate="%{text}", marker_size=8))
+        column = pd.Series("samples", points.index, name="")
+    title = f"{PROJECTION_TITLES[projected.method]} of {space.title}"
+    if space.adjusted_for:
+        title += f", adjusted for {space.adjustment}"
+    caption = "Samples that lie close have similar values. Groups by batch, or lone points, are technical warnings."
+    caption = " ".join(filter(None, [caption, _METHOD_NOTES[projected.method], space.note]))
+    table = points.assign(colour=column)
+    figure = theme.new_figure(title, cohort.about.simulated, table, caption, *projected.axis_titles, height=480)
+    for level in _colour_levels(figure, column, sheet, cohort.design.task, cohort.name):
+        _add_points(figure, points.loc[level.ids], level.name, _marker(level, column, _point_size(len(points))))
+    return theme.legend_below(figure) if column.name else figure.update_layout(showlegend=False)
+
+
+def _colour_levels(figure: Drawing, column: pd.Series, sheet: pd.DataFrame, task: Task, cohort: str) -> list[_Level]:
+    """Also names the column in the figure's key. A number's known values are one level, with no colour of its own."""
+    title = theme.plain(column_title(str(column.name), cohort))
+    if not is_continuous(column):
+        figure.update_layout(legend_title={"text": title, "side": "top"})
+        return column_levels(column, sheet, task)
+    figure.update_coloraxes(colorscale="Viridis", colorbar={"title": {"text": title, "side": "right"}, "thickness": 12})
+    levels = [_Level("", "", column.dropna().index), _Level("missing", theme.GREY, column.index[column.isna()])]
+    return [level for level in levels if len(level.ids)]
+
+
+def _marker(level: _Level, column: pd.Series, size: float) -> dict[str, Any]:
+    colour = {"color": level.colour} if level.colour else {"color": column[level.ids], "coloraxis": "coloraxis"}
+    return colour | {"size": size, "opacity": 0.85}
+
+
+def _point_size(count: int) -> float:
+    return float(np.clip(30 / count**0.25, 2.5, 9))
+
+
+def _add_points(figure: Drawing, points: pd.DataFrame, name: str, marker: dict[str, Any]) -> None:
+    """Each point carries its row in the figure's table, which is how a selection finds its samples."""
+    add = figure.add_scattergl if len(figure.table) > _MOST_VECTOR_POINTS else figure.add_scatter
+    add(
+        x=points["x"],
+        y=points["y"],
+        mode="markers",
+        marker=marker,
+        name=theme.plain(name),
+        showlegend=bool(name),
+        text=theme.all_plain(points.index),
+        ids=figure.table.index.get_indexer(points.index).astype(str),
+        hovertemplate="%{text}",
+    )
+
+
+def samples_at(figure: Drawing, places: Iterable[tuple[int, int]]) -> pd.Index:
+    """The samples of an embedding's points, each of which is given as its trace's number and its place in that."""
+    rows_by_trace = [trace.ids for trace in figure.data]
+    return figure.table.index[sorted({int(rows_by_trace[trace][place]) for trace, place in places})]
 
 
 def colourings(run: Run) -> list[str]:
@@ -136,44 +206,39 @@ def embedding(
     colour: str | None = None,
     fold: int = 0,
 ) -> Drawing:
-    """One fit's embeddings, coloured by a sample column. Held-out samples are filled; training samples are hollow."""
-    points = project(run, gene_set, layer, method, fold)
+    """The samples as one fold's model sees them, with the held-out ones filled and the training ones hollow.
+
+    `method` is "pca" or "tsne", `colour` is a sample column, and `fold` counts from 0.
+    """
+    return model_figure(run, project(run, gene_set, layer, method, fold), gene_set, layer, colour, fold)
+
+
+def model_figure(
+    run: Run, projected: Projected, gene_set: str, layer: str | None, colour: str | None, fold: int
+) -> Drawing:
+    points = projected.points
     sheet = run.samples.assign(**{run.task.words.prediction: run.task.prediction(run.own_predictions(gene_set))})
     (colour,) = find_columns(sheet, [colour or colourings(run)[0]])
     column = sheet.loc[points.index, colour]
     subject = run.method.words.embedding or run.title(gene_set)
     if layer:
-        subject += ", integrated" if layer == ALL else f", {layer}"
-    axis = "PC" if method == "pca" else "t-SNE "
+        subject += ", integrated" if layer == ALL else f", {layer_title(layer)}"
+    caption = "Judge by the filled points, which this model never trained on: training samples separate even in noise."
     figure = theme.new_figure(
-        f"{subject}: {PROJECTION_TITLES[method]} of fold {fold + 1}",
+        f"{subject}: {PROJECTION_TITLES[projected.method]} of fold {fold + 1}",
         run.manifest.about.simulated,
         points.join(column.to_frame(), rsuffix=" (sheet)"),
-        f"Judge by the filled points, which this {run.method.words.noun} never trained on: training samples separate "
-        "even in noise.",
-        f"{axis}1",
-        f"{axis}2",
-        height=560,
+        f"{caption} {_METHOD_NOTES[projected.method]}".strip(),
+        *projected.axis_titles,
+        height=520,
     )
-
-    def add(ids: pd.Index, prefix: str, marker: dict[str, Any]) -> None:
-        members = points.loc[ids]
-        for held_out, role, symbol, size in ((False, "training", "circle-open", 7), (True, "held out", "circle", 10)):
-            shown = members[members["held_out"] == held_out]
-            figure.add_scatter(
-                x=shown["x"],
-                y=shown["y"],
-                mode="markers",
-                name=theme.plain(f"{prefix}{role}"),
-                text=theme.all_plain(shown.index),
-                marker={"symbol": symbol, "size": size, "color": column[shown.index]} | marker,
-            )
-
-    if is_continuous(column):
-        add(column.dropna().index, "", {"coloraxis": "coloraxis"})
-        add(column.index[column.isna()], "missing, ", {"color": theme.GREY})
-        figure.update_coloraxes(colorscale="Viridis", colorbar_title=theme.plain(colour))
-    else:
-        for name, shade, ids in column_levels(column, sheet, run.task):
-            add(ids, f"{name}, ", {"color": shade})
-    return theme.legend_below(figure.update_traces(hovertemplate="%{text}"))
+    size = _point_size(len(points))
+    for level in _colour_levels(figure, column, sheet, run.task, run.spec.cohort):
+        is_held_out = points.loc[level.ids, "held_out"].to_numpy()
+        for ids, role, symbol in (
+            (level.ids[~is_held_out], "training", "circle-open"),
+            (level.ids[is_held_out], "held out", "circle"),
+        ):
+            marker = _marker(level._replace(ids=ids), column, size) | {"symbol": symbol}
+            _add_points(figure, points.loc[ids], f"{level.name}, {role}" if level.name else role, marker)
+    return theme.legend_below(figure)
