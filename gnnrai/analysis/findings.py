@@ -1,16 +1,19 @@
 """A run's results in plain words. The sentences are plain text, never markup."""
 
 import re
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import pandas as pd
 
-from gnnrai.analysis import gene_findings, gene_tests, pair_findings, panel_findings, set_findings
+from gnnrai.analysis import gene_findings, gene_tests, pair_findings, panel_findings, set_findings, set_nouns, titles
 from gnnrai.analysis.clinical.of_run import added_value_sentence, adds_to_clinic
 from gnnrai.analysis.metrics import evaluate
 from gnnrai.analysis.panel import PanelRun
 from gnnrai.analysis.run import Run
-from gnnrai.errors import some
-from gnnrai.models.folds import held_out_values
+from gnnrai.analysis.sites import scores_by_site
+from gnnrai.data.column_titles import column_title, column_titles
+from gnnrai.errors import counted, listed, some
 from gnnrai.models.spec import RunSpec
 from gnnrai.models.table import CLINICAL, MAIN_METHODS, MODEL_TITLES, RIDGE
 from gnnrai.names import ALL, CORRELATION, INFERRED, LINEAR, NO_GENE_SETS
@@ -18,7 +21,9 @@ from gnnrai.stats.false_discoveries import significant
 
 SIMULATED = "Simulated data: the genes and people are invented."
 NO_SIGNAL = "The genes add nothing certain to the prediction, so their ranking may be noise."
+_TOO_FEW = "Too few held-out samples were scored to judge this model."
 _NETWORK_TITLES = {CORRELATION: "training-fold correlations", INFERRED: "regulation inferred in each training fold"}
+_MOST_LISTED = 5
 _GRAPH_USES = {"shuffled": "edges shuffled", "none": "edges left out"}
 _STANDINGS = {"better": "clearly ahead of", "no better": "not clearly different from", "worse": "clearly behind"}
 
@@ -69,32 +74,57 @@ def peer_verdict(run: Run) -> str:
     return f"By held-out {run.task.metrics[metric].title}, {run.method.title} is {'; '.join(parts)}."
 
 
-def verdict(run: Run, gene_set: str = ALL, layer: str = ALL) -> str:
-    """Whether the model finds anything, and whether it beats the simple baselines."""
-    figures = headline(run, gene_set, layer)
+def _main_result(run: Run, figures: dict[str, pd.Series]) -> str:
     task = run.task
-    if task.main_metric not in figures:
-        return "Too few held-out samples were scored to judge this model."
     model = run.method.words.noun
     score = f"{task.metrics[task.main_metric].phrase} of {interval(figures[task.main_metric])}"
     if run.manifest.not_held_out:
         return f"{run.manifest.not_held_out} In these samples, the {model} has {score}."
     if beats_chance(run, figures):
-        sentences = [f"In samples that it never trained on, the {model} {task.words.achievement} with {score}."]
-    else:
-        sentences = [f"The {model} cannot reliably {task.words.aim}: {score} could be chance."]
+        return f"In samples that it never trained on, the {model} {task.words.achievement} with {score}."
+    return f"The {model} cannot reliably {task.words.aim}: {score} could be chance."
+
+
+def short_verdict(run: Run, gene_set: str = ALL) -> str:
+    """The main metric with its interval, and how it stands beside the baselines."""
+    figures = headline(run, gene_set)
+    if run.task.main_metric not in figures:
+        return _TOO_FEW
+    result = _main_result(run, figures)
+    rivals = [f"{standing(rival.gain)} than {rival.title} ({rival.score})" for rival in _rivals(run, figures)]
+    if run.manifest.not_held_out or not rivals:
+        return result
+    return f"{result} That is {', and '.join(rivals)}."
+
+
+def verdict(run: Run, gene_set: str = ALL, layer: str = ALL) -> str:
+    """Whether the model finds anything, and whether it beats the simple baselines."""
+    return " ".join(verdict_sentences(run, gene_set, layer))
+
+
+def verdict_sentences(run: Run, gene_set: str = ALL, layer: str = ALL) -> list[str]:
+    """The parts of the verdict. The first gives the main metric."""
+    figures = headline(run, gene_set, layer)
+    task = run.task
+    if task.main_metric not in figures:
+        return [_TOO_FEW]
+    sentences = [_main_result(run, figures)]
+    if run.manifest.not_held_out:
+        return sentences
     for name in task.spoken_metrics:
         if name in figures:
             when = task.words.when if task.metrics[name].of_groups else ""
             sentences.append(f"It has {task.metrics[name].phrase}{when} of {interval(figures[name])}.")
     if run.spec.hold_out:
         sentences.append(_held_out_verdict(run, run.spec.hold_out, gene_set, layer))
-    sentences += _comparisons(run, figures)
+    for rival in _rivals(run, figures):
+        comparison = f"It does {standing(rival.gain)} than {rival.title}, at {rival.score}"
+        sentences.append(f"{comparison}: a difference of {difference(rival.gain)}.")
     if beats_chance(run, figures) and not run.method.is_locked:
         sentences.append(_what_earned_it(run, figures))
     if gene_set == ALL and layer == ALL:
         sentences.append(added_value_sentence(run))
-    return " ".join(filter(None, sentences))
+    return [sentence for sentence in sentences if sentence]
 
 
 def _what_earned_it(run: Run, figures: dict[str, pd.Series]) -> str:
@@ -104,8 +134,8 @@ def _what_earned_it(run: Run, figures: dict[str, pd.Series]) -> str:
         return ""
     linear = f"{run.task.metrics[metric].phrase} of {number(figures[f'{LINEAR} {metric}']['value'])}"
     if standing(gain) == "better":
-        return f"The network earns its place: a linear model gives {linear}, and it adds {difference(gain)}."
-    return f"A linear model does this work: it alone gives {linear}, and the network adds {difference(gain)}."
+        return f"The GNN earns its place: a linear model gives {linear}, and it adds {difference(gain)}."
+    return f"A linear model does this work: it alone gives {linear}, and the GNN adds {difference(gain)}."
 
 
 def difference(gain: pd.Series) -> str:
@@ -114,38 +144,52 @@ def difference(gain: pd.Series) -> str:
 
 def _held_out_verdict(run: Run, column: str, gene_set: str, layer: str) -> str:
     metric = run.task.main_metric
-    predictions = run.predictions(gene_set, layer)
-    own = predictions[predictions["model"] == run.spec.model]
-    names = held_out_values(run.samples[column])
+    sites = scores_by_site(run, [run.spec.model], gene_set, layer)
     values = {}
-    for fold, rows in own.groupby("fold"):
-        table = evaluate(rows, run.samples, run.manifest.design).set_index("metric")
+    for site, scores in sites.items():
+        table = evaluate(scores.assign(repeat=0), run.samples, run.manifest.design).set_index("metric")
         if metric in table.index:
-            values[names[fold]] = table.at[metric, "value"]
+            values[site] = table.at[metric, "value"]
+    column = column_title(column, run.spec.cohort)
     if not values:
         return f"No {column} has outcomes varied enough for a score of its own."
     each = some((f"{name} {number(value)}" for name, value in values.items()), 6)
     sentence = f"With each {column} held out in turn, the {run.task.metrics[metric].title} is: {each}."
-    unscored = [name for name in names if name not in values]
+    unscored = [site for site in sites if site not in values]
     return f"{sentence} The outcomes in {some(unscored)} are too alike for a score." if unscored else sentence
 
 
-def _comparisons(run: Run, figures: dict[str, pd.Series]) -> list[str]:
+class _Rival(NamedTuple):
+    """A baseline, its score in words, and the lead of the run's own model over it."""
+
+    title: str
+    score: str
+    gain: pd.Series
+
+
+def _rivals(run: Run, figures: dict[str, pd.Series]) -> list[_Rival]:
     task = run.task
     metric = task.comparison_metric
-    baselines = {RIDGE: f"a simple {task.words.ridge}", CLINICAL: f"{some(run.manifest.design.clinical)} alone"}
+    clinical = _columns(run, run.manifest.design.clinical)
+    baselines = {RIDGE: f"a simple {task.words.ridge}", CLINICAL: f"{clinical} alone"}
     if run.method.is_locked:
         baselines = dict.fromkeys(MAIN_METHODS, "the whole model") | baselines
-    sentences = []
+    rivals = []
     for baseline, title in baselines.items():
         gain = figures.get(f"{metric}_minus_{baseline}")
         if gain is None:
             continue
-        theirs = number(figures[f"{baseline} {metric}"]["value"])
+        score = number(figures[f"{baseline} {metric}"]["value"])
         if metric != task.main_metric:
-            theirs = f"{task.metrics[metric].phrase} of {theirs}"
-        sentences.append(f"It does {standing(gain)} than {title}, at {theirs}: a difference of {difference(gain)}.")
-    return sentences
+            score = f"{task.metrics[metric].phrase} of {score}"
+        rivals.append(_Rival(title, score, gain))
+    return rivals
+
+
+def _columns(run: Run, names: Iterable[str]) -> str:
+    """Sample columns as they stand in a sentence."""
+    shown = column_titles(names, run.spec.cohort)
+    return listed(shown) if len(shown) <= _MOST_LISTED else some(shown, _MOST_LISTED)
 
 
 def has_signal(run: Run, gene_set: str = ALL) -> bool:
@@ -191,16 +235,21 @@ def findings(run: Run, gene_set: str = ALL) -> list[str]:
 
 
 def _tested_findings(run: Run, gene_set: str) -> list[str]:
-    """The gene list does not rest on the model, so it is given whatever the model's verdict."""
-    sentences = [verdict(run, gene_set)]
-    sentences += [gene_findings.count(run, gene_set), gene_findings.leading(run, gene_set)]
-    if gene_set == ALL:
-        sentences += set_findings.leading_sets(run)
-    if gene_set == ALL and len(pair_findings.changed(run)):
+    """The gene list does not rest on the model, so it is given first, whatever the model's verdict."""
+    genes = f"{gene_findings.count(run, gene_set)} {gene_findings.leading(run, gene_set)}"
+    return [genes, verdict(run, gene_set), *beyond_genes(run, gene_set), *gene_findings.warnings(run)]
+
+
+def beyond_genes(run: Run, gene_set: str = ALL) -> list[str]:
+    """What a finished run found among its gene sets and edges."""
+    if gene_set != ALL or run.method.is_locked or not run.has_gene_list:
+        return []
+    sentences = set_findings.leading_sets(run)
+    if len(pair_findings.changed(run)):
         sentences.append(pair_findings.summary(run))
-    if gene_set == ALL and run.has_interactions and run.permutations():
+    if run.has_interactions and run.permutations():
         sentences.append(significant_interactions(run))
-    return [*sentences, *gene_findings.warnings(run)]
+    return sentences
 
 
 def _leading_genes(run: Run, gene_set: str) -> str:
@@ -208,8 +257,7 @@ def _leading_genes(run: Run, gene_set: str) -> str:
     model = run.method.words.noun
 
     def named(rows: pd.DataFrame) -> str:
-        notes = rows["layer"] + " " + rows["direction"] if len(run.manifest.layers) > 1 else rows["direction"]
-        return ", ".join(rows["gene"] + " (" + notes + ")")
+        return ", ".join(rows["gene"] + " (" + gene_findings.directions(run, rows) + ")")
 
     if not run.marked_classes:
         return f"The genes that the {model} leans on most are {named(ranked.head(5))}."
@@ -236,22 +284,29 @@ def unadjusted_confounders(run: Run) -> pd.DataFrame:
 
 
 def confounding_warning(run: Run) -> str | None:
-    columns = unadjusted_confounders(run)
-    if columns.empty:
+    """Which columns may mislead the model, the genes or both. The genes' tests hold a batch and covariates fixed."""
+    if not run.table_file("confounders").exists():
         return None
+    table = run.confounders()
+    of_model = list(unadjusted_confounders(run)["column"])
+    of_genes = of_model
+    if run.has_gene_list:
+        is_free = ~table["column"].isin(gene_tests.held_fixed(run.manifest.design))
+        of_genes = list(table["column"][table["confounded"].astype(bool) & is_free])
     outcome = run.task.words.outcome
     metric = run.task.summary_metric
-    sentences = []
-    for _, row in columns.iterrows():
+    sentences: list[str] = []
+    for _, row in table[table["column"].isin([*of_model, *of_genes])].iterrows():
         alone = f"{run.task.metrics[metric].phrase} of {interval(row, metric)}"
-        sentences.append(f"{row['column']} is confounded with {outcome}: alone it gives {alone}.")
-    suspects = some(columns["column"])
-    sentences.append(f"The {run.method.words.noun} may reflect {suspects} rather than {outcome}.")
-    held_fixed = gene_tests.held_fixed(run.manifest.design) if run.has_gene_list else []
-    unheld = [name for name in columns["column"] if name not in held_fixed]
-    if unheld:
-        sentences.append(f"The genes may follow {some(unheld)} too.")
-    return " ".join(sentences)
+        column = column_title(row["column"], run.spec.cohort)
+        claim = f"So is {column}" if sentences else f"Here, {column} is confounded with {outcome}"
+        sentences.append(f"{claim}: alone it gives {alone}.")
+    model = f"The {run.method.words.noun}"
+    misled = {f"{model} and the genes": of_model} if of_model == of_genes else {model: of_model, "The genes": of_genes}
+    for subject, columns in misled.items():
+        if columns:
+            sentences.append(f"{subject} may reflect {_columns(run, columns)} rather than {outcome}.")
+    return " ".join(sentences) or None
 
 
 def adjusted_spec(run: Run) -> RunSpec:
@@ -267,17 +322,17 @@ def description(run: Run) -> str:
     spec = run.spec
     parts = [
         f"{run.method.title} on {len(run.samples)} samples of {spec.cohort} ({run.task.counts(run.samples)})",
-        ", ".join(manifest.layers),
+        titles.layers(manifest.layers),
     ]
     if run.method.is_locked:
         parts.append(panel_findings.description(PanelRun.of(run)))
     elif spec.gene_sets == NO_GENE_SETS:
         parts.append("all features")
     else:
-        parts.append(f"{len(manifest.gene_sets)} of the gene sets in {spec.gene_sets}")
-    sources = dict.fromkeys(_NETWORK_TITLES.get(name, name) for name in manifest.networks.values())
+        parts.append(f"{counted(len(manifest.gene_sets), set_nouns.of_run(run))} from {titles.prior(spec.gene_sets)}")
+    sources = dict.fromkeys(_NETWORK_TITLES.get(name) or titles.prior(name) for name in manifest.networks.values())
     if sources:
-        parts.append(f"graphs from {' and '.join(sources)}")
+        parts.append(f"network from {' and '.join(sources)}")
     if spec.graph in _GRAPH_USES:
         parts.append(_GRAPH_USES[spec.graph])
     if spec.complete_only:
@@ -287,11 +342,11 @@ def description(run: Run) -> str:
     if manifest.design.split:
         parts.append("scored on the test rows")
     elif spec.hold_out:
-        parts.append(f"each {spec.hold_out} held out in turn")
+        parts.append(f"each {_columns(run, [spec.hold_out])} held out in turn")
     else:
         repeats = f", repeated {spec.repeats} times" if spec.repeats > 1 else ""
         parts.append(f"{manifest.folds}-fold cross-validation{repeats}")
-    parts.append(f"adjusted for {some(spec.adjust_for)}" if spec.adjust_for else "not adjusted")
+    parts.append(f"adjusted for {_columns(run, spec.adjust_for)}" if spec.adjust_for else "not adjusted")
     if spec.covariates:
-        parts.append(f"with {some(spec.covariates)} fed to the model")
+        parts.append(f"with {_columns(run, spec.covariates)} fed to the model")
     return "; ".join(parts) + "."

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from gnnrai.analysis import glossary
+from gnnrai.analysis import glossary, titles
 from gnnrai.analysis.gene_list import EVIDENCE, LAYERS, NETWORK, NORMALISATION, PATTERN
 from gnnrai.analysis.gene_tests import held_fixed
 from gnnrai.analysis.glossary import Term
 from gnnrai.analysis.run import Run
+from gnnrai.data.column_titles import column_titles
 from gnnrai.errors import counted, listed, some
 from gnnrai.models.method import Cite
 from gnnrai.names import ALL
@@ -59,11 +60,12 @@ def terms(run: Run) -> dict[str, Term]:
     if not run.has_gene_list:
         return of_run
     title, meaning, _ = run.task.outcome(run.samples).effect_words
-    return of_run | _TERMS | {"effect": Term(title, f"{meaning}{_holding_fixed(run)}", "%.3g")}
+    return of_run | _TERMS | {"effect": Term(title, f"{meaning}{holding_fixed(run)}", "%.3g")}
 
 
-def _holding_fixed(run: Run) -> str:
-    fixed = held_fixed(run.manifest.design)
+def holding_fixed(run: Run) -> str:
+    """The end of a sentence on the genes' tests. It is empty if they allow for no column."""
+    fixed = column_titles(held_fixed(run.manifest.design), run.spec.cohort)
     return f", with {listed(fixed)} held fixed" if fixed else ""
 
 
@@ -71,15 +73,29 @@ def hits(run: Run, gene_set: str = ALL) -> pd.DataFrame:
     return significant(run.biomarkers(gene_set))
 
 
+def significant_count(table: pd.DataFrame) -> str:
+    """How many of the table's genes are significant, as a sentence without its full stop."""
+    found = significant(table)["gene"].nunique()
+    subject = "One gene is" if found == 1 else f"{found:,} genes are"
+    of_all = table["gene"][table["plain_p"].notna()].nunique()
+    return f"{subject} significant at a false-discovery rate of 5%, of {of_all:,} tested"
+
+
 def count(run: Run, gene_set: str = ALL) -> str:
     """How many genes are significant, of how many."""
     table = run.biomarkers(gene_set)
-    found = hits(run, gene_set)["gene"].nunique()
-    subject = "One gene is" if found == 1 else f"{found:,} genes are"
-    tested = table["gene"][table["plain_p"].notna()].nunique()
     alone = table["gene"][table["plain_q"] <= SIGNIFICANT].nunique()
-    sentence = f"{subject} significant at a false-discovery rate of 5%, of {tested:,} tested{_holding_fixed(run)}."
-    return sentence if alone == found else f"{sentence} Their own tests alone would find {alone:,}."
+    sentence = f"{significant_count(table)}{holding_fixed(run)}."
+    if alone == significant(table)["gene"].nunique():
+        return sentence
+    return f"{sentence} Their own tests alone would find {alone:,}."
+
+
+def directions(run: Run, rows: pd.DataFrame) -> pd.Series:
+    """Which way each row goes and, if the run has several layers, in which of them."""
+    if len(run.manifest.layers) == 1:
+        return rows["direction"]
+    return rows["layer"].map(titles.layer) + ", " + rows["direction"]
 
 
 def permutation_count(run: Run, gene_set: str = ALL) -> str:
@@ -93,8 +109,7 @@ def leading(run: Run, gene_set: str = ALL) -> str:
     ranked = hits(run, gene_set).drop_duplicates("gene")
     if ranked.empty:
         return NOTHING_FOUND
-    notes = ranked["layer"] + " " + ranked["direction"] if len(run.spec.layers) > 1 else ranked["direction"]
-    names = ranked["gene"] + " (" + notes + ")"
+    names = ranked["gene"] + " (" + directions(run, ranked) + ")"
     if not run.marked_classes:
         return f"The first to follow up: {', '.join(names.head(5))}."
     by_class = [", ".join(names[ranked["class"] == name].head(3)) for name in run.marked_classes]
@@ -104,31 +119,18 @@ def leading(run: Run, gene_set: str = ALL) -> str:
 def warnings(run: Run) -> Iterator[str]:
     """What the list could not do."""
     table = run.biomarkers()
-    fixed = held_fixed(run.manifest.design)
+    fixed = column_titles(held_fixed(run.manifest.design), run.spec.cohort)
     for layer, p_values in table.groupby("layer")["plain_p"]:
         if p_values.isna().all():
             reason = f"nothing tells the outcome apart from {listed(fixed)}" if fixed else "it has too few samples"
-            yield f"No feature of the layer {layer} could be tested: {reason}."
+            yield f"No feature of the layer {titles.layer(str(layer))} could be tested: {reason}."
     sources = run.table("gene_sources")
     own = sources["source"][sources["is_own_result"]].unique()
     if len(own):
         yield (
-            f"The evidence {some(own)} was not used. It cannot be told from these samples' own results, and those must "
-            "not count twice."
+            f"The evidence {some(map(titles.prior, own))} was not used. It cannot be told from these samples' own "
+            "results, and those must not count twice."
         )
-
-
-def confounding_warning(run: Run) -> str | None:
-    """A batch or a covariate may mislead the model, but the tests hold it fixed."""
-    table = run.confounders()
-    free = table["column"][table["confounded"].astype(bool) & ~table["column"].isin(held_fixed(run.manifest.design))]
-    if free.empty:
-        return None
-    outcome = run.task.words.outcome
-    return (
-        f"{listed(free)} {'is' if len(free) == 1 else 'are'} confounded with {outcome}, and this run does not adjust "
-        f"for that. Its genes may reflect {listed(free)} rather than {outcome}."
-    )
 
 
 def untested(run: Run) -> str:
@@ -162,7 +164,7 @@ def effect(run: Run, row: pd.Series) -> str:
     verdict = "significant" if row["q_value"] <= SIGNIFICANT else "not significant"
     return (
         f"Measured: {row['direction']}, with a {title} of {value:.3g} (95% interval {low:.3g} to {high:.3g})"
-        f"{_holding_fixed(run)}. It is {verdict}: p = {row['plain_p']:.2g}, q = {row['q_value']:.2g}."
+        f"{holding_fixed(run)}. It is {verdict}: p = {row['plain_p']:.2g}, q = {row['q_value']:.2g}."
     )
 
 
@@ -170,7 +172,7 @@ def method_sentences(run: Run, cite: Cite) -> Iterator[str]:
     """For the methods paragraph."""
     words = run.task.outcome(run.samples).effect_words
     test, paper = words.test
-    yield f"Every measured feature was tested by {test}{cite(paper)}{_holding_fixed(run)}."
+    yield f"Every measured feature was tested by {test}{cite(paper)}{holding_fixed(run)}."
     if run.manifest.design.group:
         yield "The tests allowed for the samples that share a donor."
     table = run.table("gene_sources")
@@ -178,7 +180,7 @@ def method_sentences(run: Run, cite: Cite) -> Iterator[str]:
     phrases = {
         NETWORK: "its neighbours in the network",
         LAYERS: "the same gene's other layers",
-        EVIDENCE: f"outside evidence ({', '.join(run.spec.evidence)})",
+        EVIDENCE: f"outside evidence ({', '.join(map(titles.prior, run.spec.evidence))})",
     }
     others = [phrase for share, phrase in phrases.items() if share in offered]
     ranked_by = ["its own test", f"its covariance with a score of the strongest features{cite('patterns')}", *others]

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from gnnrai.analysis import gene_findings, set_nouns
 from gnnrai.analysis.glossary import INTERACTION_SCORE, Term
 from gnnrai.analysis.run import Run
 from gnnrai.stats.false_discoveries import SIGNIFICANT
@@ -49,13 +50,11 @@ def leading_sets(run: Run) -> list[str]:
     table = run.pathways()
     if "q_value" not in table or table["q_value"].isna().all():
         return []
-    noun = run.method.words.gene_set
+    noun = set_nouns.of_run(run)
     significant = table[table["q_value"] <= SIGNIFICANT].drop_duplicates("pathway")
     if significant.empty:
         return [f"No {noun} stands out from the other genes, once size and co-expression are allowed for."]
-    notes = significant["direction"]
-    if len(run.manifest.layers) > 1:
-        notes = significant["layer"] + " " + notes
+    notes = gene_findings.directions(run, significant)
     best = "; ".join((significant["pathway"] + " (" + notes + ")").head(_NAMED))
     if len(significant) == 1:
         return [f"One {noun} stands out from the other genes: {best}."]

@@ -24,7 +24,7 @@ from gnnrai.pipeline import evidence as outside_evidence
 from gnnrai.readers.gene_sets import read_gene_sets
 from gnnrai.readers.network import read_network
 from gnnrai.readers.source import Source
-from gnnrai.sources import catalogue, library
+from gnnrai.sources import built_in, catalogue, library
 from gnnrai.spelling import spelled
 from gnnrai.store import items, references
 
@@ -102,11 +102,15 @@ def build_spec(
 def proposed_spec(
     cohort: str, model: str | None = None, outcome: OutcomeChoice | None = None, corrections: Corrections | None = None
 ) -> RunSpec:
-    """What a form starts from. Where the cohort's default prior was deleted, the form shows none in its place."""
-    about = library.load_cohort(cohort).about
+    """What a page starts from. It names the method's usual network even if that has yet to be downloaded.
+
+    Where the cohort's default prior was deleted, the page shows none in its place.
+    """
+    data = library.load_cohort(cohort)
+    about = data.about
     lacks_gene_sets = about.gene_sets and about.gene_sets not in library.offered(GeneSets)
     lacks_network = about.network and about.network not in library.offered(Network)
-    return build_spec(
+    spec = build_spec(
         cohort,
         outcome=outcome,
         corrections=corrections,
@@ -114,6 +118,10 @@ def proposed_spec(
         gene_sets=NO_GENE_SETS if lacks_gene_sets else None,
         network=CORRELATION if lacks_network else None,
     )
+    # A built-in cohort must train without a connection.
+    if about.network or cohort in built_in.KINDS or not _has_genes(data):
+        return spec
+    return spec.model_copy(update={"network": spec.method.usual_network})
 
 
 def preset_adjustment(
@@ -158,10 +166,13 @@ def _is_at_hand(name: str | None) -> bool:
     return name is not None and not library.needs_download(name)
 
 
+def _has_genes(cohort: Cohort) -> bool:
+    return any(genes.share_known(values.columns) for values in cohort.layers.values())
+
+
 def _usual_gene_sets(cohort: Cohort, design: Design, method: MainMethod) -> str:
     usual = method.usual_gene_sets(design)
-    has_genes = any(genes.share_known(values.columns) for values in cohort.layers.values())
-    return cohort.about.gene_sets or (usual if usual and has_genes and _is_at_hand(usual) else NO_GENE_SETS)
+    return cohort.about.gene_sets or (usual if usual and _is_at_hand(usual) and _has_genes(cohort) else NO_GENE_SETS)
 
 
 def _usual_network(cohort: Cohort, method: MainMethod) -> str:

@@ -8,6 +8,7 @@ import pandas as pd
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.design import Design
 from gnnrai.data.feature_names import edges_among, reach
+from gnnrai.data.layer_kinds import layer_title
 from gnnrai.data.priors import Network
 from gnnrai.models.method import GraphPlan, MainMethod, MethodWords
 from gnnrai.models.results import StoredGraph, StoredModel
@@ -23,7 +24,7 @@ def attribution_words(summary: str, noun: str) -> MethodWords:
     return MethodWords(
         summary=summary,
         noun=noun,
-        gene_set="biodomain",
+        gene_set="gene set",
         gene_score="A gene's score is how far it moves the prediction of a held-out sample, on average.",
         score_axis="Mean |attribution|",
         sample_score="attribution",
@@ -55,10 +56,11 @@ class PerGeneSetMethod(MainMethod):
             names = pd.Index(rows["feature"].unique())
             _, covered = reach(network.nodes(), names)
             edge_rows, _ = edges_among(network.edges, names)
+            fallback = f"the layer {layer_title(str(layer))}, which uses correlations"
             if len(np.unique(covered)) < _LEAST_COVERAGE * len(names):
-                notes.append(f"{spec.network} covers under a tenth of the layer {layer}, which uses correlations.")
+                notes.append(f"The network covers under a tenth of {fallback}.")
             elif not len(edge_rows):
-                notes.append(f"{spec.network} links no two features of the layer {layer}, which uses correlations.")
+                notes.append(f"The network links no two features of {fallback}.")
             else:
                 plan.sources[layer] = spec.network
                 plan.edges[layer] = network.edges.iloc[np.unique(edge_rows)]

@@ -12,12 +12,23 @@ from typing import Any, Literal
 from gnnrai.errors import UserError
 from gnnrai.frozen import Frozen
 from gnnrai.paths import APP_ROOT
+from gnnrai.sources import tcga
 from gnnrai.store import workspace
 
 OnProgress = Callable[[float, str], object]
 """Receives the share done, from 0 to 1, and what is happening."""
 _CHUNK_BYTES = 2**16
-_TIMEOUT_SECONDS = 30
+_TIMEOUT_SECONDS = (10, 30)
+"""How long to wait for a connection, and then for its next bytes."""
+
+
+class DownloadFailed(UserError):
+    """A file could not be had. `summary` says so briefly, and `by_hand` says how to supply it."""
+
+    def __init__(self, summary: str, by_hand: str) -> None:
+        super().__init__(f"{summary} {by_hand}")
+        self.summary = summary
+        self.by_hand = by_hand
 
 
 class Source(Frozen):
@@ -50,6 +61,10 @@ class Entry(Frozen):
     """The entry whose files it is made from, if not its own."""
     adjust_for: tuple[str, ...] = ()
     """The columns that a run on this cohort regresses out, unless it is told otherwise."""
+    short_title: str = ""
+    """For a narrow list of cohorts."""
+    fills_biodomains: bool = False
+    """Whether a cohort has enough genes for a run on one Alzheimer's biodomain."""
     horizon: float | None = None
     paper_settings: dict[str, float] = {}
 
@@ -77,7 +92,7 @@ def study(study_id: str) -> Entry:
     """Any cBioPortal study. `GNNRAI_CBIOPORTAL_URL` names another server of study archives."""
     server = os.environ.get("GNNRAI_CBIOPORTAL_URL", "https://datahub.assets.cbioportal.org")
     fields = {
-        "title": study_id,
+        "title": f"{tcga.CANCERS[study_id]} (TCGA)" if study_id in tcga.CANCERS else study_id,
         "description": "A cBioPortal study: its primary tumours, one per patient, with overall survival.",
         "source": f"https://www.cbioportal.org/study/summary?id={study_id}",
         "terms": "Open Database License unless the study says otherwise; TCGA data have their own terms.",
@@ -112,10 +127,11 @@ def download(entry: Entry, on_progress: OnProgress) -> dict[str, Path]:
         try:
             path = pooch.retrieve(origin, source.sha256, source.file_name, folder, downloader=downloader)
         except (OSError, ValueError) as error:
-            raise UserError(
-                f"Could not get {source.file_name} for {entry.name} from {origin}: {_reason(error)}. "
-                f"To supply it by hand, download {source.url} on any computer, "
-                f"save it as {folder / source.file_name} and try again."
+            place = f" from {origin}" if mirror else ""
+            raise DownloadFailed(
+                f"'{entry.title}' could not be downloaded: {_reason(error)}.",
+                f"The file {source.file_name} did not arrive{place}. To supply it by hand, download {source.url} on "
+                f"any computer, save it as {folder / source.file_name} and try again.",
             ) from error
         paths[source.file_name] = Path(path)
     return paths
@@ -147,7 +163,7 @@ class _Meter:
         self.done += size
         # Where the catalogue gives no size, pooch sets `total` from the server's answer.
         expected = self.entry.size or self.total or math.inf
-        self.on_progress(min(1.0, self.done / expected), f"Downloading {self.entry.name}")
+        self.on_progress(min(1.0, self.done / expected), f"Downloading {self.entry.title}")
 
     def reset(self) -> None:
         """Pooch resets the bar at a file's end, then reports the whole file again."""

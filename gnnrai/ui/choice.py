@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import streamlit as st
 
+from gnnrai.analysis import set_nouns
 from gnnrai.analysis.listing import statuses
 from gnnrai.analysis.run import Run
 from gnnrai.data.cohort import Cohort
 from gnnrai.errors import UserError
-from gnnrai.names import ALL
+from gnnrai.names import ALL, NO_GENE_SETS
 from gnnrai.sources import built_in, library
 from gnnrai.store import workspace
 from gnnrai.store.status import Status
@@ -21,9 +22,12 @@ _REFRESH_SECONDS = 1.5
 
 @dataclass(frozen=True)
 class Choice:
+    """`gene_set` has a trained model. `wished_set` is the one that was asked for, whose model may still be to come."""
+
     cohort: str
     run: Run | None
     gene_set: str | None
+    wished_set: str = ALL
 
     @property
     def simulated(self) -> bool:
@@ -82,8 +86,12 @@ def sidebar() -> None:
 
     # They are pinned, so that a run which someone else starts does not change the page.
     choose(cohort=cohort, run=name or "")
-    st.session_state["choice"] = Choice(cohort, run, gene_set)
-    navigation.set_in_url(cohort=cohort, run=name, biodomain=gene_set)
+    wish = _wishes()["biodomain"]
+    wished_set = wish if run and wish in run.separate_sets else ALL
+    st.session_state["choice"] = Choice(cohort, run, gene_set, wished_set)
+    # A set that only stands in for an unfinished one stays out of the URL, where a reload would make it the wish.
+    is_wished = gene_set is not None or wished_set != ALL
+    navigation.set_in_url(cohort=cohort, run=name, biodomain=wished_set if is_wished else None)
     _watch(view)
 
 
@@ -111,8 +119,8 @@ def _select(label: str, key: str, options: Sequence[str], title: Callable[[str],
 
 def _select_gene_set(run: Run) -> str | None:
     finished = run.gene_sets()
-    if len(run.separate_sets) > 1:
-        return _select("Biodomain", "biodomain", finished, run.title)
+    if run.separate_sets and run.spec.gene_sets != NO_GENE_SETS:
+        return _select(set_nouns.of_run(run).capitalize(), "biodomain", finished, run.title)
     return ALL if finished else None
 
 
@@ -121,7 +129,9 @@ Progress = list[tuple[str, str, int]]
 
 def _progress(states: dict[Run, Status], chosen: Run | None) -> Progress:
     """Each run's name and state, and how many results the chosen one has."""
-    results = len(chosen.gene_sets()) + chosen.has_gene_list if chosen else 0
+    results = 0
+    if chosen:
+        results = len(chosen.gene_sets()) + chosen.has_gene_list + chosen.table_file("confounders").exists()
     return [(run.name, status.label(), results if run == chosen else 0) for run, status in states.items()]
 
 

@@ -1,10 +1,11 @@
-"""The top of the Train page: what is training now, and what became of the chosen run."""
+"""What is training now, and what became of the chosen run."""
 
 from functools import partial
 
 import streamlit as st
 
 from gnnrai import plots
+from gnnrai.analysis import set_nouns
 from gnnrai.analysis.damage import run_problem
 from gnnrai.analysis.listing import statuses
 from gnnrai.analysis.run import Run
@@ -31,15 +32,31 @@ def live() -> None:
                 widgets.chart(plots.losses(run))
 
 
-def _progress(run: Run, status: Status) -> None:
+def bar(run: Run) -> None:
+    """How far the run has come, if it is at work."""
+    if run.status().active:
+        _live_bar(run)
+
+
+@st.fragment(run_every=2)
+def _live_bar(run: Run) -> None:
+    with widgets.errors_in_place():
+        _draw_bar(run.status())
+
+
+def _draw_bar(status: Status) -> None:
     progress = status.current.progress
-    st.subheader(plain(run.name), anchor=False)
     st.progress(progress, f"{progress:.0%}, {status.summary()}")
+
+
+def _progress(run: Run, status: Status) -> None:
+    st.subheader(plain(run.name), anchor=False)
+    _draw_bar(status)
     sentences = []
     if status.extra:
         sentences.append("The run itself is finished.")
     elif run.separate_sets:
-        sentences.append(f"{len(run.gene_sets())} of {len(run.separate_sets)} biodomains finished.")
+        sentences.append(f"{len(run.gene_sets())} of {len(run.separate_sets)} {set_nouns.of_run(run)}s finished.")
     sentences.append(f"Device: {devices.describe(status.device, status.workers, status.scheduler)}.")
     st.caption(plain(" ".join(sentences)))
     label = f"Cancel the {status.extra.title}" if status.extra else "Cancel"
@@ -57,5 +74,7 @@ def outcome(run: Run) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.success(plain(f"Run '{run.name}' is finished."))
             navigation.link("Home", "See its findings")
+    elif status.active and run.has_gene_list:
+        navigation.link("Home", plain(f"The genes of '{run.name}' are tested. See them now"))
     if status.current.stopped:
         results.offer_to_resume(run, status)

@@ -4,6 +4,7 @@ from functools import partial
 
 import streamlit as st
 
+from gnnrai.analysis import set_nouns
 from gnnrai.analysis.panel import PanelRun
 from gnnrai.analysis.run import Run
 from gnnrai.jobs import queue
@@ -45,7 +46,7 @@ def note_progress(run: Run) -> None:
         if ALL in finished:
             return
         status = run.status()
-        so_far = f"{len(finished)} of {len(run.separate_sets)} biodomains are finished."
+        so_far = f"{len(finished)} of {len(run.separate_sets)} {set_nouns.of_run(run)}s are finished."
         if status.stopped:
             offer_to_resume(run, status, so_far)
         elif status.active:

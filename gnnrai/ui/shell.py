@@ -11,6 +11,15 @@ _STYLE = """<style>
 /* A script takes no room on the page. */
 [data-testid="stElementContainer"]:has(> [data-testid="stHtml"] > script) {display: none}
 [data-testid="stBottomBlockContainer"] {padding-top: 0.75rem; padding-bottom: 0.75rem}
+/* The pages stand in pairs, so that the sidebar's choices fit below them on a laptop. */
+[data-testid="stSidebarHeader"] {height: 2.5rem; min-height: 0; margin-bottom: 0}
+[data-testid="stSidebarNavItems"] > div {display: grid; grid-template-columns: repeat(2, minmax(0, 1fr))}
+[data-testid="stNavSectionHeader"] {grid-column: 1 / -1; margin: 0.3rem 0 0}
+[data-testid="stSidebarNavItems"] li {margin: 0}
+[data-testid="stSidebarNavLink"] {gap: 0.3rem; padding-left: 0.3rem; padding-right: 0}
+[data-testid="stSidebarNavSeparator"] {padding-top: 0.5rem}
+[data-testid="stSidebarUserContent"] {padding-top: 0.75rem; padding-bottom: 1rem}
+[data-testid="stSidebarUserContent"] [data-testid="stVerticalBlock"] {gap: 0.5rem}
 </style>"""
 
 

@@ -1,13 +1,17 @@
 """The form that starts a run. Each of its sections shows some fields, and returns the spec's values that they set."""
 
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
+from gnnrai.analysis import set_nouns, titles
 from gnnrai.analysis.run import Run
 from gnnrai.data import too_good
 from gnnrai.data.cohort import Cohort
+from gnnrai.data.column_titles import column_title, column_titles
 from gnnrai.data.columns import as_text
 from gnnrai.data.corrections import Corrections
 from gnnrai.data.design import Design
@@ -16,13 +20,14 @@ from gnnrai.data.run_sheet import run_sheet
 from gnnrai.data.tasks import TASKS
 from gnnrai.data.tasks.choice import OutcomeChoice
 from gnnrai.errors import some
-from gnnrai.jobs import devices, queue
+from gnnrai.jobs import devices, usual_run
 from gnnrai.jobs.choices import preset_adjustment, proposed_spec, with_preset
 from gnnrai.jobs.manage import free_name
+from gnnrai.jobs.usual_run import Started
 from gnnrai.models.folds import MAX_FOLDS
 from gnnrai.models.spec import RunSpec, can_connect
 from gnnrai.models.table import MAIN_METHODS
-from gnnrai.names import CORRELATION, INFERRED, NO_GENE_SETS
+from gnnrai.names import NO_GENE_SETS
 from gnnrai.pipeline import evidence
 from gnnrai.sources import catalogue, library
 from gnnrai.sources.likely_outcome import likely_kind
@@ -31,6 +36,7 @@ from gnnrai.ui import (
     actions,
     choice,
     column_fields,
+    message_bar,
     outcome_fields,
     train_evidence,
     train_samples,
@@ -42,50 +48,103 @@ from gnnrai.ui.fields import Form
 from gnnrai.ui.widgets import plain
 
 _NAME = "Name of the run"
-_PRIOR_TITLES = {
-    NO_GENE_SETS: "None: one graph of each layer",
-    CORRELATION: "Correlations in the training samples",
-    INFERRED: "Inferred from the training samples (no motif pruning)",
-}
 _AS_IMPORTED = ""
 _RANDOM_FOLDS = ""
+_MODEL = (
+    "A GNN, or graph neural network, learns from each gene together with its neighbours in the gene network. "
+    "Every model is scored beside a simple ridge regression."
+)
 
 
 def start_from(run: Run) -> None:
     """Fill the form with a run's settings."""
-    form = Form("train", run.spec.cohort)
+    start_from_spec(run.spec)
+
+
+def start_from_spec(spec: RunSpec) -> None:
+    """Fill the form with these settings."""
+    form = Form("train", spec.cohort)
     form.clear()
-    form.keep("template", run.spec)
+    form.keep("template", spec)
+
+
+@dataclass(frozen=True)
+class _Places:
+    """Where the fields stand. One field's options follow from another's answer, so they are not asked in this order."""
+
+    outcome: DeltaGenerator
+    adjustment: DeltaGenerator
+    outcome_details: DeltaGenerator
+    gene_sets: DeltaGenerator
+    chosen_sets: DeltaGenerator
+    remarks: DeltaGenerator
+    start: DeltaGenerator
+    heading: DeltaGenerator
+    model: DeltaGenerator
+    network: DeltaGenerator
+    inputs: DeltaGenerator
+    sections: DeltaGenerator
+
+
+def _lay_out() -> _Places:
+    """The question and the button that starts a run come first. All that has a good default follows them."""
+    outcome, adjustment = st.columns(2)
+    outcome_details = st.container()
+    gene_sets, chosen_sets = st.columns(2)
+    remarks = st.container()
+    start = st.container()
+    heading = st.container()
+    model, network = st.columns([3, 2])
+    return _Places(
+        outcome=outcome.container(horizontal=True),
+        adjustment=adjustment,
+        outcome_details=outcome_details,
+        gene_sets=gene_sets,
+        chosen_sets=chosen_sets,
+        remarks=remarks,
+        start=start,
+        heading=heading,
+        model=model.container(horizontal=True),
+        network=network,
+        inputs=st.container(),
+        sections=st.container(),
+    )
+
+
+def _introduce(cohort: Cohort) -> None:
+    if cohort.design.label:
+        st.write(plain(f"A new run on {cohort.name}. The usual choices are filled in, so you can start at once."))
+    else:
+        st.write(plain(f"A new run on {cohort.name}."))
+        st.info(plain(f"'{cohort.name}' was imported without an outcome. To train on it, choose one of its columns."))
+    for sentence in widgets.remember(too_good.warnings, cohort.checksum, cohort):
+        st.warning(plain(sentence))
 
 
 def show(cohort: Cohort) -> None:
-    form = Form("train", cohort.name)
-    template: RunSpec | None = form.keep("template", None)
-    st.write(plain(f"A new run on {cohort.name}. Choose another cohort in the sidebar, or on the Data page."))
     if cohort.samples.columns.empty:
         st.info(plain(f"'{cohort.name}' has no outcome or sample columns, so it can be predicted but not trained on."))
         return
-    if not cohort.design.label:
-        st.info(plain(f"'{cohort.name}' was imported without an outcome. To train on it, choose one of its columns."))
-
+    form = Form("train", cohort.name)
+    template: RunSpec | None = form.keep("template", None)
     with st.container():
-        for sentence in widgets.remember(too_good.warnings, cohort.checksum, cohort):
-            st.warning(plain(sentence))
+        _introduce(cohort)
+    places = _lay_out()
 
-    first_row = st.container(horizontal=True)
     earlier = template.outcome if template else None
-    with first_row:
+    with places.outcome:
         kind = _outcome_kind(form, cohort, earlier)
     outcome = None
-    imported = cohort.design.corrections
-    corrections = template.corrections if template else Corrections()
-    # The container stays, so that the other fields keep their place when the kind changes.
-    with st.container():
-        if kind != _AS_IMPORTED:
+    if kind != _AS_IMPORTED:
+        with places.outcome_details:
             outcome = _other_outcome(form.part("outcome"), cohort, kind, earlier)
-            if outcome is None:
-                return
+        if outcome is None:
+            return
+    imported = cohort.design.corrections
+    with places.sections:
+        corrections = template.corrections if template else Corrections()
         corrections = column_fields.ask(form.part("columns"), cohort.samples, imported, corrections)
+    with places.outcome_details:
         doubts = form.part("doubts")
         of_outcome = outcome_fields.settle_doubts(doubts, cohort.samples, outcome, imported | corrections)
         declared = [name for name in cohort.design.clinical if not outcome or name not in outcome.columns]
@@ -95,39 +154,40 @@ def show(cohort: Cohort) -> None:
         corrections |= of_outcome | of_declared
         notes: list[str] = []
         sheet, design = run_sheet(cohort, outcome, corrections, (), notes)
-        if outcome:
-            known = sheet[design.task.is_known(sheet)]
-            counts = f"This outcome is known for {len(known)} samples: {design.task.counts(known)}."
-            st.caption(plain(" ".join([counts, *notes])))
+        known = sheet[design.task.is_known(sheet)]
+        counts = f"This outcome is known for {len(known)} samples: {design.task.counts(known)}."
+        st.caption(plain(" ".join([counts, *notes] if outcome else [counts])))
 
     usual = proposed_spec(cohort.name, outcome=outcome, corrections=corrections)
     values: dict[str, Any] = {"outcome": usual.outcome, "horizon": usual.horizon}
     if template:
         usual = template if usual.outcome == template.outcome else template.model_copy(update=values)
-    with first_row:
-        model = form.select("Model", MAIN_METHODS, usual.model, format_func=_model_title)
+    with places.outcome:
         values |= _horizon(form.part("horizon of", *design.read_from), usual)
+    places.heading.subheader("More choices", anchor=False)
+    with places.model:
+        model = form.select("Model", MAIN_METHODS, usual.model, format_func=_model_title, help=_MODEL)
     # The priors and settings belong to one model. The samples and columns stay when the model changes.
     start = usual if model == usual.model else proposed_spec(cohort.name, model, outcome, corrections)
     start = start.model_copy(update=usual.model_dump(include={"adjust_for", "covariates", "hold_out"}))
-    with first_row:
+    with places.model:
         start = with_preset(start, train_settings.preset(form.part(model), start), cohort, design)
-    values |= _priors(form.part(model), start)
-    values |= _columns(form, cohort, design, usual.model_copy(update={"adjust_for": start.adjust_for}))
-    with st.container():
-        _point_out_unadjusted(cohort, design, start, [*values["adjust_for"], *values["covariates"]])
-    with st.container():
-        used = [*values["adjust_for"], *values["covariates"]]
+    values |= _priors(form.part(model), start, places)
+    values |= _columns(form, cohort, design, usual.model_copy(update={"adjust_for": start.adjust_for}), places)
+    used = [*values["adjust_for"], *values["covariates"]]
+    with places.remarks:
+        _point_out_unadjusted(cohort, design, start, used)
         of_used = column_fields.settle_doubts(doubts, cohort.samples, used, imported | corrections)
     if of_used is None:
         return
     values["corrections"] = corrections | of_used
-    values |= _hold_out(form, cohort, design, usual)
-    values |= train_samples.ask(form.part("samples"), cohort, sheet, design, usual)
-    values |= value_fields.ask(form, cohort, usual, values)
-    values["evidence"] = train_evidence.ask(form.part("evidence"), usual)
-    settings, job = train_settings.ask(form, start)
-    _start_button(form, cohort, start, values | settings, job)
+    with places.sections:
+        values |= train_samples.ask(form.part("samples"), cohort, sheet, design, usual, places.remarks)
+        values |= value_fields.ask(form, cohort, usual, values, places.remarks)
+        values["evidence"] = train_evidence.ask(form.part("evidence"), usual)
+        settings, job = train_settings.ask(form, start)
+    with places.start:
+        _start_button(form, cohort, start, values | settings, job)
 
 
 def _model_title(model: str) -> str:
@@ -135,14 +195,14 @@ def _model_title(model: str) -> str:
 
 
 def _outcome_kind(form: Form, cohort: Cohort, earlier: OutcomeChoice | None) -> str:
-    titles = {kind: task.title for kind, task in TASKS.items()}
+    kinds = {kind: task.title for kind, task in TASKS.items()}
     guess = _AS_IMPORTED
     if cohort.design.label:
-        titles = {_AS_IMPORTED: f"As imported: {cohort.design.task.words.outcome}", **titles}
+        kinds = {_AS_IMPORTED: f"As imported: {cohort.design.task.words.outcome}", **kinds}
     else:
         guess = likely_kind(cohort.samples) or ""
-    explanation = "What the model learns to predict. Any column of the sample sheet can be the outcome of a run."
-    return form.select("Outcome", titles, earlier.kind if earlier else guess, format_func=titles.get, help=explanation)
+    explanation = "What you want to find markers of. Any column of the sample sheet can be the outcome of a run."
+    return form.select("Outcome", kinds, earlier.kind if earlier else guess, format_func=kinds.get, help=explanation)
 
 
 def _other_outcome(form: Form, cohort: Cohort, kind: str, earlier: OutcomeChoice | None) -> OutcomeChoice | None:
@@ -155,32 +215,34 @@ def _other_outcome(form: Form, cohort: Cohort, kind: str, earlier: OutcomeChoice
 def _horizon(form: Form, start: RunSpec) -> dict[str, Any]:
     if not start.horizon:
         return {}
-    explanation = "The AUC tells those who had the event by then from those followed for longer."
+    explanation = "The time at which accuracy is judged: who had the event by then, and who was followed for longer."
     horizon = form.number(
-        "Horizon, in months", start.horizon, min_value=0.1, step=6.0, format="%g", help=explanation, width=180
+        "Horizon, in months", start.horizon, min_value=0.1, step=6.0, format="%g", help=explanation, width=160
     )
     return {"horizon": horizon}
 
 
-def _priors(form: Form, start: RunSpec) -> dict[str, Any]:
-    left, right = st.columns(2)
-    with left:
+def _priors(form: Form, start: RunSpec, places: _Places) -> dict[str, Any]:
+    with places.gene_sets:
         options = [*library.offered(GeneSets), NO_GENE_SETS]
-        gene_sets = _prior(form, "Gene sets", options, start.gene_sets, "The biodomains or pathways.")
-    with right:
-        options = [*library.offered(Network), *start.method.learned_networks]
-        network = _prior(form, "Network", options, start.network, "Which genes are linked in the graphs.")
+        explanation = "Groups of genes with one role, from which the model learns. Every measured gene is still tested."
+        gene_sets = _prior(form, "Gene sets", options, start.gene_sets, explanation)
+        is_prespecified = gene_sets in library.imported(GeneSets) and _prespecified(form, start)
     domains: list[str] = []
-    with widgets.errors_in_place():
+    with places.chosen_sets, widgets.errors_in_place():
         domains = _domains(form.part("sets of", gene_sets), gene_sets, start)
-    is_prespecified = False
-    if gene_sets in library.imported(GeneSets):
-        explanation = "A list that matches these samples' top genes is otherwise taken to have been chosen on them."
-        is_prespecified = form.checkbox("These sets were chosen on other samples", start.prespecified, help=explanation)
-    values = {"gene_sets": gene_sets, "network": network, "domains": domains, "prespecified": is_prespecified}
-    with st.container():
+    with places.network:
+        options = [*library.offered(Network), *start.method.learned_networks]
+        explanation = "Which genes are linked, such as proteins that bind each other."
+        network = _prior(form, "Network", options, start.network, explanation)
         connects = can_connect(start.method, gene_sets, network) and _connect_genes(form.part(start.preset), start)
-    return values | {"connect_genes": connects}
+    values = {"gene_sets": gene_sets, "network": network, "domains": domains}
+    return values | {"prespecified": is_prespecified, "connect_genes": connects}
+
+
+def _prespecified(form: Form, start: RunSpec) -> bool:
+    explanation = "A list that matches these samples' top genes is otherwise taken to have been chosen on them."
+    return form.checkbox("These sets were chosen on other samples", start.prespecified, help=explanation)
 
 
 def _connect_genes(form: Form, start: RunSpec) -> bool:
@@ -193,10 +255,11 @@ def _prior(form: Form, label: str, options: list[str], guess: str, explanation: 
 
 
 def _prior_title(name: str) -> str:
+    title = titles.prior(name)
     if library.needs_download(name):
         size = catalogue.entries()[name].size
-        return f"{name} (downloads {size / 1e6:.1f} MB)" if size else f"{name} (needs a download)"
-    return _PRIOR_TITLES.get(name, name)
+        return f"{title} (downloads {size / 1e6:.1f} MB)" if size else f"{title} (needs a download)"
+    return title
 
 
 def _domains(form: Form, name: str, start: RunSpec) -> list[str]:
@@ -204,58 +267,72 @@ def _domains(form: Form, name: str, start: RunSpec) -> list[str]:
     if name == NO_GENE_SETS:
         return []
     if library.needs_download(name):
-        label = plain(f"Download {name} now, to choose among its {start.method.words.gene_set}s")
+        st.caption("The usual sets are used, unless you choose among them.")
+        label = "Download the sets now"
         actions.button(label, f"fetch {name}", partial(widgets.fetch, name), icon=":material/download:")
         return []
     prior = library.load(GeneSets, name)
     usual = f"The usual {len(prior.defaults)} of {len(prior.sets)}" if prior.defaults else f"All {len(prior.sets)}"
-    label = f"{start.method.words.gene_set.capitalize()}s"
-    return form.several(label, prior.sets, start.domains, placeholder=usual)
+    noun = set_nouns.of_sets(name, prior.sets, start.method)
+    return form.several(f"{noun.capitalize()}s to study", prior.sets, start.domains, placeholder=usual)
 
 
-def _columns(form: Form, cohort: Cohort, design: Design, start: RunSpec) -> dict[str, Any]:
+def _columns(form: Form, cohort: Cohort, design: Design, start: RunSpec, places: _Places) -> dict[str, Any]:
     """`design` has the run's outcome. The one that was imported can be adjusted for, but is never fed to a model."""
     taken = (*design.outcome_names, design.group, design.split)
     columns = [name for name in cohort.samples if name not in taken]
     inputs = [name for name in columns if name not in cohort.design.outcome_names]
-    left, middle, right = st.columns(3)
+    title = partial(column_title, cohort=cohort.name)
+    with places.adjustment:
+        explanation = "Take out what these columns explain, such as age, so that the findings cannot come from them."
+        adjust_for = form.several(
+            "Adjust for", columns, start.adjust_for, format_func=title, help=explanation, placeholder="Nothing"
+        )
+    left, middle, right = places.inputs.columns(3)
     with left:
-        layers = form.several("Layers", cohort.layers, start.layers, placeholder="Choose at least one")
+        explanation = "The kinds of measurement to use."
+        layers = form.several(
+            "Layers", cohort.layers, start.layers, format_func=titles.layer, help=explanation, placeholder="Choose some"
+        )
     with middle:
-        explanation = "Regress these columns out of every gene, so that the findings cannot come from them."
-        adjust_for = form.several("Adjust for", columns, start.adjust_for, help=explanation, placeholder="Nothing")
-    with right:
         explanation = "Give these columns to the model beside the genes. Never choose one that defines the outcome."
-        covariates = form.several("Covariates", inputs, start.covariates, help=explanation, placeholder="None")
-    return {"layers": layers, "adjust_for": adjust_for, "covariates": covariates}
+        covariates = form.several(
+            "Covariates", inputs, start.covariates, format_func=title, help=explanation, placeholder="None"
+        )
+    with right:
+        hold_out = _hold_out(form, cohort, design, start)
+    return {"layers": layers, "adjust_for": adjust_for, "covariates": covariates, "hold_out": hold_out}
 
 
 def _point_out_unadjusted(cohort: Cohort, design: Design, start: RunSpec, used: list[str]) -> None:
     """A visitor's own choice of columns stays when the preset changes."""
     left_in = preset_adjustment(cohort, design, start.method, start.preset, used)
     if left_in:
-        st.caption(plain(f"The paper also adjusts for {some(left_in)}."))
+        st.caption(plain(f"The paper also adjusts for {some(column_titles(left_in, cohort.name))}."))
 
 
-def _hold_out(form: Form, cohort: Cohort, design: Design, start: RunSpec) -> dict[str, Any]:
+def _hold_out(form: Form, cohort: Cohort, design: Design, start: RunSpec) -> str | None:
     taken = (*design.outcome_names, *cohort.design.outcome_names, design.group, design.split)
     counts = cohort.samples.nunique()
     columns = [name for name in counts.index[counts.between(2, MAX_FOLDS)] if name not in taken]
-    explanation = "Leaving out one site, batch or study at a time shows whether a model works somewhere new."
-    titles = {_RANDOM_FOLDS: f"The test rows of {design.split}" if design.split else "Random folds of the samples"}
-    titles |= {name: f"Each {name} in turn" for name in columns}
-    column = form.select(
-        "Hold out", titles, start.hold_out or _RANDOM_FOLDS, format_func=titles.get, help=explanation, width=320
+    explanation = (
+        "A model is scored on samples that it never trained on. Leaving out one site, batch or study at a time shows "
+        "whether it works somewhere new."
     )
-    return {"hold_out": column or None}
+    ways = {_RANDOM_FOLDS: f"The test rows of {design.split}" if design.split else "Random samples, in turn"}
+    ways |= {name: f"Each {column_title(name, cohort.name)} in turn" for name in columns}
+    column = form.select("Hold out", ways, start.hold_out or _RANDOM_FOLDS, format_func=ways.get, help=explanation)
+    return column or None
 
 
 def _start_button(form: Form, cohort: Cohort, start: RunSpec, values: dict[str, Any], job: Job) -> None:
     usual_name = f"{cohort.name} run"
 
-    def started(run: Run) -> None:
+    def started(result: Started) -> None:
         form.forget(_NAME)
-        choice.choose_new_run(run)
+        choice.choose_new_run(result.run)
+        if result.warning:
+            message_bar.post(result.warning, warning=True)
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = form.text(_NAME, placeholder=free_name(usual_name), width=320)
@@ -268,15 +345,14 @@ def _start_button(form: Form, cohort: Cohort, start: RunSpec, values: dict[str, 
             icon=":material/play_arrow:",
             disabled=not values["layers"],
         )
+    if not values["layers"]:
+        st.info("Choose at least one layer, under More choices.")
     place = plain(devices.describe(job.device, scheduler=job.scheduler))
     st.caption(f"Trains on: {place}. You can close this tab: training goes on while gnnrai is open.")
 
 
-def _submit(start: RunSpec, values: dict[str, Any], name: str, job: Job) -> Run:
+def _submit(start: RunSpec, values: dict[str, Any], name: str, job: Job) -> Started:
     settings = start.settings.checked(**values.get("settings", dict(start.settings)))
     named = evidence.named(values["evidence"])
     spec = RunSpec.checked(**dict(start) | values | {"settings": settings, "evidence": named})
-    for prior in (spec.gene_sets, spec.network):
-        if library.needs_download(prior):
-            widgets.fetch(prior)
-    return queue.submit_new(spec, name, job)
+    return usual_run.start(spec, name, job, widgets.fetch)

@@ -19,13 +19,24 @@ _GRID_COLUMNS = 4
 _CROSS_VALIDATION = {
     "folds": ("Folds", "Each sample is held out once. Unused when a column decides what is held out."),
     "repeats": ("Repeats", "Cross-validations with different folds, averaged."),
-    "ensemble": ("Seeds per fold", "Networks with different starting points, averaged."),
+    "ensemble": ("Seeds per fold", "Models with different starting points, averaged."),
     "seed": ("Random seed", "The same seed gives the same run."),
 }
 _SWITCHES = {
     "edge_weights": "Use edge weights",
     "complete_only": "Only samples with every layer",
     "search": "Search settings (slow)",
+}
+_OPTION_TITLES = {
+    "gcn": "GCN",
+    "sage": "GraphSAGE",
+    "gat": "GAT",
+    "gin": "GIN",
+    "default": "Usual",
+    "paper": "The paper's",
+    "pca": "PCA",
+    "max": "Maximum",
+    "given": "As it is",
 }
 _NEED_EPOCHS = ("ensemble", "search")
 """A model that is solved has no starting point to vary, and no settings to search."""
@@ -40,10 +51,14 @@ def preset(form: Form, start: RunSpec) -> Preset:
     if len(start.method.presets) == 1:
         return start.preset
     explanation = (
-        "default is far faster. paper follows the published method, and may change the fields below. "
-        "The report's methods name what still differs."
+        "The usual settings are far faster. Those of the paper follow the published method, and may change other "
+        "fields. The report's methods name what still differs."
     )
-    return form.select("Preset", start.method.presets, start.preset, help=explanation, width=140)
+    return form.select("Preset", start.method.presets, start.preset, format_func=_title, help=explanation, width=140)
+
+
+def _title(option: str) -> str:
+    return _OPTION_TITLES.get(option) or option.capitalize()
 
 
 def ask(form: Form, start: RunSpec) -> tuple[dict[str, Any], Job]:
@@ -96,7 +111,7 @@ def _setting(form: Form, name: str, guess: Any, definition: FieldInfo) -> Any:
     label = name.replace("_", " ").capitalize()
     explanation = definition.description
     if isinstance(guess, str):
-        return form.select(label, get_args(definition.annotation), guess, help=explanation)
+        return form.select(label, get_args(definition.annotation), guess, format_func=_title, help=explanation)
     if isinstance(guess, bool):
         return form.checkbox(label, guess, help=explanation)
     if isinstance(guess, float):
@@ -108,8 +123,10 @@ def _switches(form: Form, start: RunSpec) -> dict[str, Any]:
     first, *others = st.columns(_GRID_COLUMNS, vertical_alignment="bottom")
     values: dict[str, Any] = {}
     with first:
-        explanation = "Shuffle the edges, or leave them out, to see whether the graph helps."
-        values["graph"] = form.select("Graph", get_args(GraphUse), start.graph, help=explanation)
+        explanation = "Shuffle the edges, or leave them out, to see whether the network helps."
+        values["graph"] = form.select(
+            "Network's edges", get_args(GraphUse), start.graph, format_func=_title, help=explanation
+        )
     for column, name in zip(others, _that_apply(_SWITCHES, start), strict=False):
         with column:
             values[name] = form.checkbox(_SWITCHES[name], getattr(start, name))

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from gnnrai.analysis import artefacts
 from gnnrai.data import selection
@@ -22,8 +23,10 @@ _LOADING: dict[LoadingRule, str] = {
 _GAPS: dict[GapRule, str] = {"auto": "Judge each feature", "undetected": "Not detected", "random": "Missing at random"}
 
 
-def ask(form: Form, cohort: Cohort, start: RunSpec, chosen: Mapping[str, Any]) -> dict[str, Any]:
-    """The spec's `loading` and `gaps`. `chosen` holds its outcome, layers, keep and drop."""
+def ask(
+    form: Form, cohort: Cohort, start: RunSpec, chosen: Mapping[str, Any], remarks: DeltaGenerator
+) -> dict[str, Any]:
+    """The spec's `loading` and `gaps`. `chosen` holds its outcome, layers, keep and drop. Warnings go to `remarks`."""
     with st.expander("Loading and missing values", expanded=(start.loading, start.gaps) != ("auto", "auto")):
         left, right = st.columns(2)
         with left:
@@ -33,7 +36,7 @@ def ask(form: Form, cohort: Cohort, start: RunSpec, chosen: Mapping[str, Any]) -
             explanation = "What was not detected counts as low. What is missing at random counts as typical."
             gaps = form.select("Missing values", _GAPS, start.gaps, format_func=_GAPS.get, help=explanation)
     choices = {name: chosen[name] for name in ("outcome", "layers", "keep", "drop")}
-    with st.container(), widgets.errors_in_place():
+    with remarks, widgets.errors_in_place():
         for warning in widgets.remember(_artefact_warnings, cohort.checksum, cohort, choices, loading):
             st.warning(plain(warning))
     return {"loading": loading, "gaps": gaps}

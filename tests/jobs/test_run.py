@@ -75,7 +75,7 @@ def test_shuffled_outcomes_give_chance_even_with_several_samples_per_donor(simul
     run = gnnrai.train(twins, ensemble=1)
     aucs = run.metrics("all").query("metric == 'auc'")
     assert ((aucs["ci_low"] < 0.5) & (aucs["value"] < 0.62)).all()
-    assert "may be noise" in findings.findings(run)[-1]
+    assert "may be noise" in findings.findings(run)[0]
 
 
 def test_three_classes_three_layers_a_split_and_lopsided_gene_sets(simulation):

@@ -54,7 +54,7 @@ def test_the_network_earns_what_no_linear_model_sees_and_lists_the_edges(tmp_pat
     assert max(to_linear.before, to_linear.after) < 0.6
     assert to_network.after > 0.85
     assert to_network.change_low > 0.2
-    assert "The network earns its place" in findings.verdict(run)
+    assert "The GNN earns its place" in findings.verdict(run)
     assert len(edges_of(run.pairs().head(12)) & edges_of(simulation.planted)) >= 11
     assert run.pairs().at[0, "r in control"] == pytest.approx(0.6, abs=0.15)
     assert len(gnnrai.plots.changed_pair(run).table) == 300

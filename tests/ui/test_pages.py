@@ -10,10 +10,12 @@ import gnnrai
 from gnnrai.ui.navigation import ICONS
 
 
-def test_an_empty_workspace_trains_the_demo_which_can_be_browsed_cancelled_and_deleted(dashboard, serve):
-    port = serve()
-    dashboard.open(port)
-    dashboard.see("Held-out AUC")
+def test_the_demo_is_marked_and_can_be_browsed_cancelled_and_deleted(dashboard, serve):
+    dashboard.open(serve())
+    dashboard.click("Try the simulated demo")
+    dashboard.see("Simulated data: the genes")
+    dashboard.see("Follow these up first")
+    dashboard.visit("Performance")
     dashboard.see("of 16 biodomains are finished")
     dashboard.visit("Train")
     dashboard.see("Fits training now")
@@ -145,7 +147,7 @@ def test_a_cancer_is_picked_trained_and_its_curves_are_drawn(run, dashboard, ser
     dashboard.click("Start training")
     dashboard.see("Run 'tcga-acc run' is finished")
     for title, text in (
-        ("Home", "Held-out Concordance"),
+        ("Home", "with a concordance of"),
         ("Performance", "ROC curve at 36 months"),
         ("Embeddings", "Pathway features"),
     ):

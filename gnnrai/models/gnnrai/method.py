@@ -29,7 +29,7 @@ class GnnraiSettings(NetworkSettings):
     embedding: int = Field(16, ge=2, le=128, description="Dimensions of an embedding")
     initial_scale: float = Field(0.05, gt=0, le=1, description="Factor on the residual path's initial weights")
     residual_nodes: int = Field(48, ge=1, description="Beyond this many nodes, the learned residual path is damped")
-    joint_model: bool = Field(True, description="Train one more network on all gene sets, in place of their mean")
+    joint_model: bool = Field(True, description="Train one more model on all gene sets, in place of their mean")
     pairwise_path: bool = Field(True, description="Rank interactions by our pairwise model, not the transformer alone")
     average_pool: bool = Field(True, description="Divide memory pooling's sums by the number of nodes")
 
@@ -44,7 +44,7 @@ class Gnnrai(NetworkMethod, PerGeneSetMethod):
     title = "GNNRAI"
     learner = "gnnrai.models.gnnrai.learner:GnnraiLearner"
     paper = "gnnrai"
-    words = attribution_words("GNNRAI: a network for each biodomain", "network")
+    words = attribution_words("GNNRAI: a GNN for each gene set", "model")
     finds_interactions = True
     stacks = True
     presets = {

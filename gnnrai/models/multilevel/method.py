@@ -85,10 +85,10 @@ class Multilevel(NetworkMethod):
     usual_network = "dorothea"
     ranks_within_layers = True
     words = MethodWords(
-        summary="Multilevel-GNN: one network over all pathways",
-        noun="network",
+        summary="Multilevel-GNN: one GNN over all pathways",
+        noun="model",
         gene_set="pathway",
-        gene_score="A gene's score is how much the network needs it to keep its held-out predictions, from 0 to 1.",
+        gene_score="A gene's score is how much the model needs it to keep its held-out predictions, from 0 to 1.",
         score_axis="Mean mask",
         sample_score="mask",
         sample_caption="Near 1, hiding this gene would change that patient's prediction. Near 0, it would not.",
@@ -171,7 +171,7 @@ class Multilevel(NetworkMethod):
         if network is not None:
             targets = pd.Index(features["feature"][features["layer"] == layer].unique())
             usable = has_feature(network.edges["source"], measured) & has_feature(network.edges["target"], targets)
-            notes.append(f"{usable.sum():,} edges of {spec.network} link a measured factor to a measured pathway gene.")
+            notes.append(f"{usable.sum():,} edges of the network link a measured factor to a measured pathway gene.")
             if usable.any():
                 plan.edges[layer] = network.edges[usable]
                 plan.regulators[layer] = measured[of_genes(measured, network.edges["source"][usable])]
@@ -185,7 +185,7 @@ class Multilevel(NetworkMethod):
             plan.regulators[layer] = measured[is_factor | measured.isin(plan.regulators[layer])]
             notes.append(
                 "The regulatory network is inferred from expression in each training fold, and pruned to the edges "
-                f"that {spec.network} lists."
+                "that the chosen network lists."
             )
         if plan.sources[layer] == INFERRED:
             plan.regulators[layer] = measured[is_factor]

@@ -29,9 +29,9 @@ def test_a_double_click_starts_one_run_with_all_that_was_typed(released, dashboa
     dashboard.pick("Drop where site is", "north")
     dashboard.page.get_by_text("Advanced settings", exact=True).click()
     dashboard.type("Epochs", "7")
-    dashboard.pick("Model", "Multilevel-GNN: one network over all pathways")
+    dashboard.pick("Model", "Multilevel-GNN: one GNN over all pathways")
     hands.expect_chosen("Adjust for", "age")
-    dashboard.pick("Model", "GNNRAI: a network for each biodomain")
+    dashboard.pick("Model", "GNNRAI: a GNN for each gene set")
     dashboard.page.get_by_label("Name of the run", exact=True).fill("kept")
     dashboard.click("Runs", "tab")
     dashboard.visit("Report")
@@ -65,9 +65,9 @@ def test_a_double_click_starts_one_run_with_all_that_was_typed(released, dashboa
     hands.double_click("Retrain with changes")
     dashboard.see("A new run on classes")
     hands.expect_absent("Chosen by site")
-    dashboard.page.get_by_role("combobox", name="Gene sets", exact=True).fill("ad-biodomains")
+    dashboard.page.get_by_role("combobox", name="Gene sets", exact=True).fill("Alzheimer's biodomains")
     dashboard.page.get_by_role("option").click()
-    hands.double_click("Download ad-biodomains now")
+    hands.double_click("Download the sets now")
     hands.expect_on_top("To supply it by hand")
     assert run_names() == ["classes", "classes run", "kept", "survival"]
 
@@ -84,7 +84,7 @@ def test_a_stopped_run_says_so_on_every_page_and_is_resumed_from_there(released,
     dashboard.open(serve(PATH=str(tmp_path)), "?run=classes")
     for title in ("Performance", "Survival", "Embeddings", "Biomarkers", "Interactions", "Predict", "Report", "Home"):
         dashboard.visit(title)
-        dashboard.see("Run 'classes' stopped: interrupted at 50%. 1 of 2 biodomains are finished.")
+        dashboard.see("Run 'classes' stopped: interrupted at 50%. 1 of 2 gene sets are finished.")
         expect(hands.button("Resume")).to_be_visible()
         hands.expect_absent("comes last")
     hands.double_click("Resume")
