@@ -12,7 +12,8 @@ from gnnrai.data.column_titles import column_titles
 from gnnrai.errors import listed
 from gnnrai.jobs import queue
 from gnnrai.models.table import CLINICAL, RIDGE
-from gnnrai.ui import actions, choice, gene_links, navigation, progress_panels, results, widgets
+from gnnrai.names import ALL
+from gnnrai.ui import actions, choice, downloads, gene_links, navigation, progress_panels, results, widgets
 from gnnrai.ui.widgets import plain
 
 _BASELINES = {RIDGE: ("Ridge baseline", glossary.RIDGE), CLINICAL: ("Clinical columns", glossary.CLINICAL)}
@@ -36,6 +37,7 @@ def show() -> None:
         progress_panels.bar(run)
         return
     is_trained = gene_set in run.gene_sets()
+    downloads.name_files_after(run.name, "" if gene_set == ALL else gene_set)
 
     st.header(plain(f"Findings of '{run.name}': {run.title(gene_set)}"), anchor=False)
     first = widgets.cached(lead.lead, run, gene_set)
@@ -50,7 +52,8 @@ def show() -> None:
             st.warning(plain(warning), icon=":material/warning:")
         _confounding(run)
     _next_steps(run, is_trained)
-    st.caption(plain(" ".join(filter(None, [lead.samples(run), run.manifest.about.caveat]))))
+    about_samples = [lead.samples(run), left_out.samples(run), run.manifest.about.caveat]
+    st.caption(plain(" ".join(filter(None, about_samples))))
     if is_trained:
         _figure(run, gene_set)
         _numbers(run, gene_set)

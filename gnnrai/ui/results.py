@@ -10,7 +10,7 @@ from gnnrai.analysis.run import Run
 from gnnrai.jobs import queue
 from gnnrai.names import ALL
 from gnnrai.store.status import Job, Status
-from gnnrai.ui import actions, choice, navigation
+from gnnrai.ui import actions, choice, downloads, navigation
 from gnnrai.ui.widgets import mark_simulated, plain
 
 
@@ -26,6 +26,7 @@ def begin(title: str, for_panels: bool = True) -> tuple[Run, str]:
         _point_to_source(PanelRun.of(chosen.run))
         st.stop()
     note_progress(chosen.run)
+    downloads.name_files_after(chosen.run.name, "" if chosen.gene_set == ALL else chosen.gene_set)
     return chosen.run, chosen.gene_set
 
 

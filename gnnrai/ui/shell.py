@@ -3,7 +3,7 @@
 import streamlit as st
 
 from gnnrai.errors import UserError
-from gnnrai.ui import actions, choice, gate, gene_links, message_bar, navigation, widgets
+from gnnrai.ui import actions, choice, downloads, gate, gene_links, message_bar, navigation, widgets
 
 _STYLE = """<style>
 /* A table's own CSV button would neither defuse formulas nor warn of sample-level data. */
@@ -31,6 +31,7 @@ def show() -> None:
         return
     st.html(_STYLE)
     actions.drop_second_clicks()
+    downloads.name_files_after()
     try:
         actions.follow_up()
         with st.sidebar:

@@ -13,7 +13,7 @@ from gnnrai.jobs import queue
 from gnnrai.jobs.choices import build_spec
 from gnnrai.models.table import METHODS
 from gnnrai.nn.coupling_path import coupling_terms
-from gnnrai.pipeline.fitting import fit_inputs
+from gnnrai.pipeline.fit_inputs import fit_inputs
 from gnnrai.pipeline.pairs import changed_pairs
 from gnnrai.sources.simulate_couplings import simulate_couplings
 
