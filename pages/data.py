@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from gnnrai.ui import choice, data_panels, deleting, import_form, prior_forms, prior_panels, widgets
+from gnnrai.ui import choice, data_panels, deleting, downloads, import_form, prior_forms, prior_panels, widgets
 
 
 def alzheimers() -> None:
@@ -17,6 +17,10 @@ def cancer() -> None:
 
 
 def priors() -> None:
+    st.write(
+        "A model is guided by gene sets, such as pathways or Alzheimer's biodomains, and by a network of the genes "
+        "that act on each other. Reactome's pathways are built in."
+    )
     data_panels.entries("gene sets", "network")
     prior_forms.show()
     prior_panels.show()
@@ -26,10 +30,13 @@ def chosen_cohort() -> None:
     widgets.mark_simulated(choice.current().simulated)
     cohort = choice.cohort()
     if cohort:
+        downloads.name_files_after(cohort.name)
         data_panels.summary(cohort)
 
 
 st.title("Data")
+# The files of this page are named after their own cohort or prior.
+downloads.name_files_after()
 deleting.show_damaged("cohort", "gene-sets", "network")
 widgets.tabs(
     data_panels.TAB_KEY,

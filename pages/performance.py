@@ -1,10 +1,13 @@
-"""Performance: how well each biodomain and layer predicts held-out samples, beside other methods and variants."""
+"""Performance: how well each gene set and layer predicts held-out samples, beside other methods and variants."""
+
+from functools import partial
 
 import streamlit as st
 
 from gnnrai import plots
 from gnnrai.analysis import findings, glossary
 from gnnrai.analysis.run import Run
+from gnnrai.data.column_titles import column_title
 from gnnrai.names import ALL
 from gnnrai.ui import added_value_panel, comparison_panels, credit_panel, downloads, results, validation_panels, widgets
 from gnnrai.ui.fields import Form
@@ -13,21 +16,29 @@ run, gene_set = results.begin("Performance")
 form = Form("performance")
 metrics = run.task.metrics
 simulated = run.manifest.about.simulated
+title_of = partial(column_title, cohort=run.spec.cohort)
 layers = list(run.features(gene_set)) if run.separate_sets else []
 
-left, right = st.columns(2)
-with left:
-    explanation = "\n\n".join(metric.meaning for metric in metrics.values())
-    metric = form.select("Measure", metrics, format_func=lambda name: metrics[name].title, help=explanation)
-with right:
-    layer = form.select("Layer", [ALL, *layers], format_func=widgets.layer_title) if len(layers) > 1 else ALL
-st.write(widgets.plain(f"{run.title(gene_set)}. {findings.verdict(run, gene_set, layer)}"))
+layer = ALL
+if len(layers) > 1:
+    layer = form.select("Layer", [ALL, *layers], format_func=widgets.layer_title, width=260)
+accuracy, *comparisons = widgets.cached(findings.verdict_sentences, run, gene_set, layer)
+widgets.lead(accuracy if gene_set == ALL else f"{run.title(gene_set)}. {accuracy}")
+
+
+def choose_metric() -> str:
+    """The tabs share one answer."""
+    metric = form.select("Measure", metrics, format_func=lambda name: metrics[name].title, width=260)
+    st.caption(widgets.plain(metrics[metric].meaning))
+    return metric
 
 
 def held_out_samples() -> None:
-    """The task's own figures, two in a row."""
+    """The task's own figures and the calibration, two in a row."""
+    widgets.bullets(comparisons)
+    st.caption(widgets.plain(f"{metrics[run.task.main_metric].meaning} {glossary.INTERVAL} {glossary.RIDGE}"))
     validation_panels.sites_side_by_side(run, gene_set)
-    for place, name in enumerate(run.task.figures):
+    for place, name in enumerate([*run.task.figures, "calibration"]):
         if place % 2 == 0:
             columns = st.columns(2)
         with columns[place % 2], widgets.errors_in_place():
@@ -35,28 +46,23 @@ def held_out_samples() -> None:
     credit_panel.show(run, gene_set)
 
 
-def biodomains_and_layers() -> None:
-    columns = st.columns(2 if len(layers) > 1 else 1)
-    with columns[0]:
-        widgets.figure(widgets.cached(plots.metric_by_set, run, metric, layer))
-        if not run.separate_sets:
-            st.caption("This is one model over all pathways and layers. Experiments can train each layer alone.")
+def sets_and_layers() -> None:
+    st.write("How well does each part of the data predict on its own?")
+    metric = choose_metric()
+    widgets.figure(widgets.cached(plots.metric_by_set, run, metric, layer))
+    if not run.separate_sets:
+        st.caption("This is one model over all gene sets and layers. Experiments can train each layer alone.")
     if len(layers) > 1:
-        with columns[1]:
-            widgets.figure(widgets.cached(plots.metric_by_layer, run, metric, gene_set))
-
-
-def calibration() -> None:
-    left, _ = st.columns([2, 1])
-    with left:
-        widgets.figure(widgets.cached(plots.calibration, run, gene_set, layer))
+        widgets.figure(widgets.cached(plots.metric_by_layer, run, metric, gene_set))
 
 
 def sample_columns() -> None:
     columns = run.grouping_columns()
     if columns:
+        st.write("Does the model work as well in every kind of sample?")
+        metric = choose_metric()
         explanation = "Numbers are split into thirds. A group in which the outcome does not vary may have no result."
-        column = form.select("Sample column", columns, help=explanation)
+        column = form.select("Sample column", columns, format_func=title_of, help=explanation, width=260)
         widgets.figure(widgets.cached(plots.metric_by_group, run, column, metric, gene_set, layer))
         table = widgets.cached(Run.metrics_by, run, column, gene_set, layer)
         downloads.csv(table, f"metrics by {column}", simulated, "Download all measures as CSV")
@@ -71,7 +77,9 @@ def sample_columns() -> None:
 
 def all_metrics() -> None:
     table = run.metrics(layer=None if len(run.manifest.layers) > 1 else ALL)
-    widgets.table(table, "metrics", simulated, height=420)
+    order = [column for column in table if column not in ("gene_set", "layer") or table[column].nunique() > 1]
+    st.caption("A lead is the model's own value less that of the other method, in the same samples.")
+    widgets.table(table, "metrics", simulated, terms=glossary.run_terms(run), column_order=order, height=420)
     downloads.csv(run.predictions(gene_set, layer), "predictions", simulated, "Download each sample's prediction")
 
 
@@ -79,13 +87,12 @@ tabs = {
     "Held-out samples": held_out_samples,
     "Added value": lambda: added_value_panel.show(run, gene_set),
     validation_panels.TAB: lambda: validation_panels.of_run(run, gene_set),
-    "Biodomains and layers": biodomains_and_layers,
-    "Calibration": calibration,
-    "Other methods": lambda: comparison_panels.peers(run, metric),
+    "Sets and layers": sets_and_layers,
+    "Other methods": lambda: comparison_panels.peers(run, choose_metric),
     "Experiments": lambda: comparison_panels.variants(run),
     "Sample columns": sample_columns,
-    "All metrics": all_metrics,
+    "All measures": all_metrics,
 }
 if run.method.is_locked:
-    del tabs["Biodomains and layers"], tabs["Experiments"]
+    del tabs["Sets and layers"], tabs["Experiments"]
 widgets.tabs("performance tab", tabs)

@@ -3,16 +3,18 @@
 import streamlit as st
 
 from gnnrai.sources import library
-from gnnrai.ui import actions, predict_panels, predict_start, recode_fields
+from gnnrai.ui import actions, downloads, predict_panels, predict_start, recode_fields
 from gnnrai.ui.fields import Form
 from gnnrai.ui.widgets import plain
 
 form = Form("predict")
 run, gene_set, names = predict_start.begin(form)
+downloads.name_files_after(run.name)
 keep = predict_panels.keep_rules(form.part("samples of", names[0]), names[0]) if len(names) == 1 else {}
 explanation = "Each gene is centred and scaled within the new cohort. Scores are then only ranks, from 0 to 1."
-rescale = form.part(*names).toggle("These samples come from another platform: rescale them", help=explanation)
+rescale = form.part(*names).toggle("Rescale them: these samples come from another platform", help=explanation)
 if not names:
+    st.info("Choose a cohort to score its samples. If their outcomes are known, you also see how well the run does.")
     st.stop()
 
 form = form.part(actions.identity(run))

@@ -2,21 +2,19 @@
 
 import streamlit as st
 
-from gnnrai.analysis import findings
 from gnnrai.analysis.replication import LEAST_LISTED, TERMS, Replication
 from gnnrai.data.cohort import Cohort
 from gnnrai.pipeline.new_samples import usual_layers
 from gnnrai.pipeline.replicate import replicate
 from gnnrai.plots.replication import pooled_effects, replicated_effects
 from gnnrai.sources import library
-from gnnrai.ui import navigation, predict_panels, recode_fields, results, widgets
+from gnnrai.ui import downloads, navigation, picking, predict_panels, recode_fields, results, widgets
 from gnnrai.ui.fields import Form
 from gnnrai.ui.widgets import plain
 
 LENGTHS = {"Its significant genes": None, **{f"Its top {count}": count for count in (10, 20, 50, 100, 500)}}
 COLUMNS = ["rank", "gene", "class", "effect", "new_effect", "new_p", "new_q", "replicated"]
 COLUMNS += ["pooled_effect", "pooled_low", "pooled_high", "difference_p"]
-MOST_ROWS = 500
 
 run, _ = results.begin("Replication", for_panels=False)
 form = Form("replication", run.spec.cohort)
@@ -31,22 +29,19 @@ def choose_layers(cohort: Cohort) -> dict[str, str]:
     for column, layer in zip(st.columns(len(run.manifest.layers)), run.manifest.layers, strict=True):
         with column:
             label = plain(f"Compare the run's {widgets.layer_title(layer)} with")
-            chosen[layer] = form.part(cohort.name).optional(label, cohort.layers, usual.get(layer), "Nothing")
+            chosen[layer] = form.part(cohort.name).optional(
+                label, cohort.layers, usual.get(layer), "Nothing", title=widgets.layer_title
+            )
     return {ours: theirs for ours, theirs in chosen.items() if theirs}
 
 
 def show_genes(replication: Replication, layer: str) -> None:
-    words = form.text("Search genes", placeholder="Any measured gene", icon=":material/search:", live=True)
     genes = replication.genes[replication.genes["layer"] == layer]
-    shown = findings.search(genes, words) if words else genes[genes["listed"]]
-    if shown.empty:
-        st.info("No gene of that name was tested in both.")
-        return
-    name = f"replication in {replication.cohort}"
-    shown = shown.head(MOST_ROWS)
-    widgets.table(
-        replication.genes, name, replication.simulated, shown=shown, terms=TERMS, column_order=COLUMNS, height=380
-    )
+    rows = picking.searched(form, genes, at_first=genes[genes["listed"]], absence="Not tested in both cohorts")
+    if len(rows):
+        name = f"replication in {replication.cohort}"
+        widgets.table(rows, name, replication.simulated, terms=TERMS, column_order=COLUMNS, height=380)
+    downloads.csv(replication.genes, "replication of every gene", replication.simulated, "Download every tested gene")
 
 
 st.write(
@@ -80,8 +75,8 @@ state = (str(run.path), run.manifest.created, run.permutations(), cohort.name, c
 replication = widgets.remember(replicate, state, run, cohort, keep, layers, top)
 widgets.mark_simulated(replication.simulated and not run.manifest.about.simulated)
 with st.container(border=True):
-    for paragraph in replication.verdict():
-        st.write(plain(paragraph))
+    for finding, evidence in replication.findings():
+        st.markdown(f"**{plain(finding)}** {plain(evidence)}")
 st.caption(plain(" ".join(replication.notes)))
 
 tested = list(replication.summary["layer"].unique())

@@ -28,11 +28,13 @@ with right:
     downloads.button("Download the zip", downloads.written(save_bundle, run), run.name, ".zip", sample_level=True)
 
 st.header("Caveats", anchor=False)
-st.markdown("\n".join(f"- {plain(sentence)}" for sentence in widgets.cached(caveats, run)))
+widgets.bullets(widgets.cached(caveats, run))
 
 st.header("Methods", anchor=False)
+st.caption("Written for your paper, from what this run really did.")
 written = widgets.cached(methods, run)
-st.write(plain(written.paragraph))
+for heading, text in written.sections.items():
+    st.markdown(f"**{heading}.** {plain(text)}")
 st.caption("\n".join(f"1. {plain(reference, links=True)}" for reference in written.references))
 downloads.button("Download as text", written.text, f"{run.name} methods", ".txt")
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 
-from gnnrai.analysis import findings, gene_findings, left_out, panel_findings
+from gnnrai.analysis import findings, gene_findings, left_out, panel_findings, titles
+from gnnrai.analysis.controls import on_page
 from gnnrai.analysis.kept_validations import validations
 from gnnrai.analysis.panel import PanelRun
 from gnnrai.analysis.run import Run
-from gnnrai.errors import some
+from gnnrai.data.column_titles import column_titles
+from gnnrai.errors import listed
 from gnnrai.models.table import RIDGE
 
 _FEW = 30
@@ -15,7 +17,7 @@ _PERMUTATIONS_FOR_ONE_GENE = 20
 
 def caveats(run: Run) -> list[str]:
     """Only those that apply, the gravest first."""
-    return [sentence for sentence in _possible(run) if sentence]
+    return [on_page(sentence) for sentence in _possible(run) if sentence]
 
 
 def _possible(run: Run) -> Iterator[str | None]:
@@ -48,10 +50,11 @@ def _possible(run: Run) -> Iterator[str | None]:
     if count < _FEW:
         yield f"With only {count} {what}, intervals are wide, and the ranking may change with more."
     if run.spec.adjust_for:
-        yield f"Adjusting for {some(run.spec.adjust_for)} also removes any real signal that follows it."
+        adjusted = listed(column_titles(run.spec.adjust_for, run.spec.cohort))
+        yield f"Adjusting for {adjusted} also removes any real signal that follows it."
     if not manifest.design.possible_confounders:
         yield "No sample column, such as age or batch, was checked for confounding."
-    yield from manifest.notes
+    yield from titles.notes(run)
     yield from left_out.sentences(run)
     kept = validations(run)
     for validation in kept:

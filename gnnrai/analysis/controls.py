@@ -6,6 +6,7 @@ brackets: "If nearly everything truly rises, keep it (--loading keep)." `on_page
 
 import re
 
+from gnnrai.data.layer_kinds import LAYER_KINDS, layer_title
 from gnnrai.errors import listed
 
 _COLUMNS = "Sample columns"
@@ -33,6 +34,7 @@ CONTROLS: dict[str, str | None] = {
     "--recode": None,
     "--rescale": "Rescale",
     "--sample-column": _LAYOUT,
+    "--samples-in": "Samples are in",
     "--sequenced": "Every sample of the sheet was sequenced",
     "--set-column": "Sets are named by",
     "--sheet-id-column": "Sample id column",
@@ -45,10 +47,12 @@ CONTROLS: dict[str, str | None] = {
 _OPTION = re.compile(r"--[a-z][a-z-]*")
 # A quoted value may hold brackets of its own.
 _IN_BRACKETS = re.compile(r' \((?:such as )?--(?:"[^"]*"|[^()"])*\)')
+_LAYER_HEADING = re.compile(rf"(?<!\S)({'|'.join(LAYER_KINDS)})(?=: )")
 
 
 def on_page(message: str) -> str:
-    """The message with the controls in place of the options."""
+    """The message with the controls in place of the options, and with the title of a layer that heads a note."""
+    message = _LAYER_HEADING.sub(lambda name: layer_title(name[0]), message)
     return _IN_BRACKETS.sub(_controls, message)
 
 

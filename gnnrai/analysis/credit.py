@@ -4,14 +4,15 @@ from itertools import pairwise
 
 import pandas as pd
 
+from gnnrai.analysis import titles
 from gnnrai.analysis.metrics import evaluate
 from gnnrai.analysis.run import Run
-from gnnrai.models.table import MODEL_TITLES, RIDGE
+from gnnrai.models.table import RIDGE
 from gnnrai.names import ALL, LINEAR
 
 MEANING = (
     "Each model builds on the one before it. Ridge regression knows no graph. The graph-guided linear model may smooth "
-    "over the graph and favour strong genes. The network adds changed couplings along edges, and its trained layers."
+    "over the graph and favour strong genes. The GNN adds changed couplings along edges, and its trained layers."
 )
 _COLUMNS = ["step", "measure", "before", "after", "change", "change_low", "change_high"]
 
@@ -28,7 +29,7 @@ def steps(run: Run, gene_set: str = ALL, metric: str | None = None) -> pd.DataFr
         gain = (after, f"{metric}_minus_{before}")
         if gain in table.index:
             values = [table.at[(model, metric), "value"] for model in (before, after)]
-            step = f"{MODEL_TITLES[before]} to {MODEL_TITLES[after]}"
+            step = f"{titles.model(before)} to {titles.in_sentence(titles.model(after))}"
             rows.append(
                 (step, run.task.metrics[metric].title, *values, *table.loc[gain, ["value", "ci_low", "ci_high"]])
             )

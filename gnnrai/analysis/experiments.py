@@ -6,16 +6,18 @@ from typing import Any
 import pandas as pd
 
 from gnnrai.analysis.findings import standing
+from gnnrai.analysis.glossary import Term
 from gnnrai.analysis.listing import list_runs
 from gnnrai.analysis.metrics import evaluate
 from gnnrai.analysis.run import Run
+from gnnrai.data.layer_kinds import layer_title
 from gnnrai.models.spec import RunSpec
 from gnnrai.models.table import RIDGE
 from gnnrai.names import ALL, SAMPLE_ID
 
 QUESTIONS = {
     "shuffled-graph": "Did the prior knowledge help? Each gene keeps its number of links, but to random genes.",
-    "no-graph": "Does the graph help? Each gene stands on its own, with no links.",
+    "no-graph": "Does the network help? Each gene stands on its own, with no links.",
     "single-layers": "Does integration help? Each layer is trained alone.",
     "layer-combinations": "Which layers are needed? Each is left out in turn.",
     "complete-samples": "Do incomplete samples help? Only those with every layer are trained on.",
@@ -27,6 +29,17 @@ QUESTIONS = {
 COLUMNS = ["experiment", "variant", "run", "metric", "value", "ci_low", "ci_high", "ridge"]
 COLUMNS += ["change", "change_low", "change_high", "samples"]
 _THIS_RUN = "run"
+
+
+def variant_title(name: str) -> str:
+    """A variant may be named after its layers: "mrna alone", or "mrna + cnv"."""
+    return " ".join(map(layer_title, name.split(" ")))
+
+
+TERMS = {
+    "experiment": Term("Experiment", cells=lambda name: name.replace("-", " ").capitalize()),
+    "variant": Term("Variant", cells=variant_title),
+}
 
 
 def _changes(run: Run) -> dict[str, dict[str, dict[str, Any]]]:
@@ -107,4 +120,6 @@ def conclusion(row: pd.Series) -> str:
     place = standing(pd.Series({"ci_low": row["change_low"], "ci_high": row["change_high"]}))
     verdict = "not clearly different" if place == "no better" else place
     interval = f"95% interval {row['change_low']:+.3f} to {row['change_high']:+.3f}"
-    return f"With {row['variant']} the model is {verdict}: a change of {row['change']:+.3f} ({interval})."
+    return (
+        f"With {variant_title(row['variant'])} the model is {verdict}: a change of {row['change']:+.3f} ({interval})."
+    )

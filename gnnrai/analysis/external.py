@@ -42,7 +42,8 @@ class Validation:
     """A run's results in samples that it never met, from another cohort or from a site that was held out.
 
     Ask it for its `summary()` and its `tables()`. `scores` has a row per model and sample, with the run's own model
-    first. `clinical` names the columns of `samples` that make up the clinical baseline.
+    first. `clinical` names the columns of `samples` that make up the clinical baseline. `cohort` is needed where
+    the `name` is not the cohort's.
     """
 
     name: str
@@ -54,6 +55,7 @@ class Validation:
     ranked: bool
     simulated: bool
     notes: tuple[str, ...] = ()
+    cohort: str = ""
 
     def __repr__(self) -> str:
         return f"Validation({self.name!r}: {len(self.samples)} samples)"
@@ -129,7 +131,12 @@ class Validation:
             subject = f"The score for {target}" if len(targets) > 1 else "The score"
             try:
                 results[subject] = AddedValue(
-                    samples, design, pd.Series(values, own.index), self.clinical, tries=len(targets)
+                    samples,
+                    design,
+                    pd.Series(values, own.index),
+                    self.clinical,
+                    tries=len(targets),
+                    cohort=self.cohort or self.name,
                 )
             except UserError as error:
                 results[subject] = error
@@ -228,7 +235,7 @@ class Validation:
                 continue
             values = result.performance().set_index("model")["value"]
             alone = [f"{number(value)} from {name}" for name, value in values.loc[:CLINIC].iloc[:-1].items()]
-            together = "these together" if alone else f"{listed(result.columns)} alone"
+            together = "these together" if alone else f"{listed(result.titles(result.columns))} alone"
             title = task.metrics[task.comparison_metric].title
             sentences.append(f"{title} here is {listed([*alone, f'{number(values[CLINIC])} from {together}'])}.")
             sentences.append(result.verdict(subject))
@@ -264,6 +271,7 @@ def held_out_sites(run: Run, gene_set: str = ALL) -> list[Validation]:
             clinical=usable_columns(samples, trained, trained.clinical),
             ranked=False,
             simulated=run.manifest.about.simulated,
+            cohort=run.spec.cohort,
         )
         validations.append(validation)
     return validations

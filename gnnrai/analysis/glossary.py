@@ -40,8 +40,9 @@ COLUMNS = {
     "ci_low": Term("95% from", INTERVAL, "%.3f"),
     "ci_high": Term("95% to", INTERVAL, "%.3f"),
     "change": Term("Change", "The difference in the measure, on the same samples", "%.3f"),
-    "change_low": Term("Change from", INTERVAL, "%.3f"),
-    "change_high": Term("Change to", INTERVAL, "%.3f"),
+    "change_low": Term("Change, 95% from", INTERVAL, "%.3f"),
+    "change_high": Term("Change, 95% to", INTERVAL, "%.3f"),
+    "sample_id": Term("Sample"),
     "before": Term("Before", form="%.3f"),
     "after": Term("After", form="%.3f"),
     "gene_a": Term("Gene"),
@@ -113,6 +114,10 @@ def term(column: str, known: Mapping[str, Term] | None = None) -> Term:
     if listed:
         usual = COLUMNS.get(column, listed)
         return listed._replace(cells=listed.cells or usual.cells)
+    if column.startswith("in "):
+        return Term(f"In {layer_title(column.removeprefix('in '))}", "How many of them this layer measures")
+    if column.startswith("rank in "):
+        return Term(f"Rank in {column.removeprefix('rank in ')}", "Empty if that run did not measure it")
     if column.startswith("r in "):
         return Term(column, "The two genes' correlation in that group, freed of their means' changes", "%.2f")
     if layer_title(column) != column:

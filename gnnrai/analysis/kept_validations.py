@@ -13,6 +13,7 @@ from gnnrai.analysis.run import Run
 from gnnrai.analysis.validation import Prediction
 from gnnrai.data.columns import find_columns, is_number
 from gnnrai.data.design import Design
+from gnnrai.data.layer_kinds import layer_title
 from gnnrai.data.selection import MAX_GROUPS
 from gnnrai.errors import UserError, counted
 from gnnrai.frozen import Frozen
@@ -81,7 +82,8 @@ def _notes(run: Run, prediction: Prediction, validated: int) -> tuple[str, ...]:
         notes.append(f"{counted(unusable, 'sample')} without an outcome or a score had to be left out.")
     for row in prediction.coverage[prediction.coverage["gene_set"] == ALL].itertuples():
         if row.share < 1:
-            notes.append(f"These samples have {row.found:,} of the run's {row.genes:,} {row.layer} features.")
+            layer = layer_title(row.layer)
+            notes.append(f"These samples have {row.found:,} of the run's {row.genes:,} {layer} features.")
     return tuple(notes)
 
 

@@ -3,6 +3,8 @@
 from gnnrai.analysis import glossary
 from gnnrai.analysis.glossary import Term
 from gnnrai.analysis.panel import COVARIATES_ALONE, SINGLE_MARKER, PanelRun
+from gnnrai.data.column_titles import column_titles
+from gnnrai.data.layer_kinds import layer_title
 from gnnrai.errors import counted, listed, some
 from gnnrai.models.panel.learner import HALVES
 from gnnrai.models.table import PANEL
@@ -26,8 +28,9 @@ def terms(panel: PanelRun) -> dict[str, Term]:
         "centre": Term("Centre", "Its typical value, on the log scale", "%.6g"),
         "spread": Term("Spread", "Its standard deviation, on the log scale", "%.6g"),
         "undetected": Term("If undetected", "The value that it takes where it was not detected", "%.6g"),
+        "forced": Term("Required", "You asked for the panel to hold it"),
         "stand_in": Term("Stand-in"),
-        "stand_in_layer": Term("Its layer"),
+        "stand_in_layer": Term("Its layer", cells=layer_title),
         "correlation": Term("Correlation", "Between the marker and its stand-in, in these samples", "%.2f"),
     }
 
@@ -42,8 +45,14 @@ def findings(panel: PanelRun) -> list[str]:
     """The sentences that follow the verdict."""
     if not panel.is_found:
         return [NO_PANEL]
+    return [" ".join(sentences(panel))]
+
+
+def sentences(panel: PanelRun) -> list[str]:
+    """Of a panel that was found. The first names its markers."""
     markers = panel.markers()
-    names = markers["gene"] if len(panel.spec.layers) == 1 else markers["gene"] + " (" + markers["layer"] + ")"
+    layers = markers["layer"].map(layer_title)
+    names = markers["gene"] if len(panel.spec.layers) == 1 else markers["gene"] + " (" + layers + ")"
     sentences = [f"The locked panel is {listed(list(names))}."]
     sentences += [f"{name} is a reference for how much sample was loaded." for name in names[markers["reference"]]]
     if not panel.manifest.not_held_out:
@@ -53,7 +62,11 @@ def findings(panel: PanelRun) -> list[str]:
         sentences.append(f"Chosen again in most random halves of the samples: {some(steady, 10)}.")
     elif not markers["forced"].all():
         sentences.append("No marker is chosen again in most random halves of the samples, so others would do as well.")
-    return [" ".join(filter(None, sentences))]
+    return [sentence for sentence in sentences if sentence]
+
+
+def _covariates(panel: PanelRun) -> str:
+    return listed(column_titles(panel.spec.covariates, panel.spec.cohort))
 
 
 def _beside_one_marker(panel: PanelRun) -> str:
@@ -61,7 +74,7 @@ def _beside_one_marker(panel: PanelRun) -> str:
     single = panel.figure_of(SINGLE_MARKER, metric)
     if single is None or panel.settings.size == 1:
         return ""
-    beside = f", with {some(panel.spec.covariates)}," if panel.spec.covariates else ""
+    beside = f", with {_covariates(panel)}," if panel.spec.covariates else ""
     return f"The best single marker{beside} has {panel.task.metrics[metric].phrase} of {single['value']:z.2f}."
 
 
@@ -69,7 +82,7 @@ def _beside_covariates(panel: PanelRun) -> str:
     gain = panel.figure_of(PANEL, f"{panel.task.main_metric}_minus_{COVARIATES_ALONE}")
     if gain is None:
         return ""
-    covariates = some(panel.spec.covariates)
+    covariates = _covariates(panel)
     if gain["ci_low"] > 0:
         return f"The formula also reads {covariates}, to which the markers add {gain['value']:+.3f}."
     return f"The formula also reads {covariates}, to which the markers add nothing certain."
@@ -92,5 +105,7 @@ def caveats(panel: PanelRun) -> list[str]:
         lacking = len(held_out) - scores.explained.sum()
         if lacking:
             samples = counted(lacking, "held-out sample")
-            sentences.append(f"The layer {layer} is missing for {samples}, in which its markers count as typical.")
+            sentences.append(
+                f"The {layer_title(layer)} layer is missing for {samples}, in which its markers count as typical."
+            )
     return sentences

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from gnnrai.analysis.run import Run
+from gnnrai.data.column_titles import column_title
 from gnnrai.data.columns import as_text, is_number
 from gnnrai.data.layer_kinds import layer_title
 from gnnrai.names import ALL
@@ -25,15 +26,14 @@ def cohort_table(run: Run) -> pd.DataFrame:
         if design.group:
             rows["Donors"] = f"{part[design.group].nunique():,}"
         for name in columns:
-            rows |= _described(part[name], samples[name])
+            rows |= _described(part[name], samples[name], column_title(name, run.spec.cohort))
         cells.append(rows)
     table = pd.DataFrame(cells, [str(title) for title, _ in parts]).T
     return table.rename_axis("Characteristic").reset_index(allow_duplicates=True)
 
 
-def _described(part: pd.Series, whole: pd.Series) -> dict[str, str]:
+def _described(part: pd.Series, whole: pd.Series, name: str) -> dict[str, str]:
     """The `whole` column decides the rows, so that every part has the same."""
-    name = whole.name
     known = part.dropna()
     rows = {}
     if is_number(whole) and whole.nunique() > 2:
@@ -74,8 +74,16 @@ def feature_flow(run: Run) -> pd.DataFrame:
         if run.manifest.outcome_copies:
             counts["Left out as copies of the outcome"] = len(run.manifest.outcome_copies.get(layer, []))
         counts["Offered to the model"] = len(chosen.get(layer, []))
+        treatment = run.manifest.treatments.get(layer)
+        if treatment:
+            counts["Offered to the model"] = treatment.chosen
+            counts["Left out as too often missing"] = treatment.too_sparse
+            counts["Left out as constant"] = treatment.constant
+            counts["Usable by the model"] = treatment.used
+        if treatment and run.method.is_locked:
+            counts["In the panel"] = len(chosen.get(layer, []))
         columns[layer_title(layer)] = counts
-    return pd.DataFrame(columns).rename_axis("Features").reset_index(allow_duplicates=True)
+    return pd.DataFrame(columns, dtype="Int64").rename_axis("Features").reset_index(allow_duplicates=True)
 
 
 def missing_values(run: Run) -> pd.DataFrame:

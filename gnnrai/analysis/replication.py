@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from gnnrai.analysis.glossary import Term
+from gnnrai.data.layer_kinds import layer_title
 from gnnrai.errors import counted
 from gnnrai.stats.false_discoveries import SIGNIFICANT
 
@@ -60,13 +61,17 @@ class Replication:
 
     def verdict(self) -> list[str]:
         """A paragraph for each row of the summary. With several rows, each is judged at a stricter level."""
+        return [" ".join(parts) for parts in self.findings()]
+
+    def findings(self) -> list[tuple[str, str]]:
+        """Each paragraph of the verdict, as its finding and the evidence for that."""
         level = SIGNIFICANT / len(self.summary)
         return [self._paragraph(row, level) for _, row in self.summary.iterrows()]
 
-    def _paragraph(self, row: pd.Series, level: float) -> str:
+    def _paragraph(self, row: pd.Series, level: float) -> tuple[str, str]:
         subject = "The list"
         if len(self.summary) > 1:
-            subject = f"The {row['layer']} list" + (f" for {row['class']}" if "class" in row else "")
+            subject = f"The {layer_title(row['layer'])} list" + (f" for {row['class']}" if "class" in row else "")
         if row["p_value"] <= level:
             outcome = "holds"
         elif row["p_value"] >= 1 - level / 2:
@@ -75,7 +80,9 @@ class Replication:
             outcome = "is not confirmed"
         return (
             f"{subject} {outcome} in {counted(row['samples'], 'sample')} of {self.cohort}: p = {row['p_value']:.2g} "
-            f"for its {counted(row['genes'], 'gene')} together. Same direction: {row['agreeing']:,}, where chance and "
-            f"co-expression would give {row['chance_low']:,} to {row['chance_high']:,} (p = {row['sign_p']:.2g}). "
-            f"Replicated on their own, at p < 0.05: {row['replicated']:,}. Reversed: {row['reversed']:,}."
+            f"for its {counted(row['genes'], 'gene')} together.",
+            f"Of them, {row['agreeing']:,} went the same way, where "
+            f"chance and co-expression would give {row['chance_low']:,} to {row['chance_high']:,} "
+            f"(p = {row['sign_p']:.2g}). Tested one by one at p < 0.05, {row['replicated']:,} replicated and "
+            f"{row['reversed']:,} reversed.",
         )

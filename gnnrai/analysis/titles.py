@@ -4,11 +4,13 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from gnnrai.analysis.panel import COVARIATES_ALONE, SINGLE_MARKER
+from gnnrai.data.column_titles import titled_note
 from gnnrai.data.layer_kinds import LAYER_KINDS, layer_title
 from gnnrai.errors import listed
 from gnnrai.models.table import MODEL_TITLES
 from gnnrai.names import ALL, CORRELATION, INFERRED, NO_GENE_SETS, set_without_genes
 from gnnrai.sources import catalogue
+from gnnrai.store.layout import RunFolder
 
 _LEAD = "_minus_"
 _MODELS = MODEL_TITLES | {COVARIATES_ALONE: "Covariates alone", SINGLE_MARKER: "Best single marker"}
@@ -59,6 +61,11 @@ def prior(name: str) -> str:
 
 def gene_set(name: str, for_all: str = "All gene sets") -> str:
     return for_all if name == ALL else _GENE_SETS.get(name, name)
+
+
+def notes(run: RunFolder) -> list[str]:
+    """What was noted when the run was planned."""
+    return [titled_note(note, run.spec.cohort) for note in run.manifest.notes]
 
 
 def in_sentence(title: str) -> str:

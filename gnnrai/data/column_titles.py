@@ -30,3 +30,10 @@ def column_title(column: str, cohort: str) -> str:
 
 def column_titles(columns: Iterable[str], cohort: str) -> list[str]:
     return [column_title(column, cohort) for column in columns]
+
+
+def titled_note(note: str, cohort: str) -> str:
+    """A stored note, which quotes columns by their names, with their titles instead."""
+    for column, title in _OF_COHORT.get(cohort, {}).items():
+        note = note.replace(f"'{column}'", f"'{title}'")
+    return note

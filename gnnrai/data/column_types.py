@@ -231,8 +231,10 @@ def note_types(sheet: pd.DataFrame, names: Iterable[str], corrections: Correctio
         if is_number(values):
             option = _option(name, "categories")
             notes.append(
-                f"'{name}' is used as a quantity. If its numbers only name things, give --column-type {option}."
+                f"'{name}' is used as a quantity. If its numbers only name things, say so (--column-type {option})."
             )
         else:
             option = _option(name, "number")
-            notes.append(f"'{name}' is used as {count} categories. If it is a quantity, give --column-type {option}.")
+            notes.append(
+                f"'{name}' is used as {count} categories. If it is a quantity, say so (--column-type {option})."
+            )

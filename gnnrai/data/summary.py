@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from gnnrai.data.cohort import Cohort
+from gnnrai.data.layer_kinds import layer_title
 
 
 def layers(cohort: Cohort) -> pd.DataFrame:
@@ -19,7 +20,7 @@ def samples(cohort: Cohort) -> pd.DataFrame:
     """Counts by the layers that a sample has, and by the outcome's groups."""
     task = cohort.design.task
     has_layer = cohort.has_layers()
-    pattern = has_layer.apply(lambda row: " + ".join(has_layer.columns[row]), axis=1).rename("layers")
+    pattern = has_layer.apply(lambda row: " + ".join(map(layer_title, has_layer.columns[row])), axis=1).rename("layers")
     groups = task.groups(cohort.samples)
     ungrouped = np.where(task.is_known(cohort.samples), task.words.ungrouped, "not trained on")
     counts = pd.crosstab(pattern, groups.astype(object).where(groups.notna(), ungrouped))

@@ -12,21 +12,17 @@ from gnnrai.analysis.kept_validations import validations
 from gnnrai.analysis.run import Run
 from gnnrai.csv_text import file_name
 from gnnrai.data.design import Design
+from gnnrai.errors import listed
 from gnnrai.exports import sections, tripod
 from gnnrai.exports.sections import Section, Table
-from gnnrai.models.table import MODEL_TITLES, RIDGE
 
 _IN_FIGURES = ("performance", "auc_over_time", "decision_curve", "calibration", "baseline")
 """The tables whose numbers the report shows in a figure."""
 
 
-def _report_tables(tables: Mapping[str, pd.DataFrame], design: Design) -> list[Table]:
-    shown = {name: rows for name, rows in tables.items() if name not in _IN_FIGURES}
-    if "metrics" in shown:
-        titles = {name: metric.title for name, metric in design.task.metrics.items()}
-        titles |= {f"{name}_minus_{RIDGE}": f"Lead in {title} over ridge" for name, title in titles.items()}
-        shown["metrics"] = shown["metrics"].replace({"model": MODEL_TITLES, "metric": titles})
-    return [sections.table(TABLE_TITLES[name], rows, clinical_terms(design)) for name, rows in shown.items()]
+def _report_tables(tables: Mapping[str, pd.DataFrame], design: Design, cohort: str = "") -> list[Table]:
+    terms = clinical_terms(design, cohort)
+    return [sections.table(TABLE_TITLES[name], rows, terms) for name, rows in tables.items() if name not in _IN_FIGURES]
 
 
 def added_value_sections(run: Run) -> list[Section]:
@@ -39,7 +35,9 @@ def added_value_sections(run: Run) -> list[Section]:
         title = f"{tripod.ADDED_VALUE}: {target}" if run.marked_classes else tripod.ADDED_VALUE
         prefix = f"added_value_{file_name(target)}" if run.marked_classes else "added_value"
         figures = {f"{prefix}_{name}": figure for name, figure in added_value_figures(added).items()}
-        found.append(Section(title, added.summary(), _report_tables(added.tables(), added.design), figures))
+        found.append(
+            Section(title, added.summary(), _report_tables(added.tables(), added.design, added.cohort), figures)
+        )
     return found
 
 
@@ -72,11 +70,12 @@ def methods_sentences(run: Run) -> list[str]:
     sentences = []
     added = next(iter(usual(run).values()), None)
     if added:
+        columns = listed(added.titles(added.columns))
         allowance = ""
         if added.pooled:
             allowance = f", with the statistic divided by {added.inflation:.2g} to allow for cross-validation"
         sentences.append(
-            f"The held-out score was added to {', '.join(added.columns)} in a {added.regression.title} of the complete "
+            f"The held-out score was added to {columns} in a {added.regression.title} of the complete "
             f"cases, one for each donor, and tested against the model without it{allowance}. Both models were compared "
             "in five repeats of five-fold cross-validation, with paired bootstrap intervals."
         )

@@ -1,11 +1,12 @@
-"""A methods paragraph, from a run's manifest and from what its folder holds."""
+"""The methods of a paper, from a run's manifest and from what its folder holds."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from gnnrai.analysis import connectors, gene_findings, left_out, set_findings
+from gnnrai.analysis import connectors, gene_findings, left_out, set_findings, titles
 from gnnrai.analysis.run import Run
-from gnnrai.errors import counted
+from gnnrai.data.column_titles import column_titles
+from gnnrai.errors import counted, listed
 from gnnrai.exports import clinical, references
 from gnnrai.models.table import METHODS
 from gnnrai.names import ALL, CORRELATION, INFERRED, LINEAR, NO_GENE_SETS, set_without_genes
@@ -18,12 +19,18 @@ _LEARNED = {
 
 @dataclass
 class Methods:
-    paragraph: str = ""
+    sections: dict[str, str] = field(default_factory=dict)
     references: list[str] = field(default_factory=list)
+
+    @property
+    def paragraph(self) -> str:
+        """The sections as one paragraph, without their headings."""
+        return " ".join(self.sections.values())
 
     def text(self) -> str:
         numbered = [f"[{number}] {reference}" for number, reference in enumerate(self.references, 1)]
-        return "\n".join([self.paragraph, "", *numbered, ""])
+        paragraphs = [f"{heading}. {text}\n" for heading, text in self.sections.items()]
+        return "\n".join([*paragraphs, *numbered, ""])
 
     def _mark(self, reference: str | None) -> str:
         if not reference:
@@ -37,7 +44,7 @@ class Methods:
 
     def source(self, name: str) -> str:
         """A cohort's or prior's name, with its reference if it is public."""
-        return f"'{name}'{self._mark(references.of_data(name))}"
+        return f"'{titles.prior(name)}'{self._mark(references.of_data(name))}"
 
 
 def methods(run: Run) -> Methods:
@@ -47,16 +54,32 @@ def methods(run: Run) -> Methods:
         run: A finished run.
 
     Returns:
-        The `paragraph` and its `references`. `text()` gives both.
+        The `sections` by their headings, and their `references`. `text()` gives both, and `paragraph` runs the
+        sections together.
 
     Example:
         >>> print(gnnrai.methods(run).text())
     """
     run.finished(ALL)
     result = Methods()
-    parts = (_samples, _priors, _model, _validation, _explanations, _versions)
-    result.paragraph = " ".join(sentence for part in parts for sentence in part(run, result))
+    parts = {
+        "Samples and measurements": _samples,
+        "Prior knowledge": _priors,
+        "Model": _model,
+        "Validation": _validation,
+        "Gene list": _gene_list,
+        "Explaining the model": _explanations,
+        "Software": _versions,
+    }
+    for heading, part in parts.items():
+        text = " ".join(part(run, result))
+        if text:
+            result.sections[heading] = text
     return result
+
+
+def _columns(run: Run, names: Sequence[str]) -> str:
+    return listed(column_titles(names, run.spec.cohort))
 
 
 def _rules(run: Run, rules: dict[str, tuple[str, ...]], joint: str) -> str:
@@ -65,7 +88,7 @@ def _rules(run: Run, rules: dict[str, tuple[str, ...]], joint: str) -> str:
         if column in run.identifying:
             phrases.append(f"one of {counted(len(values), 'named id')}")
         else:
-            phrases.append(f"{column} {' or '.join(values)}")
+            phrases.append(f"{_columns(run, [column])} {' or '.join(values)}")
     return joint.join(phrases)
 
 
@@ -78,13 +101,13 @@ def _samples(run: Run, methods: Methods) -> Iterator[str]:
     sizes = {layer: len(names) for layer, names in run.features(ALL).items()}
     if run.method.is_locked:
         sizes = {layer: treatment.chosen for layer, treatment in run.manifest.treatments.items()}
-    layers = ", ".join(f"{size:,} {layer}" for layer, size in sizes.items())
+    layers = listed([f"{size:,} {titles.layer(layer)}" for layer, size in sizes.items()])
     yield (
         f"We analysed {len(run.samples):,} {samples} of the cohort {methods.source(spec.cohort)} "
         f"({run.task.counts(run.samples)}), with {layers} features."
     )
     if spec.outcome:
-        yield f"The outcome was read from {' and '.join(spec.outcome.columns)}."
+        yield f"The outcome was read from {_columns(run, spec.outcome.columns)}."
     if spec.keep:
         yield f"Only samples with {_rules(run, spec.keep, ', and with ')} were used."
     if spec.drop:
@@ -93,11 +116,12 @@ def _samples(run: Run, methods: Methods) -> Iterator[str]:
         yield "Only samples measured in every layer were used."
     for layer, flow in run.manifest.flow.layers.items() if run.manifest.flow else ():
         if flow.renamed:
-            yield f"The ids of {counted(flow.renamed, f'{layer} feature')} were mapped to current human gene symbols."
+            features = counted(flow.renamed, f"{titles.layer(layer)} feature")
+            yield f"The ids of {features} were mapped to current human gene symbols."
     yield from left_out.method_sentences(run)
     treatment = "centred on their median"
     if spec.adjust_for:
-        treatment = f"replaced by their residuals on {', '.join(spec.adjust_for)}"
+        treatment = f"replaced by their residuals on {_columns(run, spec.adjust_for)}"
     if spec.settings.standardise:
         treatment += " and scaled to unit variance"
     share = "about a tenth or more" if run.manifest.treatments else "half"
@@ -130,7 +154,7 @@ def _priors(run: Run, methods: Methods) -> Iterator[str]:
     layers_by_source: dict[str, list[str]] = {}
     for layer, name in run.manifest.networks.items():
         layers_by_source.setdefault(_LEARNED.get(name) or methods.source(name), []).append(layer)
-    origins = ", and ".join(f"from {source} for {', '.join(layers)}" for source, layers in layers_by_source.items())
+    origins = ", and ".join(f"from {source} for {titles.layers(layers)}" for source, layers in layers_by_source.items())
     if origins:
         yield f"Edges came {origins}." if spec.edge_weights else f"Edges came {origins}, without their weights."
     if spec.graph == "shuffled":
@@ -140,7 +164,7 @@ def _priors(run: Run, methods: Methods) -> Iterator[str]:
 def _model(run: Run, methods: Methods) -> Iterator[str]:
     yield from run.method.describe_training(run.spec, run.manifest.design, len(run.manifest.gene_sets), methods.cite)
     if run.spec.covariates:
-        yield f"The model was also given {', '.join(run.spec.covariates)}."
+        yield f"The model was also given {_columns(run, run.spec.covariates)}."
 
 
 def _validation(run: Run, methods: Methods) -> Iterator[str]:
@@ -162,7 +186,7 @@ def _validation(run: Run, methods: Methods) -> Iterator[str]:
     if run.method.epochs(run.spec) and LINEAR in set(run.metrics(ALL)["model"]):
         rivals.append("a graph-guided linear model")
     if design.clinical:
-        rivals.append(f"a model of {', '.join(design.clinical)} alone")
+        rivals.append(f"a model of {_columns(run, design.clinical)} alone")
     for peer in map(METHODS.__getitem__, run.peers()):
         rivals.append((peer.phrase or peer.title) + methods.cite(peer.paper))
     yield f"It was compared, on the same folds, with {'; '.join(rivals)}."
@@ -172,10 +196,13 @@ def _validation(run: Run, methods: Methods) -> Iterator[str]:
     yield from clinical.methods_sentences(run)
 
 
-def _explanations(run: Run, methods: Methods) -> Iterator[str]:
+def _gene_list(run: Run, methods: Methods) -> Iterator[str]:
     if run.has_gene_list and not run.method.is_locked:
         yield from gene_findings.method_sentences(run, methods.cite)
         yield "What the model leans on is reported apart from that list."
+
+
+def _explanations(run: Run, methods: Methods) -> Iterator[str]:
     yield run.method.describe_ranking(run.spec, methods.cite)
     if len(run.pairs()):
         yield (

@@ -1,4 +1,4 @@
-"""A finished run as one HTML file that needs no network. It names no sample."""
+"""A finished run as one HTML file that opens offline. It names no sample."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
@@ -21,6 +21,7 @@ from gnnrai.analysis import (
     set_findings,
 )
 from gnnrai.analysis.caveats import caveats
+from gnnrai.analysis.controls import on_page
 from gnnrai.analysis.run import Run
 from gnnrai.csv_text import is_sample_level
 from gnnrai.exports import clinical, panel, references, tripod
@@ -28,7 +29,6 @@ from gnnrai.exports.command import command
 from gnnrai.exports.images import PLOTLY_CONFIG
 from gnnrai.exports.methods import methods
 from gnnrai.exports.sections import Section, Table, table, table_as_given
-from gnnrai.models.table import MODEL_TITLES
 from gnnrai.names import ALL
 from gnnrai.stats.false_discoveries import significant
 
@@ -71,7 +71,9 @@ def report_page(run: Run, figures: Mapping[str, "Drawing"] | None = None) -> str
         run=run,
         trained=date.fromtimestamp(run.manifest.created),
         description=findings.description(run),
-        findings=sentences,
+        contents=titles,
+        on_page=on_page,
+        findings=[on_page(sentence) for sentence in sentences],
         caveats=caveats(run),
         sections=sections,
         wide=_WIDE,
@@ -108,16 +110,16 @@ def _sections(run: Run, figures: dict[str, "Drawing"]) -> Iterator[Section]:
     of_panel = taken(panel.FIGURES)
     of_genes = taken(_GENE_FIGURES)
     of_pairs = taken(_PAIR_FIGURES)
-    yield Section(tripod.DATA, tables=_data_tables(run))
     yield panel.panel_section(run, of_panel)
+    if not run.method.is_locked:
+        yield Section("Biomarkers", tables=_gene_tables(run), figures=of_genes)
     yield Section(tripod.PERFORMANCE, tables=_performance_tables(run), figures=figures)
     yield clinical.held_out_section(run)
     yield from clinical.added_value_sections(run)
     yield from clinical.validation_sections(run)
-    if run.method.is_locked:
-        return
-    yield Section("Biomarkers", tables=_gene_tables(run), figures=of_genes)
-    yield Section("Interactions", tables=_pair_tables(run), figures=of_pairs)
+    if not run.method.is_locked:
+        yield Section("Interactions", tables=_pair_tables(run), figures=of_pairs)
+    yield Section(tripod.DATA, tables=_data_tables(run))
 
 
 def _data_tables(run: Run) -> list[Table]:
@@ -195,4 +197,4 @@ def _baselines(run: Run) -> pd.DataFrame:
     numbers = rows[["value", "ci_low", "ci_high"]].map(findings.number)
     cells = rows.assign(text=numbers["value"] + " (" + numbers["ci_low"] + " to " + numbers["ci_high"] + ")")
     wide = cells.pivot(index="model", columns="metric", values="text").reindex(rows["model"].unique(), columns=titles)
-    return wide.rename(index=MODEL_TITLES, columns=titles).reset_index()
+    return wide.rename(columns=titles).reset_index()

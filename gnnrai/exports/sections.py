@@ -19,6 +19,8 @@ class Table(NamedTuple):
     header: list[str]
     rows: list[list[str]]
     notes: list[str]
+    is_number: list[bool]
+    """By column."""
 
 
 @dataclass
@@ -46,12 +48,16 @@ def table(
             titles[term.meaning] = term.title
     meanings = [meaning if ": " in meaning else f"{name}: {meaning.rstrip('.')}." for meaning, name in titles.items()]
     cells = _cells(rows, glossary.formats(rows, known))
-    return Table(title, [term.title for term in terms], cells, [*notes, *meanings])
+    return Table(title, [term.title for term in terms], cells, [*notes, *meanings], _are_numbers(rows))
 
 
 def table_as_given(title: str, rows: pd.DataFrame, notes: Sequence[str] = ()) -> Table:
     """For columns that may be named after a user's classes or layers."""
-    return Table(title, list(rows.columns), _cells(rows, column_formats(rows, {})), list(notes))
+    return Table(title, list(rows.columns), _cells(rows, column_formats(rows, {})), list(notes), _are_numbers(rows))
+
+
+def _are_numbers(rows: pd.DataFrame) -> list[bool]:
+    return [pd.api.types.is_any_real_numeric_dtype(kind) for kind in rows.dtypes]
 
 
 def _cells(rows: pd.DataFrame, formats: Mapping[str, str]) -> list[list[str]]:

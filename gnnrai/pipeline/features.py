@@ -12,7 +12,7 @@ from gnnrai.data import genes
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.connectors import PathFinder
 from gnnrai.data.feature_names import edges_among, of_genes, reach
-from gnnrai.data.layer_kinds import LAYER_KINDS
+from gnnrai.data.layer_kinds import LAYER_KINDS, layer_title
 from gnnrai.data.naming import share_of_genes
 from gnnrai.data.priors import GeneSets, Network
 from gnnrai.errors import UserError, counted, some
@@ -38,7 +38,9 @@ def measured_features(
         names = cohort.layers[layer].columns
         is_outcome = names.str.casefold().isin([column.casefold() for column in outcome_columns])
         if is_outcome.any():
-            notes.append(f"{some(names[is_outcome])} is an outcome, so it was left out of the layer {layer}.")
+            notes.append(
+                f"{some(names[is_outcome])} is an outcome, so it was left out of the {layer_title(layer)} layer."
+            )
         measured[layer] = names[~is_outcome]
     if spec.gene_sets == NO_GENE_SETS:
         spelled(spec.domains, [WHOLE_LAYERS], "gene set")
@@ -75,14 +77,14 @@ def _by_gene_set(spec: RunSpec, cohort: Cohort, measured: dict[str, pd.Index], n
         others = names[~names.isin(in_sets["feature"])]
         geneless = _without_genes(names, is_gene_layer, all_members["gene"]).intersection(others, sort=False)
         if len(geneless) > MAX_NODES - in_sets["feature"].nunique():
-            notes.append(f"The features of {layer} have no genes, and are too many for a set. Give an annotation file.")
+            notes.append(f"{layer}: the features have no genes, and are too many for a set. Give an annotation file.")
         elif len(geneless):
             own_name = next(name for name in numbered(set_without_genes(layer)) if name not in prior.sets)
             own_sets.append(_rows(own_name, layer, geneless))
-            notes.append(f"{layer}: the features without a gene form a set of their own, '{own_name}'.")
+            notes.append(f"{layer}: the features without a gene form a set of their own.")
             others = others[~others.isin(geneless)]
         if len(others) == len(names):
-            notes.append(f"None of the {len(names):,} features of {layer} is in a gene set, so that layer is not used.")
+            notes.append(f"{layer}: none of the {len(names):,} features is in a gene set, so that layer is not used.")
         elif len(others):
             notes.append(f"{layer}: {len(others):,} of {len(names):,} features are in none of the run's gene sets.")
 

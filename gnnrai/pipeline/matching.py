@@ -8,6 +8,7 @@ import pandas as pd
 
 from gnnrai.data import selection
 from gnnrai.data.cohort import Cohort
+from gnnrai.data.layer_kinds import layer_title
 from gnnrai.data.priors import locate
 from gnnrai.errors import UserError, counted, some
 from gnnrai.models.layer_scale import LayerScale
@@ -99,7 +100,7 @@ def _coverage(run: RunFolder, layers: dict[str, pd.DataFrame]) -> pd.DataFrame:
 def _covered_layers(coverage: pd.DataFrame, cohort: Cohort, notes: list[str]) -> list[str]:
     shares = coverage[coverage["gene_set"] == ALL].set_index("layer")["share"]
     if shares.max() < MIN_COVERAGE:
-        found = ", ".join(f"{share:.0%} of {name}" for name, share in shares.items())
+        found = ", ".join(f"{share:.0%} of {layer_title(name)}" for name, share in shares.items())
         raise UserError(
             f"Of the run's genes, '{cohort.name}' has {found}. Half are needed in some layer. "
             f"Its own layers are called {some(cohort.layers)}."
@@ -137,7 +138,8 @@ def _on_training_scale(
         shift = Shift.of(scale, values, adjusters)
         mismatch = _other_transform(run, cohort, layer)
         if shift.is_severe or (mismatch and shift.is_notable):
-            fault = f"The {layer} values of '{cohort.name}' are not on the scale of the training data: {shift}."
+            title = layer_title(layer)
+            fault = f"The {title} values of '{cohort.name}' are not on the scale of the training data: {shift}."
             faults[layer] = f"{fault} {mismatch}".strip()
         else:
             notes += [f"{layer}: {doubt}" for doubt in (*_doubts(shift, mismatch), *_loading_doubts(scale, values))]

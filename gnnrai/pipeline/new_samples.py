@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from gnnrai.analysis import titles
 from gnnrai.analysis.gene_tests import held_fixed
 from gnnrai.analysis.run import Run
 from gnnrai.analysis.validation import outcome_for
@@ -122,13 +123,18 @@ def paired_layers(run: Run, cohort: Cohort, chosen: Mapping[str, str] | None, no
             (pairs[layer],) = spelled([theirs], list(cohort.layers), "layer of the cohort")
     if not pairs:
         raise UserError(
-            f"The run has the layers {some(run.manifest.layers)}, and '{cohort.name}' has {some(cohort.layers)}. Say "
+            f"The run has the layers {titles.layers(run.manifest.layers)}, and '{cohort.name}' has "
+            f"{titles.layers(cohort.layers)}. Say "
             f"which to compare (--layer {run.manifest.layers[0]}={next(iter(cohort.layers))})."
         )
-    notes += [f"The run's {ours} is compared with {theirs}." for ours, theirs in pairs.items() if ours != theirs]
+    notes += [
+        f"The run's {titles.layer(ours)} is compared with {titles.layer(theirs)}."
+        for ours, theirs in pairs.items()
+        if ours != theirs
+    ]
     unpaired = [name for name in run.manifest.layers if name not in pairs]
     if unpaired:
-        notes.append(f"Not tested: the run's {some(unpaired)}.")
+        notes.append(f"Not tested: the run's {titles.layers(unpaired)}.")
     return pairs
 
 

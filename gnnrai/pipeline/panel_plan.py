@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gnnrai.analysis import reuse
+from gnnrai.analysis import reuse, titles
 from gnnrai.analysis.run import Run
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.feature_names import reach
@@ -151,7 +151,7 @@ def _all_named(names: Sequence[str], measured: pd.DataFrame) -> pd.DataFrame:
     found = _matches(names, measured)
     unknown = _unmatched(names, found)
     if unknown:
-        raise UserError(f"There is no marker called {some(unknown)} in {some(measured['layer'].unique())}.")
+        raise UserError(f"There is no marker called {some(unknown)} in {titles.layers(measured['layer'].unique())}.")
     return _rows(found, measured)
 
 
@@ -170,7 +170,9 @@ def _candidates(names: Sequence[str], measured: pd.DataFrame, notes: list[str]) 
     found = _matches(names, measured)
     unknown = _unmatched(names, found)
     if unknown and len(unknown) == len(names):
-        raise UserError(f"None of the candidates is measured in {some(measured['layer'].unique())}: {some(unknown)}.")
+        raise UserError(
+            f"None of the candidates is measured in {titles.layers(measured['layer'].unique())}: {some(unknown)}."
+        )
     if unknown:
         notes.append(f"Of the candidates, these are not measured: {some(unknown)}.")
     return _rows(found, measured)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
+from gnnrai.analysis import titles
 from gnnrai.analysis.gene_tests import effects_table, feature_tests, tested_values, values_of_run
 from gnnrai.analysis.replication import LEAST_LISTED, Replication
 from gnnrai.analysis.run import Run
@@ -46,7 +47,7 @@ def replicate(
     new_layers = {}
     for ours, theirs in paired_layers(run, cohort, layers, notes).items():
         if sheet.index.isin(cohort.layers[theirs].index).sum() < _FEWEST_SAMPLES:
-            notes.append(f"Too few of these samples have the layer {theirs}.")
+            notes.append(f"Too few of these samples have the {titles.layer(theirs)} layer.")
             continue
         values = tested_values(cohort, theirs, sheet, run.spec)
         new_layers[ours] = _NewLayer(theirs, values.columns, feature_tests(values, sheet, design), len(values))
@@ -163,9 +164,7 @@ def _coverage_notes(own: pd.DataFrame, genes: pd.DataFrame, top: int | None) -> 
         notes.append(f"The run's {kind} genes that cannot be tested here: {some(missing.unique())}.")
     renamed = genes["gene"].str.upper() != genes["new_feature"].str.upper()
     if renamed.any():
-        notes.append(
-            f"Matched by their gene alone, as the column new_feature shows: {some(genes['gene'][renamed], 3)}."
-        )
+        notes.append(f"Matched by their gene alone, though the features differ: {some(genes['gene'][renamed], 3)}.")
     return notes
 
 

@@ -36,8 +36,8 @@ def read_long(opening: Opening, columns: LongColumns, layout: Layout, known: Kno
         line, key = pivot.conflicts[sample]
         raise UserError(
             f"{opening.file_name}, line {line}: {sample} has a second, different value for {key}. Give each "
-            "measurement of a sample its own id, or name the columns that tell them apart, with --sample-column "
-            "and --id-column."
+            "measurement of a sample its own id, or name the columns that tell them apart (--sample-column "
+            "and --id-column)."
         )
     values = pivot.values[np.flatnonzero(is_kept), : len(pivot.keys)]
 

@@ -134,6 +134,6 @@ def _sample_index(file_name: str, names: pd.Index) -> pd.Index:
         repeated = some(ids[ids.duplicated()].unique())
         raise UserError(
             f"{file_name} lists a sample twice: {repeated}. Give each sample its own id or, if the table is in long "
-            "form, name its columns with --sample-column, --id-column and --value-column."
+            "form, name its columns (--sample-column, --id-column and --value-column)."
         )
     return ids

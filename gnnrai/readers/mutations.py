@@ -21,7 +21,7 @@ _SEQUENCED = "#sequenced_samples:"
 _NO_GENE = ("", "Unknown", "UNKNOWN")
 _UNLISTED = (
     "a sample without a row may not have been sequenced, so it lacks this layer. To count such samples as having no "
-    "mutation, list those that were sequenced, with --sequenced."
+    "mutation, list those that were sequenced (--sequenced)."
 )
 
 

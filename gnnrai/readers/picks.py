@@ -34,8 +34,8 @@ class LayoutQuestion(UserError):
     """The file can be read in several ways. Setting `pick` to one of the `options` answers the question."""
 
     def __init__(self, question: str, pick: Pick, options: Sequence[str]) -> None:
-        hint = f" If each column of numbers is a sample or a feature, say --value-column {ALL}."
-        message = f"{question} Answer with --{pick.replace('_', '-')}: {some(options, 12)}."
+        hint = f" If each column of numbers is a sample or a feature, say so (--value-column {ALL})."
+        message = f"{question} Choose from: {some(options, 12)} (--{pick.replace('_', '-')})."
         super().__init__(message if pick == "samples_in" else message + hint)
         self.question = question
         self.pick = pick

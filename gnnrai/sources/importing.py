@@ -187,7 +187,7 @@ def _measurements(layer: str, matrix: Matrix, ids: pd.Series, clinical: list[str
     if clinical:
         ledger.notes.append(
             f"{matrix.file_name}: these are sample columns, not features: {some(clinical, 20)}. "
-            "To keep one as a feature, give --column-type COL=feature."
+            "One that is a feature can be kept as such (--column-type COL=feature)."
         )
         ledger.record(layer, "feature", clinical, "left out: a sample column")
         values = values.drop(columns=clinical)

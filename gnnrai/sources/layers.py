@@ -28,7 +28,7 @@ def tidy_layer(
     verdict = judge(values.to_numpy(), LAYER_KINDS[kind_of_layer(name, kind)], scale, zeros)
     array, notes = transformed(values.to_numpy(), verdict)
     if not kind and name not in LAYER_KINDS:
-        notes.append(f"what it measures was not stated, so its kind is 'other'. To state it, use --kind {name}=KIND.")
+        notes.append(f"what it measures was not stated, so its kind is 'other'. You can state it (--kind {name}=KIND).")
     ledger.scales[name] = verdict
     ledger.notes += [f"{name}: {note}" for note in notes]
     logged = pd.DataFrame(array, values.index, values.columns, copy=False)

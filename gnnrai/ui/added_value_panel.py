@@ -1,11 +1,14 @@
 """The Performance page's tab on whether the score adds to clinical columns."""
 
+from functools import partial
+
 import streamlit as st
 
 from gnnrai.analysis.clinical.added_value import AddedValue
 from gnnrai.analysis.clinical.of_run import of_run, usual_columns
 from gnnrai.analysis.clinical.terms import TABLE_TITLES, clinical_terms
 from gnnrai.analysis.run import Run
+from gnnrai.data.column_titles import column_title
 from gnnrai.data.columns import as_text
 from gnnrai.data.selection import grouping_columns
 from gnnrai.data.tasks import TASKS
@@ -20,6 +23,7 @@ _OWN = "the run's own"
 def show(run: Run, gene_set: str) -> None:
     form = Form("added value", actions.identity(run))
     design = run.manifest.design
+    title_of = partial(column_title, cohort=run.spec.cohort)
     st.write("Does the score tell anything that a doctor does not already know from the clinical columns?")
     places = st.columns([3, 2, 1] if run.marked_classes else [3, 2])
     with places[1]:
@@ -37,7 +41,11 @@ def show(run: Run, gene_set: str) -> None:
             offered.append(design.label)
     with places[0]:
         columns = form.several(
-            "Clinical columns", offered, usual_columns(run, design), placeholder="Choose one or more"
+            "Clinical columns",
+            offered,
+            usual_columns(run, design),
+            format_func=title_of,
+            placeholder="Choose one or more",
         )
     if kind != _OWN and endpoint is None:
         return
@@ -48,7 +56,7 @@ def show(run: Run, gene_set: str) -> None:
     added = widgets.cached(of_run, run, *question)
     verdict, *others = added.summary()
     (st.success if added.adds else st.info)(plain(verdict))
-    st.write(plain(" ".join(others)))
+    widgets.bullets(others)
     _figures_and_tables(form, added, (run.path, run.manifest.created, question), offered)
 
 
@@ -62,22 +70,26 @@ def _figures_and_tables(form: Form, added: AddedValue, state: object, offered: l
     from gnnrai.plots.added_value import added_value_figures, subgroups
 
     figures = dict(widgets.remember(added_value_figures, state, added))
-    widgets.figure(figures.pop("forest"))
     widgets.figure(figures.pop("performance"))
+    widgets.figure(figures.pop("forest"))
     del figures["subgroups"]
     if figures:
         for place, figure in zip(st.columns(2), figures.values(), strict=False):
             with place:
                 widgets.figure(figure)
 
-    terms = clinical_terms(added.design)
-    by = form.several("Subgroups by", offered, added.columns, help="Numbers are split into thirds.")
+    terms = clinical_terms(added.design, added.cohort)
+    title_of = partial(column_title, cohort=added.cohort)
+    by = form.several(
+        "Subgroups by", offered, added.columns, format_func=title_of, help="Numbers are split into thirds."
+    )
     tables = {"model": added.coefficients(), "proportional_hazards": added.proportional_hazards()}
     if by:
         figure = widgets.remember(subgroups, state, added, by)
         widgets.figure(figure)
         tables = {"subgroups": figure.table} | tables
-    for name, rows in tables.items():
-        if len(rows):
-            st.subheader(TABLE_TITLES[name], anchor=False)
-            widgets.table(rows, f"added value {name}", added.simulated, terms=terms)
+    with st.expander("The numbers behind these figures"):
+        for name, rows in tables.items():
+            if len(rows):
+                st.markdown(f"**{TABLE_TITLES[name]}**")
+                widgets.table(rows, f"added value {name}", added.simulated, terms=terms)

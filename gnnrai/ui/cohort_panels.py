@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +10,17 @@ import pandas as pd
 import streamlit as st
 
 from gnnrai import plots
-from gnnrai.analysis import artefacts
+from gnnrai.analysis import artefacts, glossary, titles
+from gnnrai.analysis.glossary import Term
 from gnnrai.data import checks as checking
 from gnnrai.data import summary, too_good
 from gnnrai.data.cohort import Cohort
+from gnnrai.data.column_titles import column_title, titled_note
+from gnnrai.data.layer_kinds import LAYER_KINDS
 from gnnrai.data.priors import GeneSets
 from gnnrai.errors import some
 from gnnrai.exports.annotated import write_annotated
+from gnnrai.names import SAMPLE_ID
 from gnnrai.readers import annotated
 from gnnrai.sources import catalogue, library
 from gnnrai.ui import downloads, widgets
@@ -23,6 +28,12 @@ from gnnrai.ui.fields import Form
 from gnnrai.ui.widgets import plain
 
 _LEDGER_ROWS = 2000
+_LAYER_TERMS = {
+    "kind": Term("Measures", cells=lambda kind: LAYER_KINDS[kind].title),
+    "Read as": Term("Read as", "The scale on which its file held the values"),
+    "features": Term("Features", "The genes, proteins or other things that it measures"),
+    "% missing": Term("% missing", form="%.1f"),
+}
 
 
 def _cached(compute: Callable[..., Any], cohort: Cohort, *arguments: Any) -> Any:
@@ -30,7 +41,7 @@ def _cached(compute: Callable[..., Any], cohort: Cohort, *arguments: Any) -> Any
 
 
 def checks(form: Form, cohort: Cohort, changes_first: bool = False) -> None:
-    st.write(plain(summary.outcome(cohort)))
+    widgets.lead(summary.outcome(cohort))
     links = _cached(checking.column_links, cohort)
     _warn_of_confounders(cohort, links)
     for warning in (*_cached(too_good.warnings, cohort), *_cached(artefacts.of_cohort, cohort)):
@@ -52,7 +63,7 @@ def _warn_of_confounders(cohort: Cohort, links: pd.DataFrame) -> None:
     linked = links["column"][links["confounded"]]
     entry = catalogue.entries().get(cohort.name)
     adjusted = [*cohort.design.adjust_for, *(entry.adjust_for if entry else ())]
-    unadjusted = [name for name in linked if name not in adjusted]
+    unadjusted = [column_title(name, cohort.name) for name in linked if name not in adjusted]
     if unadjusted:
         st.warning(
             plain(
@@ -67,25 +78,22 @@ def _sizes(cohort: Cohort) -> None:
     left, right = st.columns([3, 2])
     with left:
         st.markdown("**Layers**")
-        widgets.table(_cached(summary.layers, cohort), f"{cohort.name} layers", simulated)
+        widgets.table(_cached(summary.layers, cohort), f"{cohort.name} layers", simulated, terms=_LAYER_TERMS)
     with right:
-        st.markdown(f"**{plain(_samples_title(cohort))}**")
-        widgets.table(summary.samples(cohort), f"{cohort.name} classes", simulated, as_given=True)
-
-
-def _samples_title(cohort: Cohort) -> str:
-    title = "Samples, by the layers that they have"
-    return f"{title} and by {cohort.design.task.words.grouping}" if cohort.design.label else title
+        st.markdown("**Samples**")
+        terms = {"layers": Term("With the layers")}
+        widgets.table(summary.samples(cohort), f"{cohort.name} classes", simulated, as_given=True, terms=terms)
 
 
 def _changes(cohort: Cohort) -> None:
-    st.markdown("\n".join(f"- {plain(note)}" for note in cohort.about.notes))
+    widgets.bullets(titled_note(note, cohort.name) for note in cohort.about.notes)
     ledger = cohort.ledger
     if ledger is None or ledger.empty:
         return
     st.caption("Every sample and feature that did not pass unchanged:")
     samples_first = ledger.sort_values("kind", ascending=False, kind="stable")
-    st.dataframe(samples_first.head(_LEDGER_ROWS), hide_index=True, height=min(240, 38 + 35 * len(ledger)))
+    shown = glossary.with_titles(samples_first.head(_LEDGER_ROWS)).rename(columns=str.capitalize)
+    st.dataframe(shown, hide_index=True, height=min(240, 38 + 35 * len(ledger)))
     downloads.csv(ledger, f"{cohort.name} changes", cohort.about.simulated, sample_level=True)
 
 
@@ -96,29 +104,40 @@ def _pca(form: Form, cohort: Cohort) -> None:
     with left:
         layer = form.select("PCA of", cohort.layers, format_func=widgets.layer_title)
     with right:
-        colour = form.select("Coloured by", dict.fromkeys(columns)) if columns else None
+        colour = (
+            form.select("Coloured by", dict.fromkeys(columns), format_func=partial(column_title, cohort=cohort.name))
+            if columns
+            else None
+        )
     widgets.figure(_cached(plots.cohort_pca, cohort, layer, colour))
 
 
 def _outcome_by_column(form: Form, cohort: Cohort, links: pd.DataFrame) -> None:
     if links.empty:
         return
-    titles = {row.column: f"{row.column} (p = {row.p_value:.2g})" for row in links.itertuples()}
-    column = form.select("Compare the outcome with", titles, format_func=titles.get)
+    labels = {
+        row.column: f"{column_title(row.column, cohort.name)} (p = {row.p_value:.2g})" for row in links.itertuples()
+    }
+    column = form.select("Compare the outcome with", labels, format_func=labels.get)
     widgets.figure(plots.column_by_outcome(cohort, column))
 
 
 def _coverage(form: Form, cohort: Cohort) -> None:
     available = library.available(GeneSets)
     preferred = [name for name in (cohort.about.gene_sets, "ad-biodomains", "reactome") if name and name in available]
-    name = form.select("Coverage of the gene sets in", dict.fromkeys([*preferred, *available]), width=320)
+    name = form.select(
+        "Coverage of the gene sets in", dict.fromkeys([*preferred, *available]), format_func=titles.prior, width=320
+    )
     coverage = checking.coverage(cohort, library.load(GeneSets, name))
     widgets.table(coverage, f"coverage of {name}", cohort.about.simulated, height=240)
 
 
 def sample_sheet(cohort: Cohort) -> None:
     st.subheader("Sample sheet")
-    widgets.table(cohort.samples, f"{cohort.name} samples", cohort.about.simulated, as_given=True, height=280)
+    terms = {column: Term(column_title(column, cohort.name)) for column in (SAMPLE_ID, *cohort.samples)}
+    widgets.table(
+        cohort.samples, f"{cohort.name} samples", cohort.about.simulated, as_given=True, terms=terms, height=280
+    )
 
     def content() -> bytes:
         with tempfile.TemporaryDirectory() as folder:

@@ -1,12 +1,13 @@
 """The Performance page's comparisons: with other methods, and with variants of the run."""
 
+from collections.abc import Callable
 from functools import partial
 
 import pandas as pd
 import streamlit as st
 
 from gnnrai import plots
-from gnnrai.analysis import experiments, findings
+from gnnrai.analysis import experiments, findings, glossary
 from gnnrai.analysis.run import Run
 from gnnrai.errors import counted
 from gnnrai.jobs import queue
@@ -18,14 +19,15 @@ from gnnrai.ui import actions, results, widgets
 from gnnrai.ui.fields import Form
 from gnnrai.ui.widgets import plain
 
-_UNFINISHED = "Comparisons use the model over all biodomains, which is not finished yet."
+_UNFINISHED = "Comparisons use the model over all gene sets, which is not finished yet."
 
 
-def peers(run: Run, metric: str) -> None:
+def peers(run: Run, choose_metric: Callable[[], str]) -> None:
     if ALL not in run.gene_sets():
         st.info(_UNFINISHED)
         return
     st.write(plain(findings.peer_verdict(run)))
+    metric = choose_metric()
     left, right = st.columns(2)
     with left:
         widgets.figure(widgets.cached(plots.metric_by_model, run, metric))
@@ -77,7 +79,8 @@ def variants(run: Run) -> None:
     if table["change"].notna().any():
         widgets.figure(plots.experiment_changes(run, table))
     if len(table):
-        widgets.table(table, "experiments", run.manifest.about.simulated)
+        terms = glossary.run_terms(run) | experiments.TERMS
+        widgets.table(table, "experiments", run.manifest.about.simulated, terms=terms)
 
 
 def _experiment(run: Run, experiment: str, size: int, started: list[Run], outcomes: pd.DataFrame) -> None:

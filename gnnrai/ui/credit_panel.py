@@ -11,4 +11,5 @@ def show(run: Run, gene_set: str) -> None:
     table = widgets.cached(credit.steps, run, gene_set)
     if len(table):
         st.markdown("**What each part of the model adds**")
-        widgets.table(table, "model steps", run.manifest.about.simulated, credit.MEANING)
+        st.caption(credit.MEANING)
+        widgets.table(table, "model steps", run.manifest.about.simulated)

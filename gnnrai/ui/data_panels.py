@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from gnnrai.data.cohort import Cohort
 from gnnrai.errors import counted, some
@@ -33,34 +34,43 @@ def _credit(entry: catalogue.Entry) -> None:
     st.caption(f"{size} from [its source]({entry.source}). Terms: {entry.terms} Cite: {entry.citation}.")
 
 
+def _card() -> list[DeltaGenerator]:
+    """A place for a description, and one for its button."""
+    return st.container(border=True).columns([3, 1], vertical_alignment="center")
+
+
 def entries(*kinds: str) -> None:
-    """Catalogue entries side by side."""
-    chosen = [entry for entry in catalogue.entries().values() if entry.kind in kinds]
-    for column, entry in zip(st.columns(len(chosen), border=True), chosen, strict=True):
-        with column:
-            st.markdown(f"**{entry.title}**")
-            st.write(entry.description)
+    """The catalogue's entries of these kinds, one below the other."""
+    for entry in catalogue.entries().values():
+        if entry.kind not in kinds:
+            continue
+        about, action = _card()
+        with about:
+            st.markdown(f"**{entry.title}**  \n{entry.description}")
             _credit(entry)
-            _get_entry(entry.name)
+        with action:
+            _get_entry(entry)
 
 
-def _get_entry(name: str) -> None:
+def _get_entry(entry: catalogue.Entry) -> None:
+    name = entry.name
     is_cohort = name in library.offered(Cohort)
     if library.needs_download(name):
         then = open_cohort if is_cohort else None
-        actions.button(plain(f"Download {name}"), f"fetch {name}", partial(widgets.fetch, name), then, type="primary")
+        label = f"Download {name if is_cohort else entry.title}"
+        actions.button(plain(label), f"fetch {name}", partial(widgets.fetch, name), then, width="stretch", wrap=True)
     elif is_cohort:
-        st.button(plain(f"Use {name}"), type="primary", on_click=open_cohort, args=(name,))
+        st.button(plain(f"Use {name}"), type="primary", on_click=open_cohort, args=(name,), width="stretch")
     else:
         st.badge("Downloaded", icon=":material/check:")
 
 
 def built_in(*names: str) -> None:
-    for column, name in zip(st.columns(len(names), border=True), names, strict=True):
-        with column, widgets.errors_in_place():
-            st.markdown(f"**{name}**, built in")
-            st.write(plain(library.load_cohort(name).about.description))
-            st.button(f"Use {name}", on_click=open_cohort, args=(name,))
+    for name in names:
+        about, action = _card()
+        with about, widgets.errors_in_place():
+            st.markdown(f"**{name}**, built in  \n{plain(library.load_cohort(name).about.description)}")
+            action.button(f"Use {name}", on_click=open_cohort, args=(name,), width="stretch")
 
 
 def other_study() -> None:

@@ -80,11 +80,20 @@ class Form:
         return self._draw(st.selectbox, label, start, options=offered, index=index, accept_new_options=True, **extra)
 
     def optional(
-        self, label: str, options: Iterable[str], guess: str | None = None, nothing: str = "None", **extra: Any
+        self,
+        label: str,
+        options: Iterable[str],
+        guess: str | None = None,
+        nothing: str = "None",
+        title: Callable[[str], str] = str,
+        **extra: Any,
     ) -> str | None:
-        """One of the options, or None, which is offered under the title `nothing`."""
+        """One of the options, or None, which is offered as `nothing`. `title` says how an option is shown."""
         return (
-            self.select(label, ["", *options], guess, format_func=lambda name: name or f"({nothing})", **extra) or None
+            self.select(
+                label, ["", *options], guess, format_func=lambda name: title(name) if name else f"({nothing})", **extra
+            )
+            or None
         )
 
     def several(self, label: str, options: Iterable[T], guess: Iterable[T] = (), **extra: Any) -> list[T]:

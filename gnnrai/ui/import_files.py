@@ -6,7 +6,7 @@ from typing import cast, get_args
 import streamlit as st
 
 from gnnrai.data import genes
-from gnnrai.data.layer_kinds import LAYER_KINDS, kind_of_layer
+from gnnrai.data.layer_kinds import LAYER_KINDS, kind_of_layer, layer_title
 from gnnrai.errors import UserError, counted
 from gnnrai.readers import annotated
 from gnnrai.readers.layouts import MUTATIONS
@@ -120,7 +120,7 @@ def _layer(form: Form, source: Source, sheet: Sheet | None) -> tuple[str, LayerF
     name_column, kind_column, ids_column, species_column = st.columns(4)
     guess = guesses.layer_name(matrix)
     with name_column:
-        name = form.select_or_type("Layer", [guess, *guesses.LAYERS]).strip().lower()
+        name = form.select_or_type("Layer", [guess, *guesses.LAYERS], format_func=layer_title).strip().lower()
     with kind_column:
         explanation = "This decides what a zero means, and how the layer is linked to the others."
         usual_kind = name if name in LAYER_KINDS else matrix.layer or "other"

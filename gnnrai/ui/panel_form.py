@@ -14,7 +14,7 @@ from gnnrai.ui import actions, choice, widgets
 from gnnrai.ui.fields import Form
 from gnnrai.ui.widgets import plain
 
-_HOW_TO_NAME = "Genes between commas or on lines of their own. Write mrna:APP for a gene that is in several layers."
+_HOW_TO_NAME = "Genes between commas or on lines of their own. For a gene that is in several layers, write protein:APP."
 
 
 def show(source: Run, like: PanelRun | None = None) -> None:

@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from gnnrai import plots
-from gnnrai.analysis import findings, panel_findings, panel_formula
+from gnnrai.analysis import findings, panel_findings, panel_formula, titles
 from gnnrai.analysis.panel import PanelRun
 from gnnrai.ui import downloads, navigation, panel_form, widgets
 from gnnrai.ui.fields import Form
@@ -16,7 +16,13 @@ def show(panel: PanelRun) -> None:
     if panel.manifest.not_held_out:
         st.warning(plain(panel.manifest.not_held_out))
     if panel.is_found:
-        st.write(plain(" ".join(panel_findings.findings(panel))))
+        markers, *details = panel_findings.sentences(panel)
+        widgets.lead(
+            markers
+            if panel.manifest.not_held_out
+            else f"{markers} {widgets.cached(findings.verdict_sentences, panel)[0]}"
+        )
+        st.write(plain(" ".join(details)))
     else:
         st.warning(panel_findings.NO_PANEL)
     tabs = {"Accuracy": _accuracy}
@@ -27,15 +33,18 @@ def show(panel: PanelRun) -> None:
 
 
 def _accuracy(panel: PanelRun) -> None:
-    st.write(plain(widgets.cached(findings.verdict, panel).removeprefix(panel.manifest.not_held_out).strip()))
-    metrics = panel.task.metrics
-    metric = Form("panel").select("Measure", metrics, format_func=lambda name: metrics[name].title, width=260)
-    widgets.figure(widgets.cached(plots.panel_sizes, panel, metric))
+    accuracy, *comparisons = widgets.cached(findings.verdict_sentences, panel)
+    if panel.manifest.not_held_out or not panel.is_found:
+        st.write(plain(accuracy.removeprefix(panel.manifest.not_held_out).strip()))
+    widgets.bullets(comparisons)
     warning = findings.confounding_warning(panel)
     if warning:
         st.warning(plain(warning))
+    metrics = panel.task.metrics
+    metric = Form("panel").select("Measure", metrics, format_func=lambda name: metrics[name].title, width=260)
+    widgets.figure(widgets.cached(plots.panel_sizes, panel, metric))
     if panel.manifest.notes:
-        st.caption(plain(" ".join(panel.manifest.notes)))
+        st.caption(plain(" ".join(titles.notes(panel))))
 
 
 def _markers(panel: PanelRun) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -14,6 +15,7 @@ from gnnrai.analysis.run import Run
 from gnnrai.analysis.validation import Prediction, verdict
 from gnnrai.data import selection
 from gnnrai.data.cohort import Cohort
+from gnnrai.data.column_titles import column_title
 from gnnrai.data.columns import as_text
 from gnnrai.data.tasks.readings import Prevalence
 from gnnrai.jobs.pool import in_worker
@@ -63,11 +65,15 @@ def keep_rules(form: Form, name: str) -> dict[str, list[str]]:
         return {}
     left, right = st.columns(2)
     with left:
-        column = form.optional("Only samples by", columns, nothing="All samples")
+        column = form.optional(
+            "Only samples by", columns, nothing="All samples", title=partial(column_title, cohort=name)
+        )
     if column is None:
         return {}
     with right:
-        values = form.several(plain(f"Where {column} is"), as_text(sheet[column].dropna().sort_values()).unique())
+        values = form.several(
+            plain(f"Where {column_title(column, name)} is"), as_text(sheet[column].dropna().sort_values()).unique()
+        )
     return {column: values} if values else {}
 
 
@@ -110,7 +116,13 @@ def _by_gene_set_and_group(form: Form, requests: Sequence[Request], without_summ
         metric = form.select("Measure", measures, format_func=lambda name: metrics[name].title)
     with right:
         explanation = "Such as a brain region or a site."
-        by = form.optional("Split by", _shared_columns(known), nothing="Whole cohorts", help=explanation)
+        by = form.optional(
+            "Split by",
+            _shared_columns(known),
+            nothing="Whole cohorts",
+            title=partial(column_title, cohort=known[0].cohort),
+            help=explanation,
+        )
     for prediction in without_summary:
         st.write(plain(verdict(prediction, metric)))
     table = pd.concat(widgets.remember(Prediction.validation, each.key, each.prediction(), by) for each in requests)
@@ -158,23 +170,20 @@ def samples(form: Form, request: Request, gene_set: str) -> None:
     columns = [name for name in terms if name in table]
     if "call" not in table and "predicted" in table:
         columns.insert(0, "predicted")
-    left, right = st.columns([4, 3], gap="medium")
-    with left:
-        state = widgets.table(
-            table,
-            f"predictions {prediction.cohort}",
-            prediction.simulated,
-            score=_RANK if prediction.ranked else None,
-            shown=table[[SAMPLE_ID, *columns]],
-            terms=glossary.run_terms(run) | terms,
-            key=f"predicted {prediction.cohort} {request.keep}",
-            on_select="rerun",
-            selection_mode="single-row-required",
-            height=400,
-        )
-        st.caption("Tick a row to see what moves that sample's score.")
-    with right:
-        _one_sample(request, table[SAMPLE_ID].iloc[next(iter(state.selection.rows), 0)], gene_set)
+    state = widgets.table(
+        table,
+        f"predictions {prediction.cohort}",
+        prediction.simulated,
+        score=_RANK if prediction.ranked else None,
+        column_order=[*dict.fromkeys([SAMPLE_ID, *columns, *table])],
+        terms=glossary.run_terms(run) | terms,
+        key=f"predicted {prediction.cohort} {request.keep}",
+        on_select="rerun",
+        selection_mode="single-row-required",
+        height=280,
+    )
+    st.caption("Tick a row to see what moves that sample's score.")
+    _one_sample(request, table[SAMPLE_ID].iloc[next(iter(state.selection.rows), 0)], gene_set)
     with st.expander("Genes found, by gene set"):
         coverage = prediction.coverage.replace({"gene_set": {ALL: run.title(ALL)}})
         widgets.table(coverage, f"coverage {prediction.cohort}", prediction.simulated)
@@ -188,7 +197,10 @@ def _one_sample(request: Request, sample: str, gene_set: str) -> None:
     if attributions.empty:
         st.info("No model may score this sample: it lacks their layers, or all of them trained on it.")
         return
+    places = st.columns(2 if prediction.has_curves else 1)
+    with places[0]:
+        widgets.figure(plots.explanation(request.run, attributions, simulated=prediction.simulated))
     if prediction.has_curves:
-        widgets.figure(survival_curve(prediction, sample, gene_set))
-    widgets.figure(plots.explanation(request.run, attributions, simulated=prediction.simulated))
+        with places[1]:
+            widgets.figure(survival_curve(prediction, sample, gene_set))
     downloads.csv(attributions, f"explanation {sample}", prediction.simulated, "Download all its genes")

@@ -6,6 +6,7 @@ from typing import cast, get_args
 
 import streamlit as st
 
+from gnnrai.analysis import titles
 from gnnrai.data.genes import Species
 from gnnrai.data.priors import GeneSets
 from gnnrai.errors import UserError
@@ -84,18 +85,20 @@ def _read_sets(form: Form, path: Path) -> GeneSets:
 
 
 def _gene_list(form: Form) -> None:
-    st.markdown("**A gene list as a biodomain**")
+    st.markdown("**A list of genes as a set**")
     typed = form.part("list")
-    name = typed.text("Name of the biodomain", placeholder=_USUAL_NAME, max_chars=_LONGEST_NAME) or _USUAL_NAME
+    name = typed.text("Name of the set", placeholder=_USUAL_NAME, max_chars=_LONGEST_NAME) or _USUAL_NAME
     text = typed.long_text("Genes", placeholder="APP, MAPT, APOE")
     species = _species(typed)
-    base = form.optional("Beside the sets of", library.available(GeneSets), nothing="Nothing: on its own")
+    base = form.optional(
+        "Beside the sets of", library.available(GeneSets), nothing="Nothing: on its own", title=titles.prior
+    )
 
     def save() -> _Saved:
         own = gene_list(name, text, species)
         return _store_sets(beside(library.load(GeneSets, base), own) if base else own)
 
-    actions.button("Save the biodomain", "save gene list", save, lambda saved: _finish(typed, saved))
+    actions.button("Save the list", "save gene list", save, lambda saved: _finish(typed, saved))
 
 
 def _network(form: Form) -> None:

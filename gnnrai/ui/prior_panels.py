@@ -4,6 +4,7 @@ from functools import partial
 
 import streamlit as st
 
+from gnnrai.analysis.glossary import Term
 from gnnrai.data.feature_names import has_feature
 from gnnrai.data.priors import GeneSets, Network
 from gnnrai.errors import some
@@ -59,7 +60,14 @@ def _gene_sets(prior: GeneSets) -> None:
 def _network(prior: Network) -> None:
     edges = prior.edges
     st.write(prior.size())
-    widgets.table(edges, f"{prior.name} edges", False, as_given=True, height=280)
+    widgets.table(
+        edges,
+        f"{prior.name} edges",
+        False,
+        as_given=True,
+        terms={name: Term(name.capitalize()) for name in edges},
+        height=280,
+    )
 
 
 def preview_gene_sets(prior: GeneSets) -> None:

@@ -6,11 +6,13 @@ from pathlib import PurePath
 import streamlit as st
 
 from gnnrai import plots
-from gnnrai.analysis import findings
+from gnnrai.analysis import comparison, findings, titles
+from gnnrai.analysis.glossary import Term
 from gnnrai.analysis.listing import list_runs
-from gnnrai.analysis.overview import overview, settings_table, shared_biomarkers
+from gnnrai.analysis.overview import overview, shared_biomarkers
 from gnnrai.analysis.run import Run
-from gnnrai.errors import some
+from gnnrai.data.column_titles import column_title
+from gnnrai.errors import listed, some
 from gnnrai.jobs import checkpoint, manage
 from gnnrai.names import ALL
 from gnnrai.ui import actions, choice, deleting, downloads, informative_panel, renaming, train_form, uploads, widgets
@@ -23,11 +25,13 @@ FORM_TAB = "New run"
 
 
 def manage_runs(chosen: Run | None) -> None:
+    downloads.name_files_after()
     damaged = deleting.show_damaged("run")
     runs = {run.name: run for run in list_runs()}
     if not runs:
         st.info("There are no other runs." if damaged else "There are no runs yet.")
         return
+    st.caption("Each run's accuracy in samples that it never trained on, beside that of ridge regression.")
     widgets.table(overview(list(runs.values())), "runs", False)
     widgets.steered_select(
         "Run to manage",
@@ -42,7 +46,7 @@ def manage_runs(chosen: Run | None) -> None:
     if chosen.path in [item.folder for item in damaged]:
         return
     _checkpoint(chosen)
-    st.caption(plain(" ".join([findings.description(chosen), *chosen.manifest.notes])))
+    st.caption(plain(" ".join([findings.description(chosen), *titles.notes(chosen)])))
     gene_set = choice.current().gene_set
     if gene_set and chosen.method.epochs(chosen.spec):
         widgets.figure(widgets.cached(plots.losses, chosen, gene_set))
@@ -70,7 +74,7 @@ def _buttons(run: Run) -> None:
 def _checkpoint(run: Run) -> None:
     if ALL not in run.gene_sets():
         return
-    columns = [column for column in run.samples if column in run.manifest.design.columns]
+    columns = [column_title(column, run.spec.cohort) for column in run.samples if column in run.manifest.design.columns]
     content = downloads.written(checkpoint.save_checkpoint, run)
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         downloads.button("Download checkpoint", content, run.name, checkpoint.SUFFIX)
@@ -89,31 +93,40 @@ def compare() -> None:
     if len(finished) < 2:
         st.info("Two finished runs are needed for a comparison.")
         return
-    names = Form("compare").several("Runs to compare", finished, list(finished)[:2], max_selections=6)
+    guess = comparison.likely_pair(list(finished.values()), choice.current().run)
+    names = Form("compare").several("Runs to compare", finished, [run.name for run in guess], max_selections=6)
     if names:
         _comparison([finished[name] for name in names])
 
 
 def _comparison(runs: list[Run]) -> None:
     simulated = any(run.manifest.about.simulated for run in runs)
+    downloads.name_files_after()
+    ranks = shared_biomarkers(runs, comparison.TOP)
+    if len(runs) > 1:
+        widgets.lead(comparison.agreement(ranks))
+    widgets.bullets(map(comparison.accuracy, runs))
+
+    st.subheader("Top genes", anchor=False)
+    widgets.table(ranks, "ranks compared", simulated, height=280)
+    settings = comparison.differing_settings(runs)
+    if len(settings):
+        st.subheader("Settings that differ", anchor=False)
+        widgets.table(settings, "settings compared", simulated, as_given=True, terms={"setting": Term("Setting")})
+
+    st.subheader("Accuracy", anchor=False)
     groups = plots.comparable(runs)
     if len(groups) > 1:
         st.info("These runs' outcomes are scored by different measures, so each measure has a figure of its own.")
     for group in groups:
         widgets.figure(plots.compare_runs(group))
-    left, right = st.columns(2)
-    with left:
-        st.subheader("Settings that differ")
-        settings = settings_table(runs)
-        widgets.table(settings[settings.nunique(axis=1) > 1], "settings compared", simulated, as_given=True)
-    with right:
-        st.subheader("Top genes")
-        widgets.table(shared_biomarkers(runs), "ranks compared", simulated)
-    st.subheader("Genes by the share of samples in which they are informative")
-    if all(run.permutations() for run in runs):
-        informative_panel.show(runs)
+
+    st.subheader("Genes that matter in the most samples", anchor=False)
+    untested = [run.name for run in runs if not run.permutations()]
+    if untested:
+        st.caption(plain(f"This needs a permutation test of {listed(untested)}. Start one on the Biomarkers page."))
     else:
-        st.caption("Test each run's significance, on the Biomarkers page, to rank genes across cohorts.")
+        informative_panel.show(runs)
 
 
 def upload() -> None:

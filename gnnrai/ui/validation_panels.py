@@ -9,6 +9,7 @@ from gnnrai.analysis.clinical.terms import TABLE_TITLES, clinical_terms
 from gnnrai.analysis.external import Validation
 from gnnrai.analysis.run import Run
 from gnnrai.analysis.validation import Prediction
+from gnnrai.data.column_titles import column_title
 from gnnrai.data.selection import grouping_columns
 from gnnrai.ui import actions, choice, message_bar, navigation, widgets
 from gnnrai.ui.fields import Form
@@ -18,10 +19,12 @@ TAB = "Validation"
 
 
 def _sentences(validation: Validation) -> None:
+    accuracy, *others = validation.summary()
+    widgets.lead(accuracy)
     failures = validation.failures()
     if failures:
         st.warning(plain(" ".join(failures)))
-    st.markdown("\n".join(f"- {plain(sentence)}" for sentence in validation.summary() if sentence not in failures))
+    widgets.bullets(sentence for sentence in others if sentence not in failures)
 
 
 def _figures_and_tables(validation: Validation, state: object) -> None:
@@ -33,7 +36,7 @@ def _figures_and_tables(validation: Validation, state: object) -> None:
             columns = st.columns(2)
         with columns[place % 2]:
             widgets.figure(figure)
-    with st.expander("Its tables"):
+    with st.expander("The numbers behind these figures"):
         terms = clinical_terms(validation.design)
         for name, rows in widgets.remember(Validation.tables, state, validation).items():
             st.markdown(f"**{TABLE_TITLES[name]}**")
@@ -70,7 +73,7 @@ def of_run(run: Run, gene_set: str) -> None:
             if validation in kept:
                 _remove(run, validation.name)
         if validation in kept and len(run.separate_sets) > 1:
-            st.caption("A kept validation is of the model over all biodomains.")
+            st.caption("A kept validation is of the model over all gene sets.")
         _sentences(validation)
         _figures_and_tables(validation, (state, title))
     navigation.link("Predict", "Validate it in another cohort")
@@ -92,7 +95,13 @@ def of_prediction(form: Form, run: Run, prediction: Prediction, state: object) -
     with st.container(horizontal=True, vertical_alignment="bottom"):
         label = f"Clinical columns of {plain(prediction.cohort)}"
         explanation = "What a doctor already knows of these people. The score is set beside them."
-        columns = form.several(label, offered, kept_validations.declared_columns(prediction), help=explanation)
+        columns = form.several(
+            label,
+            offered,
+            kept_validations.declared_columns(prediction),
+            format_func=partial(column_title, cohort=prediction.cohort),
+            help=explanation,
+        )
         state = (state, columns)
         validation = widgets.remember(_validation, state, (run, prediction), columns)
         is_kept = validation.name in dict(kept_validations.stamps(run))

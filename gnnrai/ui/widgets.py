@@ -1,7 +1,7 @@
 """Showing text, errors, tables and figures the same way on every page."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -63,6 +63,17 @@ def errors_in_place() -> Iterator[None]:
         yield
     except EXPECTED_ERRORS as error:
         show_error(error)
+
+
+def lead(text: str) -> None:
+    """The finding with which a page or a tab begins."""
+    st.markdown(f"**{plain(text)}**")
+
+
+def bullets(sentences: Iterable[str]) -> None:
+    lines = [f"- {plain(sentence)}" for sentence in sentences if sentence]
+    if lines:
+        st.markdown("\n".join(lines))
 
 
 def mark_simulated(simulated: bool) -> None:
@@ -162,32 +173,35 @@ def table(
     simulated: bool,
     score: str | None = None,
     as_given: bool = False,
-    shown: pd.DataFrame | None = None,
     terms: Mapping[str, glossary.Term] | None = None,
     **options: Any,
 ) -> Any:
     """A table, with a download of the same rows and columns. Returns what `st.dataframe` does.
 
     `score` says what its column of that name means, and `terms` explains the columns that depend on a run's outcome.
-    Columns that are the user's own are shown `as_given`. Otherwise code names give way to titles, and genes are links.
-    The download keeps the stored names.
+    Columns that are the user's own are shown `as_given`, but for any `terms`. Otherwise code names give way to titles,
+    and genes are links. The download keeps the stored names.
     """
     rows = rows.reset_index(drop=not any(rows.index.names))
     rows = rows[[column for column in options.pop("column_order", None) or rows if column in rows]]
-    if shown is None:
-        shown = rows
-    shown = shown[[column for column in rows if column in shown]]
     if "height" in options and len(rows) < 6:
         options["height"] = "auto"
     if as_given:
+        shown = rows
         formats = column_formats(shown, {})
-        config = {column: st.column_config.NumberColumn(format=form) for column, form in formats.items()}
+        config = {
+            column: _column_config((terms or {}).get(column, glossary.Term(column)), formats.get(column))
+            for column in shown
+        }
     else:
-        shown = glossary.with_titles(shown, terms)
+        shown = glossary.with_titles(rows, terms)
         formats = glossary.formats(shown, terms)
-        config = {column: _column_config(column, score, terms, formats.get(column)) for column in shown}
+        described = {column: glossary.term(column, terms) for column in shown}
+        if score and "score" in described:
+            described["score"] = described["score"]._replace(meaning=score)
+        config = {column: _column_config(term, formats.get(column)) for column, term in described.items()}
         for column in shown.columns.intersection(gene_links.COLUMNS):
-            config[column] = gene_links.column(name, column, glossary.term(column, terms).title)
+            config[column] = gene_links.column(name, column, described[column].title)
     # A lazy table is sorted on the server, so the browser needs only the rows in view. Its rows cannot be selected.
     options.setdefault("lazy", "on_select" not in options)
     state = st.dataframe(shown, hide_index=True, column_config=config, placeholder="", **options)
@@ -195,13 +209,9 @@ def table(
     return state
 
 
-def _column_config(
-    column: str, score: str | None, terms: Mapping[str, glossary.Term] | None, number_format: str | None
-) -> Any:
-    term = glossary.term(column, terms)
-    explanation = score if column == "score" and score else term.meaning
+def _column_config(term: glossary.Term, number_format: str | None) -> Any:
     # A meaning can hold the outcome's name, which is the user's text.
-    explanation = explanation and plain(explanation)
+    explanation = term.meaning and plain(term.meaning)
     if number_format:
         return st.column_config.NumberColumn(term.title, help=explanation, format=number_format)
     return st.column_config.Column(term.title, help=explanation)

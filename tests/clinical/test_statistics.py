@@ -186,3 +186,13 @@ def test_the_interval_of_a_number_holds_95_of_100_new_values_of_a_skewed_outcome
     design = DESIGNS["number"]
     ends = design.task.reading(design, values[["score"]][:2000], values).columns(values[2000:])
     assert values["level"][2000:].between(ends["low"], ends["high"]).mean() == pytest.approx(0.95, abs=0.015)
+
+
+def test_a_score_that_all_but_separates_the_classes_adds_without_an_odds_ratio():
+    is_case = PATIENTS["status"] == "case"
+    scores = 4 * is_case + np.random.default_rng(0).normal(size=len(PATIENTS))
+    result = added("classes", PATIENTS.assign(score=scores), ["age"])
+    assert 10 < np.exp(result.fit.coefficients[0]) < 1e12
+    assert result.coefficients().iloc[0, 1:].isna().all()
+    assert result.verdict().endswith("but these samples cannot tell by how much.")
+    assert "Some terms have no odds ratio" in " ".join(result.remarks())

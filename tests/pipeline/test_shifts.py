@@ -39,7 +39,7 @@ def test_a_shifted_layer_is_left_out_and_the_other_is_used(run, simulation):
     cohort = simulation.cohort
     matched = match(run, replace(cohort, layers=cohort.layers | {"mrna": shifted(cohort.layers["mrna"])}), {}, False)
     assert list(matched.layers) == ["protein"]
-    assert "The mrna values" in matched.notes[-1]
+    assert "The mRNA values" in matched.notes[-1]
     assert "not used" in matched.notes[-1]
 
 

@@ -22,7 +22,7 @@ from gnnrai.ui.navigation import ICONS
 TABS = {
     "Performance": (
         "performance tab",
-        ["Biodomains and layers", "Calibration", "Other methods", "Experiments", "Sample columns", "All metrics"],
+        ["Sets and layers", "Other methods", "Experiments", "Sample columns", "All measures"],
     ),
     "Biomarkers": ("gene tab", ["Its effect on the model", "Its neighbours"]),
     "Train": ("train tab", ["Runs"]),

@@ -23,7 +23,7 @@ def test_from_upload_to_ranked_biomarkers_and_a_new_sample(run, dashboard, serve
     dashboard.click("Save the gene sets")
     dashboard.see("Saved as 'my-sets'")
     dashboard.page.get_by_role("textbox", name="Genes").fill("app, SEPT2 nonsense")
-    dashboard.click("Save the biodomain")
+    dashboard.click("Save the list")
     dashboard.see("kept as typed: nonsense")
 
     dashboard.click("Your own files", "tab")

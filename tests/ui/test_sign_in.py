@@ -341,6 +341,6 @@ def test_a_path_that_a_visitor_types_is_never_read(released, serve, dashboard, t
     dashboard.see("The catalogue has no")
     dashboard.click("Prior knowledge", "tab")
     dashboard.page.get_by_role("textbox", name="Genes").fill(path)
-    dashboard.click("Save the biodomain")
+    dashboard.click("Save the list")
     dashboard.see("kept as typed")
     assert "PRIVATE1" not in dashboard.page.content()

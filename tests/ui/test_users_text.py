@@ -31,7 +31,7 @@ def test_markup_and_formulas_stay_text_on_every_page_and_in_every_export(tiny, d
     priors = {"gene_sets": gnnrai.GeneSets("$s$", sets), "network": "correlation"}
     gnnrai.train(marked, "../<i>_r_</i>", **choices | priors)
 
-    dashboard.open(serve(BROWSER_PATH=str(tmp_path / "no-chrome")))
+    dashboard.open(serve())
     assert f"tells {MARKUP} from" in shown(dashboard.page)
     for title in ICONS:
         dashboard.visit(title)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from gnnrai.analysis.clinical.model import LEVEL, SCORE, ClinicalModel
 from gnnrai.analysis.metrics import resampling_weights
+from gnnrai.data.column_titles import column_title
 from gnnrai.errors import counted, listed, some
 from gnnrai.stats import decisions, metrics, time_to_event
 
@@ -108,7 +109,7 @@ class AddedValue(ClinicalModel):
         alone = {}
         if len(self.columns) > 1:
             for name in dict.fromkeys(self.terms.columns):
-                alone[f"{name} alone"] = self._cross_validated(self.terms.of([name]))
+                alone[f"{column_title(name, self.cohort)} alone"] = self._cross_validated(self.terms.of([name]))
         table = self._compared(alone | self._models, measure, metric.of_ranks)
         table.insert(1, "metric", self.task.comparison_metric)
         return table
@@ -174,7 +175,7 @@ class AddedValue(ClinicalModel):
 
     def verdict(self, subject: str = "The score") -> str:
         """One sentence, which needs no cross-validation."""
-        columns = listed(self.columns)
+        columns = listed(self.titles(self.columns))
         if self.runs_backwards:
             return f"{subject} adds nothing to {columns}."
         allowance = ", allowing for cross-validation" if self.pooled else ""
@@ -210,13 +211,19 @@ class AddedValue(ClinicalModel):
         unit = "donors, each counted once" if self.has_repeats else "samples"
         sentences = [f"This rests on {len(self.patients):,} {unit} ({self.task.counts(self.patients)})."]
         if self.left_out:
-            sentences.append(f"{counted(self.left_out, 'sample')} without {' or '.join(self.gaps)} had to be left out.")
-        idle = [name for name in self.columns if name not in self.terms.columns]
+            gaps = " or ".join(self.titles(self.gaps))
+            sentences.append(f"{counted(self.left_out, 'sample')} without {gaps} had to be left out.")
+        idle = self.titles([name for name in self.columns if name not in self.terms.columns])
         if idle:
             sentences.append(f"{some(idle)} told nothing that the other columns do not, and had no term.")
         count, evidence = self.task.evidence(self.patients)
         if count < _ENOUGH_PER_TERM * self.with_score.shape[1]:
             sentences.append(f"With {count} {evidence} for {self.with_score.shape[1]} terms, the estimates are rough.")
+        if self.coefficients()["effect"].isna().any():
+            sentences.append(
+                f"Some terms have no {self.regression.effect}: the outcomes are so nearly separated, or a group is so "
+                "small, that almost any value would fit."
+            )
         checks = self.proportional_hazards()
         changing = checks["term"][:-1][checks["p_value"][:-1] < LEVEL].replace(SCORE, SCORE.lower())
         if len(changing):

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gnnrai.analysis.clinical.patients import one_per_donor, terms_of
+from gnnrai.data.column_titles import column_title, column_titles
 from gnnrai.data.columns import find_columns, is_number
 from gnnrai.data.design import Design
 from gnnrai.data.selection import MAX_GROUPS, groups_by
@@ -20,8 +21,9 @@ SCORE = "The score"
 LEVEL = 0.05
 _FEWEST = 5
 _FEWEST_PER_TERM = 2
-_UNBOUNDED = 30
-"""A standard error of a log ratio that only a term which separates the outcomes can have."""
+_WIDEST_SPAN = 1000
+"""The most by which the upper end of a ratio's interval may exceed the lower. Wald's interval is wider only where the
+terms all but separate the outcomes, and the estimate is then far too large."""
 _ESTIMATES = ["effect", "ci_low", "ci_high", "p_value"]
 
 
@@ -29,7 +31,8 @@ class ClinicalModel:
     """`scores` holds log-odds, log hazards or numbers by sample id. `design` has a single contrast.
 
     `direction` is 1 if only a higher score with a higher outcome can count, -1 for the reverse, and 0 for either.
-    `folds` counts those whose held-out scores were pooled, and `tries` the tests in its family.
+    `folds` counts those whose held-out scores were pooled, and `tries` the tests in its family. `cohort` is the
+    name by which the columns' titles are found.
     """
 
     def __init__(
@@ -42,11 +45,13 @@ class ClinicalModel:
         folds: int = 1,
         direction: int = 1,
         tries: int = 1,
+        cohort: str = "",
     ) -> None:
         self.design = design
         self.task = design.task
         self.regression = self.task.regression(design)
         self.columns = _usable_columns(samples, design, columns)
+        self.cohort = cohort
         self.pooled = folds > 1
         self.inflation = cross_validation_inflation(folds)
         self.direction = direction
@@ -61,13 +66,16 @@ class ClinicalModel:
         self.patients = complete.loc[scores.index]
         self.has_repeats = len(scores) < len(complete)
         self._require_enough(0)
-        self.terms = terms_of(self.patients, self.columns)
+        self.terms = terms_of(self.patients, self.columns, cohort)
         self._require_enough(len(self.terms.labels) + 1)
         if not self.terms.labels:
             raise UserError(f"These samples do not differ in {some(self.columns)}. Choose other clinical columns.")
         self.outcome: Any = self.task.outcome(self.patients)
         self.score = ((scores - scores.mean()) / (scores.std() or 1)).to_numpy(float)
         self.with_score = np.column_stack([self.score, self.terms.values])
+
+    def titles(self, columns: Sequence[str]) -> list[str]:
+        return column_titles(columns, self.cohort)
 
     def _is_enough(self, patients: pd.DataFrame, terms: int) -> bool:
         return self.task.evidence(patients)[0] >= max(_FEWEST, _FEWEST_PER_TERM * terms)
@@ -76,10 +84,10 @@ class ClinicalModel:
         if self._is_enough(self.patients, terms):
             return
         count, unit = self.task.evidence(self.patients)
-        lacking = f" {counted(self.left_out, 'sample')} had no {some(self.gaps)}." if self.left_out else ""
+        lacking = f" {counted(self.left_out, 'sample')} had no {some(self.titles(self.gaps))}." if self.left_out else ""
         raise UserError(
-            f"{count} {unit} are too few for a {self.regression.title} of the score and {some(self.columns)}.{lacking} "
-            "Choose fewer columns, or ones with fewer gaps and categories."
+            f"{count} {unit} are too few for a {self.regression.title} of the score and "
+            f"{some(self.titles(self.columns))}.{lacking} Choose fewer columns, or ones with fewer gaps and categories."
         )
 
     @cached_property
@@ -103,10 +111,10 @@ class ClinicalModel:
         return self.p_value < LEVEL and not self.runs_backwards
 
     def _estimates(self, fit: Estimates) -> pd.DataFrame:
-        """A term that separates the outcomes has no finite ratio, and so gets none."""
+        """A term whose ratio these samples cannot estimate gets none."""
         margins = fit.margins()
         ends = np.column_stack([fit.coefficients, fit.coefficients - margins, fit.coefficients + margins])
-        is_bounded = (fit.errors < _UNBOUNDED) | (not self.regression.is_ratio)
+        is_bounded = (2 * margins < np.log(_WIDEST_SPAN)) | (not self.regression.is_ratio)
         shown = self.regression.shown(np.where(is_bounded[:, None], ends, np.nan))
         return pd.DataFrame(np.column_stack([shown, np.where(is_bounded, fit.p_values(), np.nan)]), columns=_ESTIMATES)
 
@@ -122,7 +130,7 @@ class ClinicalModel:
         if self.regression.has_times:
             blocks = {SCORE: np.array([0])}
             for name in dict.fromkeys(self.terms.columns):
-                blocks[name] = 1 + np.flatnonzero(np.array(self.terms.columns) == name)
+                blocks[column_title(name, self.cohort)] = 1 + np.flatnonzero(np.array(self.terms.columns) == name)
             blocks["All together"] = np.arange(self.with_score.shape[1])
             likelihood = PartialLikelihood(self.with_score, self.outcome.times, self.outcome.events)
             tests = likelihood.proportional_hazards(self.fit.coefficients, list(blocks.values()))

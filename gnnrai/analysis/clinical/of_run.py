@@ -67,10 +67,17 @@ def of_run(
     if columns is None:
         columns = usual_columns(run, design)
     result = AddedValue(
-        samples, design, scores, columns, folds=run.manifest.folds, direction=direction, tries=len(targets)
+        samples,
+        design,
+        scores,
+        columns,
+        folds=run.manifest.folds,
+        direction=direction,
+        tries=len(targets),
+        cohort=run.spec.cohort,
     )
 
-    fed = [name for name in run.spec.covariates if name not in result.columns]
+    fed = result.titles([name for name in run.spec.covariates if name not in result.columns])
     if fed:
         notes.append(f"The model was fed {listed(fed)}, so what its score adds may come from that, and not from genes.")
     if run.marked_classes:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from gnnrai.data.column_titles import column_title
 from gnnrai.data.columns import as_text, is_number
 from gnnrai.data.design import Design
 
@@ -38,25 +39,25 @@ def one_per_donor(samples: pd.DataFrame, design: Design, scores: pd.DataFrame) -
     return means.iloc[np.sort(shuffled[first_drawn])]
 
 
-def _terms_of(column: pd.Series) -> dict[str, np.ndarray]:
+def _terms_of(column: pd.Series, title: str) -> dict[str, np.ndarray]:
     """A number is standardised. Each category is set against the commonest."""
     if is_number(column) and column.nunique() > 2:
         spread = column.std()
-        return {f"{column.name}, per SD of {spread:.3g}": ((column - column.mean()) / spread).to_numpy(float)}
+        return {f"{title}, per SD of {spread:.3g}": ((column - column.mean()) / spread).to_numpy(float)}
     text = as_text(column)
     sizes = text.value_counts().sort_index()
     reference = sizes.idxmax()
     others = sizes.index.drop(reference)
-    return {f"{column.name}: {level} against {reference}": (text == level).to_numpy(float) for level in others}
+    return {f"{title}: {level} against {reference}": (text == level).to_numpy(float) for level in others}
 
 
-def terms_of(samples: pd.DataFrame, columns: Sequence[str]) -> Terms:
+def terms_of(samples: pd.DataFrame, columns: Sequence[str], cohort: str = "") -> Terms:
     """Of columns without gaps. A term that the earlier ones already determine is left out."""
     design = np.ones((len(samples), 1))
     labels = []
     sources = []
     for name in columns:
-        for label, values in _terms_of(samples[name]).items():
+        for label, values in _terms_of(samples[name], column_title(name, cohort)).items():
             wider = np.column_stack([design, values])
             if np.linalg.matrix_rank(wider, rtol=1e-8) == wider.shape[1]:
                 design = wider

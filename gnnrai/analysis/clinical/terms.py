@@ -1,11 +1,15 @@
 """The columns of the tables of added value, of validations and of predictions, as pages and the report name them."""
 
-from gnnrai.analysis import glossary
+from functools import partial
+
+from gnnrai.analysis import glossary, titles
 from gnnrai.analysis.glossary import Term
+from gnnrai.analysis.number_formats import P_VALUE
+from gnnrai.data.column_titles import column_title
 from gnnrai.data.design import Design
 
 
-def clinical_terms(design: Design) -> dict[str, Term]:
+def clinical_terms(design: Design, cohort: str = "") -> dict[str, Term]:
     task = design.task
     regression = task.regression
     no_effect = 1 if regression.is_ratio else 0
@@ -17,12 +21,16 @@ def clinical_terms(design: Design) -> dict[str, Term]:
         "ci_low": Term("95% from", glossary.INTERVAL, "%.3g"),
         "ci_high": Term("95% to", glossary.INTERVAL, "%.3g"),
         "value": Term("Value", None, "%.3g"),
-        "metric": Term("Measure"),
-        "chi_squared": Term("Chi-squared", None, "%.2f"),
+        "metric": Term("Measure", cells=partial(titles.metric, known=task.metrics)),
+        "column": Term("Sample column", cells=partial(column_title, cohort=cohort)),
+        "term": Term("Term", "SD is the standard deviation"),
+        "measure": Term("Measure", cells=str.capitalize),
+        "of": Term("Out of"),
+        "chi_squared": Term("Chi-squared", "A large one says that the hazard ratio changes with time", "%.2f"),
         "freedom": Term("Degrees of freedom"),
-        "interaction_p": Term("Interaction p", "A small one says that the effect differs between the groups", "%.2g"),
+        "interaction_p": Term("Interaction p", "A small one says that the effect differs between the groups", P_VALUE),
         "net_benefit": Term("Net benefit", None, "%.3f"),
-        "right": Term("Right"),
+        "right": Term("Right", "The people who were called rightly"),
         "in_run": Term("In the run", "The same share among the held-out scores on which it was locked", "%.2f"),
         "predicted": Term("Predicted", None, "%.3g"),
         "observed": Term("Observed", None, "%.3g"),

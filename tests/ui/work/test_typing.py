@@ -119,15 +119,15 @@ def test_priors_and_studies_are_saved_once_and_replace_nothing(released, dashboa
     hands.expect_on_top("Saved as 'lists'")
     hands.double_click("Save the network")
     dashboard.see("edges as 'edges'")
-    hands.double_click("Save the biodomain")
+    hands.double_click("Save the list")
     dashboard.see("Saved as 'classes-sets and My genes'")
 
-    dashboard.type("Name of the biodomain", "Set 1")
+    dashboard.type("Name of the set", "Set 1")
     genes.fill("APOE")
-    hands.double_click("Save the biodomain")
+    hands.double_click("Save the list")
     hands.expect_on_top("'classes-sets' already has a set called 'Set 1'")
-    dashboard.type("Name of the biodomain", "Lipids")
-    hands.double_click("Save the biodomain")
+    dashboard.type("Name of the set", "Lipids")
+    hands.double_click("Save the list")
     dashboard.see("Saved as 'classes-sets and Lipids'")
     base = library.load(GeneSets, "classes-sets").sets
     assert library.load(GeneSets, "classes-sets and My genes").sets == base | {"My genes": ["APP", "MAPT"]}
@@ -135,11 +135,11 @@ def test_priors_and_studies_are_saved_once_and_replace_nothing(released, dashboa
     assert len(library.imported(GeneSets)) == 5
     assert library.imported(Network) == ["classes-network", "edges", "survival-network"]
 
-    hands.button("Save the biodomain").evaluate("button => button.scrollIntoView({block: 'end'})")
-    dashboard.click("Save the biodomain")
+    hands.button("Save the list").evaluate("button => button.scrollIntoView({block: 'end'})")
+    dashboard.click("Save the list")
     hands.expect_on_top("holds no gene")
 
-    hands.double_click("Download dorothea")
+    hands.double_click("Download DoRothEA")
     hands.expect_on_top("To supply it by hand")
     put_study_in_mirror(tmp_path / "mirror", "small_study")
     dashboard.click("Cancer", "tab")
@@ -176,13 +176,13 @@ def test_the_picked_gene_survives_a_reload_and_each_page_keeps_its_choices(relea
     dashboard.visit("Embeddings")
     dashboard.pick("Colour by", "age")
     dashboard.visit("Predict")
-    dashboard.page.get_by_text("rescale them").click()
+    dashboard.page.get_by_text("Rescale them").click()
     dashboard.visit("Biomarkers")
     dashboard.see(f"{ranked[20]}: values by class")
     dashboard.visit("Embeddings")
     hands.expect_value("Colour by", "age")
     dashboard.visit("Predict")
-    assert dashboard.page.get_by_label("rescale them").and_(dashboard.page.locator("input")).is_checked()
+    assert dashboard.page.get_by_label("Rescale them").and_(dashboard.page.locator("input")).is_checked()
     dashboard.visit("Biomarkers")
     dashboard.page.reload()
     dashboard.see(f"{ranked[20]}: values by class")
