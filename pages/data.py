@@ -11,8 +11,10 @@ def alzheimers() -> None:
 
 
 def cancer() -> None:
-    data_panels.built_in("tcga-acc", "demo-cancer")
+    data_panels.any_cancer()
+    data_panels.built_in("tcga-acc")
     data_panels.entries("cancer")
+    data_panels.built_in("demo-cancer")
     data_panels.other_study()
 
 

@@ -13,13 +13,12 @@ from gnnrai.analysis.clinical.of_run import against_the_rest
 from gnnrai.analysis.clinical.patients import one_per_donor
 from gnnrai.analysis.findings import interval, number
 from gnnrai.analysis.run import Run
+from gnnrai.analysis.sites import scores_by_site
 from gnnrai.analysis.validation import metric_sentences
-from gnnrai.data.columns import as_text
 from gnnrai.data.design import Design
 from gnnrai.data.tasks.outcome import Outcome
 from gnnrai.data.tasks.readings import Reading
 from gnnrai.errors import UserError, listed
-from gnnrai.models.folds import held_out_values
 from gnnrai.models.table import RIDGE
 from gnnrai.names import ALL, SAMPLE_ID
 from gnnrai.stats.metrics import proportion_interval
@@ -250,24 +249,18 @@ def usable_columns(samples: pd.DataFrame, design: Design, names: list[str]) -> t
 
 def held_out_sites(run: Run, gene_set: str = ALL) -> list[Validation]:
     """For a run that held out each site, batch or study: its results there, with the cut-off locked on the others."""
-    column = run.manifest.design.hold_out
-    if not column:
-        return []
     trained = run.manifest.design
     own = run.own_predictions(gene_set).dropna(subset="score")
-    rows = run.predictions(gene_set).dropna(subset="score")
-    rows = pd.concat([rows[rows["model"] == model] for model in (run.spec.model, RIDGE)])
-    scores = rows.groupby(["model", SAMPLE_ID], sort=False)[list(own)].mean().reset_index()
-    sites = as_text(run.samples.loc[own.index, column])
     validations = []
-    for site in held_out_values(sites):
-        samples = run.samples.loc[sites.index[sites == site]]
+    for site, scores in scores_by_site(run, [run.spec.model, RIDGE], gene_set).items():
+        is_there = own.index.isin(scores[SAMPLE_ID])
+        samples = run.samples.loc[own.index[is_there]]
         validation = Validation(
-            name=f"{column} {site}",
+            name=f"{trained.hold_out} {site}",
             samples=samples,
-            scores=scores[scores[SAMPLE_ID].isin(samples.index)],
+            scores=scores,
             design=trained,
-            reading=run.task.reading(trained, own[sites != site], run.samples),
+            reading=run.task.reading(trained, own[~is_there], run.samples),
             clinical=usable_columns(samples, trained, trained.clinical),
             ranked=False,
             simulated=run.manifest.about.simulated,

@@ -11,7 +11,7 @@ from streamlit.delta_generator import DeltaGenerator
 from gnnrai.data.cohort import Cohort
 from gnnrai.errors import counted, some
 from gnnrai.jobs import manage
-from gnnrai.sources import catalogue, library
+from gnnrai.sources import catalogue, library, tcga
 from gnnrai.sources.studies import read_study
 from gnnrai.ui import actions, choice, cohort_panels, deleting, navigation, uploads, widgets
 from gnnrai.ui.fields import Form
@@ -52,15 +52,22 @@ def entries(*kinds: str) -> None:
             _get_entry(entry)
 
 
-def _get_entry(entry: catalogue.Entry) -> None:
+def _get_entry(entry: catalogue.Entry, called: str | None = None) -> None:
     name = entry.name
-    is_cohort = name in library.offered(Cohort)
+    is_cohort = entry.kind in ("cohort", "cancer")
+    called = called or (name if is_cohort else entry.title)
     if library.needs_download(name):
         then = open_cohort if is_cohort else None
-        label = f"Download {name if is_cohort else entry.title}"
-        actions.button(plain(label), f"fetch {name}", partial(widgets.fetch, name), then, width="stretch", wrap=True)
+        actions.button(
+            plain(f"Download {called}"),
+            f"fetch {name} as {called}",
+            partial(widgets.fetch, name),
+            then,
+            width="stretch",
+            wrap=True,
+        )
     elif is_cohort:
-        st.button(plain(f"Use {name}"), type="primary", on_click=open_cohort, args=(name,), width="stretch")
+        st.button(plain(f"Use {called}"), type="primary", on_click=open_cohort, args=(name,), width="stretch")
     else:
         st.badge("Downloaded", icon=":material/check:")
 
@@ -71,6 +78,16 @@ def built_in(*names: str) -> None:
         with about, widgets.errors_in_place():
             st.markdown(f"**{name}**, built in  \n{plain(library.load_cohort(name).about.description)}")
             action.button(f"Use {name}", on_click=open_cohort, args=(name,), width="stretch")
+
+
+def any_cancer() -> None:
+    about, action = st.container(border=True).columns([3, 1], vertical_alignment="bottom")
+    with about:
+        label = "Any cancer of The Cancer Genome Atlas"
+        study = Form("cancer").optional(label, tcga.CANCERS, nothing="Choose one", title=tcga.CANCERS.__getitem__)
+    if study:
+        with action:
+            _get_entry(catalogue.study(study), "this cancer")
 
 
 def other_study() -> None:

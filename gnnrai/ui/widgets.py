@@ -16,6 +16,7 @@ from gnnrai.analysis.number_formats import column_formats
 from gnnrai.analysis.run import Run
 from gnnrai.errors import DamagedError, UserError, in_plain_words
 from gnnrai.sources import library
+from gnnrai.sources.catalogue import DownloadFailed
 from gnnrai.ui import downloads, gene_links
 
 if TYPE_CHECKING:
@@ -32,10 +33,6 @@ _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 _CHART = {"displayModeBar": False, "showSendToCloud": False}
 
 
-class _DownloadError(UserError):
-    """Its message holds our own addresses, which are shown as links."""
-
-
 def plain(text: str, links: bool = False) -> str:
     """Text that Markdown shows as it is, with controls in place of a message's options. `links` is for our own."""
     text = on_page(text)
@@ -49,7 +46,7 @@ def show_error(error: Exception) -> None:
     if isinstance(error, FileNotFoundError):
         st.error("What this page was showing has just been renamed or deleted. Reload the page.")
     elif isinstance(error, EXPECTED_ERRORS):
-        st.error(plain(in_plain_words(error), links=isinstance(error, _DownloadError)))
+        st.error(plain(in_plain_words(error), links=isinstance(error, DownloadFailed)))
         if isinstance(error, DamagedError):
             st.caption("A damaged run can be deleted under Runs on the Train page, and anything else on the Data page.")
     else:
@@ -222,9 +219,9 @@ def fetch(name: str) -> str:
     bar = st.progress(0.0, plain(f"Downloading {name}"))
     try:
         library.fetch(name, lambda share, text: bar.progress(share, plain(text)))
-    except UserError as error:
+    except UserError:
         bar.empty()
-        raise _DownloadError(str(error)) from error
+        raise
     return name
 
 

@@ -42,7 +42,7 @@ def test_from_upload_to_ranked_biomarkers_and_a_new_sample(run, dashboard, serve
     assert design.classes == ("control", "case")
     assert "age" in design.adjust_for
     dashboard.pick("Gene sets", "my-sets")
-    dashboard.pick("Biodomains", "Set 1")
+    dashboard.pick("Gene sets to study", "Set 1")
     dashboard.click("Start training")
     dashboard.see("Run 'mine run' is finished")
     dashboard.visit("Biomarkers")
