@@ -52,13 +52,13 @@ def load_baseline(script: str) -> SimpleNamespace:
     return SimpleNamespace(**runpy.run_path(script))
 
 
-def fits_per_stack(script: str, domain: str) -> int:
+def fits_per_stack(script: str, domain: str, device: str = "cpu") -> int:
     baseline = load_baseline(script)
     nodes = [count for count, _ in baseline.SIZES[domain]]
-    return stack_size(nodes, sum(baseline.SUBSETS.values()), "cpu")
+    return stack_size(nodes, sum(baseline.SUBSETS.values()), device)
 
 
-def paper_fits(script: str, domain: str, count: int) -> tuple[list[TrainingSet], ClassOutcome]:
+def paper_fits(script: str, domain: str, count: int, device: str = "cpu", epochs: int = EPOCHS) -> tuple[list[TrainingSet], ClassOutcome]:
     """Untrained networks of the `paper` preset, which share their random graphs, data and outcome."""
     baseline = load_baseline(script)
     rng = np.random.default_rng(0)
@@ -73,16 +73,16 @@ def paper_fits(script: str, domain: str, count: int) -> tuple[list[TrainingSet],
         pattern = [layer in layers for layer in range(len(sizes))]
         has_layer += [pattern] * samples
     samples = len(has_layer)
-    values = [torch.randn(samples, nodes) for nodes, _ in sizes]
-    data = Batch(values, torch.tensor(has_layer), covariates=torch.zeros(samples, 0))
+    values = [torch.randn(samples, nodes, device=device) for nodes, _ in sizes]
+    data = Batch(values, torch.tensor(has_layer, device=device), covariates=torch.zeros(samples, 0, device=device))
     outcome = ClassOutcome(rng.integers(2, size=samples))
-    objective = objective_of(outcome)
+    objective = objective_of(outcome, device)
 
-    settings = GnnraiSettings.checked(**Gnnrai.presets["paper"].model_dump() | {"epochs": EPOCHS})
+    settings = GnnraiSettings.checked(**Gnnrai.presets["paper"].model_dump() | {"epochs": epochs})
     torch.set_flush_denormal(True)
     fits = []
     for seed in range(count):
-        network = GNNRAI(graphs, outcome.outputs, 0, settings)
+        network = GNNRAI(graphs, outcome.outputs, 0, settings).to(device)
         fits.append(TrainingSet(network, data, objective, settings, seed))
     return fits, outcome
 

@@ -40,7 +40,7 @@ class SharedGraph(nn.Module):
         A = D^(-1/2) (W + I) D^(-1/2), where W holds the weights and D the row sums of W + I.
         """
         edges, weights = _in_order(nodes, torch.cat([pairs, pairs.flip(0)], 1).long(), weights.repeat(2))
-        looped_edges = torch.cat([edges, torch.arange(nodes).expand(2, -1)], 1)
+        looped_edges = torch.cat([edges, torch.arange(nodes, device=edges.device).expand(2, -1)], 1)
         looped_weights = torch.cat([weights, weights.new_ones(nodes)])
         sources, targets = looped_edges
         scales = weights.new_zeros(nodes).index_add_(0, targets, looped_weights).pow(-0.5)
