@@ -9,10 +9,13 @@ import numpy as np
 import pandas as pd
 import scipy
 
+from gnnrai.analysis import titles
 from gnnrai.analysis.gene_sets import gene_count, own_members
 from gnnrai.analysis.gene_tests import values_of_run
 from gnnrai.analysis.run import Run
 from gnnrai.data.columns import find_columns, set_aside
+from gnnrai.data.design import Design
+from gnnrai.data.tasks.endpoints import endpoint
 from gnnrai.data.tasks.survival_columns import EVENT, TIME
 from gnnrai.errors import UserError
 from gnnrai.late_imports import IMPORTING
@@ -29,6 +32,7 @@ Kind = Literal["gene", "pathway"]
 Basis = Literal["value", "importance"]
 MIN_GROUP = 5
 MIN_GROUP_SHARE = 0.1
+_SMALLEST_P_SHOWN = 0.0001
 
 
 @dataclass(frozen=True)
@@ -45,14 +49,28 @@ def has_curves(run: Run) -> bool:
     return "kaplan_meier" in run.task.figures
 
 
+def endpoint_title(design: Design) -> str:
+    """Such as "Overall survival", if the columns that it was read from say so."""
+    return endpoint(design.read_from) or "Time to the event"
+
+
+def measure_title(split: Split | None, gene_set: str = ALL) -> str:
+    """What the patients are split by, as it stands in a sentence."""
+    if split is None:
+        return "predicted risk" if gene_set == ALL else f"predicted risk ({titles.gene_set(gene_set)})"
+    subject = f"{split.name} ({titles.layer(split.layer)})"
+    return f"the importance of {subject}" if split.basis == "importance" else subject
+
+
 def patients(run: Run, gene_set: str = ALL) -> pd.DataFrame:
-    """The sheet of the held-out samples, one per donor, with each one's predicted `risk`."""
+    """The sheet of the held-out samples, one per donor. Their predicted `risk` is missing while the run trains."""
     if not has_curves(run):
         raise UserError(f"Run '{run.name}' {run.task.words.achievement}. Survival curves need a run on survival times.")
-    risk = run.risk(gene_set)
+    is_finished = gene_set in run.gene_sets()
+    risk = run.risk(gene_set) if is_finished else pd.Series(np.nan, run.samples.index[run.folds[0] >= 0])
     sheet = run.samples.loc[risk.index]
     first_of_donor = ~pd.Index(run.manifest.design.donors(sheet)).duplicated()
-    return set_aside(sheet, ["risk", "group"]).assign(risk=risk)[first_of_donor]
+    return set_aside(sheet, ["risk", "group", "value", "cut_off"]).assign(risk=risk)[first_of_donor]
 
 
 def _times_and_events(sheet: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
@@ -119,7 +137,7 @@ def _risk_terms(risk: pd.Series) -> pd.DataFrame:
 
 
 def _cox(sheet: pd.DataFrame, terms: pd.DataFrame) -> "CoxPHFitter | None":
-    """A slight penalty keeps the fit finite when columns repeat each other or a group has no event."""
+    """With several terms, a slight penalty keeps the fit finite when they repeat each other or a level has no event."""
     with IMPORTING:
         from lifelines import CoxPHFitter
         from lifelines.exceptions import ConvergenceError, ConvergenceWarning
@@ -127,7 +145,7 @@ def _cox(sheet: pd.DataFrame, terms: pd.DataFrame) -> "CoxPHFitter | None":
     table = terms.loc[:, terms.nunique() > 1].join(sheet[[TIME, EVENT]])
     try:
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), np.errstate(all="ignore"):
-            return CoxPHFitter(penalizer=1e-4).fit(table, TIME, EVENT)
+            return CoxPHFitter(penalizer=1e-4 if terms.shape[1] > 1 else 0).fit(table, TIME, EVENT)
     except (ConvergenceError, ZeroDivisionError):
         return None
 
@@ -167,16 +185,23 @@ def split_tests(run: Run, kind: Kind, basis: Basis) -> pd.DataFrame:
 
 
 def groups(run: Run, split: Split | None = None, gene_set: str = ALL) -> pd.DataFrame:
-    """The patients of a curve, with `group` 1 for the high half. Without a split, they are split by predicted risk."""
+    """The patients of a curve, with the `value` that splits them, its median `cut_off`, and `group` 1 if high.
+
+    Without a split, the value is their predicted risk.
+    """
+    if not split or split.basis == "importance":
+        run.finished(ALL if split else gene_set)
     sheet = patients(run, ALL if split else gene_set)
     measure = sheet["risk"]
     if split:
         measures = _measures(run, split.kind, split.basis, split.layer) if split.layer in run.manifest.layers else {}
         if split.name not in measures:
             enough = f" with {MIN_GENES} or more measured genes" if split.kind == "pathway" else ""
-            raise UserError(f"This run has no {split.kind} called {split.name}{enough} in the layer {split.layer}.")
+            layer = titles.layer(split.layer)
+            raise UserError(f"This run has no {split.kind} called {split.name}{enough} in the layer {layer}.")
         measure = measures[split.name].reindex(sheet.index)
-    chosen = sheet.assign(group=median_split(measure.to_frame()).iloc[:, 0]).dropna(subset="group")
+    halves = median_split(measure.to_frame()).iloc[:, 0]
+    chosen = sheet.assign(group=halves, value=measure, cut_off=measure.median()).dropna(subset="group")
     if chosen.empty:
         raise UserError(
             f"The {measure.count()} held-out patients cannot be split in two groups of five or more: they are too few, "
@@ -185,12 +210,24 @@ def groups(run: Run, split: Split | None = None, gene_set: str = ALL) -> pd.Data
     return chosen
 
 
+def patient_table(run: Run, split: Split | None = None, gene_set: str = ALL) -> pd.DataFrame:
+    """What it takes to draw the curves again: each patient's time, event and group, and the value that split them."""
+    sheet = groups(run, split, gene_set).astype({EVENT: int, "group": int})
+    columns = [TIME, EVENT, "risk", "group", "split_by", "value", "cut_off"]
+    return sheet.assign(split_by=measure_title(split, gene_set))[columns]
+
+
 def curves(sheet: pd.DataFrame) -> dict[str, "KaplanMeierFitter"]:
+    return curves_by(sheet, pd.Categorical.from_codes(sheet["group"].astype(int), ["low", "high"]))
+
+
+def curves_by(sheet: pd.DataFrame, names: pd.Series | pd.Categorical) -> dict[str, "KaplanMeierFitter"]:
+    """A curve for each of these categories that has patients, in their order."""
     with IMPORTING:
         from lifelines import KaplanMeierFitter
 
-    halves = {"low": sheet[sheet["group"] == 0], "high": sheet[sheet["group"] == 1]}
-    return {name: KaplanMeierFitter().fit(half[TIME], half[EVENT]) for name, half in halves.items()}
+    parts = sheet.groupby(names, observed=True)
+    return {str(name): KaplanMeierFitter().fit(part[TIME], part[EVENT]) for name, part in parts}
 
 
 def steps(fitted: dict[str, "KaplanMeierFitter"]) -> pd.DataFrame:
@@ -225,9 +262,63 @@ def log_rank_note(sheet: pd.DataFrame, split: Split | None, inflation: float = 1
         return "The high-risk group did no worse"
     (p_value,) = log_rank(sheet[["group"]].to_numpy(), times, events, inflation=inflation)
     if split and split.basis == "importance":
-        return f"Log-rank test, not adjusted for risk: p = {p_value:.2g}"
+        return f"Log-rank test, not adjusted for risk: {p_text(p_value)}"
     test = "Log-rank test, allowing for cross-validation" if inflation > 1 else "Log-rank test"
-    return f"{test}: p = {p_value:.2g}"
+    return f"{test}: {p_text(p_value)}"
+
+
+def p_text(p_value: float) -> str:
+    if np.isnan(p_value):
+        return "not possible"
+    return f"p < {_SMALLEST_P_SHOWN}" if p_value < _SMALLEST_P_SHOWN else f"p = {p_value:.2g}"
+
+
+def ratio_text(ratio: float) -> str:
+    """Two decimals, or two figures of a ratio that is far from 1."""
+    if ratio >= 100:
+        return f"{ratio:,.0f}" if ratio < 1e6 else f"{ratio:.1e}"
+    return f"{ratio:.2f}" if ratio >= 0.1 else f"{ratio:.2g}"
+
+
+def ratio_note(sheet: pd.DataFrame, split: Split | None, inflation: float = 1) -> str:
+    """The hazard ratio of `groups` in words, or why there is none."""
+    obstacle = _why_no_ratio(sheet)
+    if obstacle:
+        return f"No hazard ratio: {obstacle}"
+    is_adjusted = split is not None and split.basis == "importance"
+    terms = _risk_terms(sheet["risk"]) if is_adjusted else sheet[[]]
+    ratio, low, high, _ = _hazard_ratio(sheet, terms, inflation)
+    if np.isnan(ratio):
+        return "No hazard ratio: it cannot be estimated"
+    name = "Hazard ratio, high to low, adjusted for predicted risk" if is_adjusted else "Hazard ratio, high to low"
+    return f"{name}: {ratio_text(ratio)} (95% interval {ratio_text(low)} to {ratio_text(high)})"
+
+
+def _why_no_ratio(sheet: pd.DataFrame) -> str | None:
+    """Cox's estimate is 0 or infinite unless each group has an event while the other is still followed."""
+    times, events = _times_and_events(sheet)
+    is_high = (sheet["group"] == 1).to_numpy()
+    if not events.any():
+        return "there are no events"
+    for name, members in (("low", ~is_high), ("high", is_high)):
+        if not events[members].any():
+            return f"the {name} group has no events"
+        if times[members & events].min() > times[~members].max():
+            return f"the {name} group has no events while the other is followed"
+    return None
+
+
+def _hazard_ratio(sheet: pd.DataFrame, terms: pd.DataFrame, inflation: float) -> list[float]:
+    """Beside these terms: the ratio, the ends of Wald's interval, and its p. All are NaN if there is no finite one."""
+    model = None if _why_no_ratio(sheet) else _cox(sheet, terms.assign(group=sheet["group"]))
+    if model is None:
+        return [np.nan] * 4
+    log_ratio = model.params_["group"]
+    error = model.standard_errors_["group"] * np.sqrt(inflation)
+    margin = scipy.stats.norm.ppf(0.975) * error
+    with np.errstate(over="ignore"):
+        ratios = np.exp([log_ratio, log_ratio - margin, log_ratio + margin])
+    return [*ratios, 2 * scipy.stats.norm.sf(abs(log_ratio) / error)]
 
 
 def hazard_ratios(
@@ -236,9 +327,10 @@ def hazard_ratios(
     """The high group's hazard over the low group's: alone, and adjusted for the chosen sample columns.
 
     A split by importance is always adjusted for predicted risk. Intervals and p allow for cross-validation as the
-    log-rank test does.
+    log-rank test does. The numbers are missing if a group has no events.
     """
     sheet = groups(run, split, gene_set)
+    inflation = inflation_of(run, split.basis if split else None)
     adjustments = [[], find_columns(run.samples, columns)] if columns else [[]]
     rows = []
     for names in adjustments:
@@ -248,12 +340,5 @@ def hazard_ratios(
         if split and split.basis == "importance":
             terms = terms.join(_risk_terms(sheet["risk"]))
             names = ["predicted risk", *names]
-        model = _cox(sheet, terms.assign(group=sheet["group"]))
-        if model:
-            log_ratio = model.params_["group"]
-            error = model.standard_errors_["group"] * np.sqrt(inflation_of(run, split.basis if split else None))
-            margin = scipy.stats.norm.ppf(0.975) * error
-            with np.errstate(over="ignore"):
-                ratios = np.exp([log_ratio, log_ratio - margin, log_ratio + margin])
-            rows.append((", ".join(names) or "nothing", *ratios, 2 * scipy.stats.norm.sf(abs(log_ratio) / error)))
+        rows.append((", ".join(names) or "nothing", *_hazard_ratio(sheet, terms, inflation)))
     return pd.DataFrame(rows, columns=["adjusted_for", "hazard_ratio", "ci_low", "ci_high", "p_value"])

@@ -7,40 +7,15 @@ import pandas as pd
 
 from gnnrai.analysis.clinical.added_value import BOTH, CHANGE, CLINIC, AddedValue
 from gnnrai.analysis.clinical.model import SCORE
+from gnnrai.analysis.survival import ratio_text
 from gnnrai.data.tasks.task import Metric
 from gnnrai.plots import theme
+from gnnrai.plots.forest import add_rows
+from gnnrai.plots.survival import MONTHS_AXIS
 from gnnrai.plots.theme import Drawing
 
 _COLOURS = {CLINIC: theme.PALETTE[2], SCORE: theme.BLUE, BOTH: theme.ORANGE}
 _RATIO_TICKS = (0.001, 0.01, 0.1, 0.25, 0.5, 1, 2, 4, 10, 100, 1000)
-_ROW_PIXELS = 30
-
-
-def _add_rows(figure: Drawing, labels: Sequence[str], ends: pd.DataFrame, colours: Sequence[str], form: str) -> Drawing:
-    """A dot and an interval in each row, with their numbers at the right. `ends` holds the value, then the two ends."""
-    texts = []
-    for place, (value, low, high) in enumerate(ends.itertuples(index=False)):
-        if np.isnan(value):
-            texts.append("not estimable")
-            continue
-        texts.append(f"{value:{form}} ({low:{form}} to {high:{form}})")
-        figure.add_scatter(
-            x=[value],
-            y=[place],
-            error_x=theme.error_bars(pd.Series([value]), pd.Series([low]), pd.Series([high]), thickness=1.5),
-            mode="markers",
-            marker={"size": 9, "color": colours[place], "symbol": "square"},
-            hoverinfo="skip",
-        )
-    figure.add_scatter(x=[None], y=[None], yaxis="y2")  # An axis is drawn only if a trace uses it.
-    rows = {"tickvals": list(range(len(labels))), "range": [len(labels) - 0.5, -0.5], "zeroline": False}
-    return figure.update_layout(
-        height=150 + _ROW_PIXELS * len(labels),
-        showlegend=False,
-        meta=420 + theme.FONT_PIXELS / 2 * max(map(len, labels), default=0),
-        yaxis=rows | {"ticktext": theme.all_plain(labels)},
-        yaxis2=rows | {"ticktext": texts, "overlaying": "y", "side": "right", "showgrid": False},
-    )
 
 
 def _effects(
@@ -50,7 +25,7 @@ def _effects(
     axis = f"{regression.effect.capitalize()}, with 95% interval"
     figure = theme.new_figure(title, added.simulated, table, caption, axis)
     ends = table[["effect", "ci_low", "ci_high"]]
-    _add_rows(figure, labels, ends, colours, ".3g")
+    add_rows(figure, labels, ends, colours, ratio_text if regression.is_ratio else "{:.3g}".format)
     figure.add_vline(1 if regression.is_ratio else 0, line=theme.GUIDE)
     if regression.is_ratio:
         decades = np.log10(np.append(ends.dropna(), 1).clip(1e-3, 1e3))
@@ -71,7 +46,7 @@ def forest(added: AddedValue) -> Drawing:
 
 def subgroups(added: AddedValue, columns: Sequence[str] = ()) -> Drawing:
     table = added.subgroups(columns)
-    labels = [f"{row.column}: {row.group} ({row.patients})" for row in table.itertuples()]
+    labels = [f"{row.column}: {row.group} (n = {row.patients})" for row in table.itertuples()]
     colours = [theme.colour(index) for index in pd.factorize(table["column"])[0]]
     caption = (
         "The score's effect per standard deviation within each group, beside the other clinical columns. Groups "
@@ -87,13 +62,13 @@ def comparison(table: pd.DataFrame, metric: Metric, title: str, simulated: bool)
     caption = f"Each model was fitted to some of these samples, and scored in the others. {metric.meaning}"
     figure = theme.new_figure(title, simulated, table, caption, f"{metric.title}, with 95% interval")
     colours = [_COLOURS.get(model, theme.GREY) for model in rows["model"]]
-    _add_rows(figure, list(labels), rows[["value", "ci_low", "ci_high"]], colours, "z.2f")
+    add_rows(figure, list(labels), rows[["value", "ci_low", "ci_high"]], colours)
     return figure.add_vline(metric.chance, line=theme.GUIDE)
 
 
 def _auc_over_time(added: AddedValue, table: pd.DataFrame) -> Drawing:
     caption = "The chance that a patient with an event by then scores above one without, with 95% intervals."
-    figure = theme.new_figure("AUC over time", added.simulated, table, caption, "Months", "AUC")
+    figure = theme.new_figure("AUC over time", added.simulated, table, caption, MONTHS_AXIS, "AUC, with 95% interval")
     months = table["months"].unique()
     nudge = 0.012 * (np.ptp(months) or months[0])
     for index, (model, colour) in enumerate(_COLOURS.items()):
@@ -123,11 +98,15 @@ def _decision_curve(added: AddedValue, table: pd.DataFrame) -> Drawing:
         figure.add_scatter(x=rows["threshold"], y=rows["net_benefit"], mode="lines", name=model, line=line)
     top = max(0.01, table["net_benefit"].max())
     figure.update_xaxes(tickformat=".0%").update_yaxes(range=[-0.15 * top, 1.05 * top])
+    figure.add_hline(0, line=theme.GUIDE)
     return theme.legend_below(figure)
 
 
 def added_value_figures(added: AddedValue, by: Sequence[str] = ()) -> dict[str, Drawing]:
-    """The forest plot and the other figures that this outcome has, by name. `by` names the subgroups' columns."""
+    """What a score adds to clinical columns: a forest plot, and the other figures that its outcome has, by name.
+
+    `added` comes from `gnnrai.added_value`, and `by` names the subgroups' columns.
+    """
     metric = added.task.metrics[added.task.comparison_metric]
     figures = {
         "forest": forest(added),

@@ -1,10 +1,10 @@
 """Figures of ranked genes, and of one gene."""
 
-from gnnrai.analysis import gene_findings, gene_tests
+from gnnrai.analysis import gene_findings, gene_tests, titles
 from gnnrai.analysis.run import Run
 from gnnrai.errors import UserError, listed
 from gnnrai.names import ALL
-from gnnrai.plots import theme
+from gnnrai.plots import naming, theme
 from gnnrai.plots.samples import by_outcome
 from gnnrai.plots.theme import Drawing
 from gnnrai.stats.false_discoveries import SIGNIFICANT
@@ -32,36 +32,44 @@ def direction_legend(run: Run) -> dict[str, str]:
 def top_biomarkers(
     run: Run, gene_set: str = ALL, top: int = 20, layer: str = ALL, of_class: str | None = None
 ) -> Drawing:
-    """With more than two classes, `of_class` keeps one class's markers."""
-    rows = run.biomarkers(gene_set, layer, of_class).dropna(subset="direction").head(top)
+    """The top genes as bars, coloured by the way in which they change."""
+    rows = run.biomarkers(gene_set, layer, of_class).dropna(subset="direction").head(top).reset_index(drop=True)
     length = "priority" if run.has_gene_list else "score"
-    labels = rows["gene"] + " (" + rows["layer"] + ")" if len(run.spec.layers) > 1 else rows["gene"]
     title = f"Top markers of {of_class}" if of_class else "Top genes"
     figure = theme.new_figure(
-        title if gene_set == ALL else f"{title}: {gene_set}",
+        naming.title(title, gene_set, layer),
         run.manifest.about.simulated,
         rows[["rank", "gene", "layer", length, "direction", "q_value"]],
         f"{gene_findings.RANK} Hollow bars are not significant." if run.has_gene_list else run.method.words.gene_score,
         "Priority (z)" if run.has_gene_list else run.method.words.score_axis,
-        height=170 + 19 * len(rows),
+        height=140 + 19 * len(rows),
         barmode="overlay",
     )
     colours = direction_colours(run)
     for direction, part in rows.groupby("direction"):
-        names = theme.all_plain(labels[part.index])
         is_hollow = run.has_gene_list & (part["q_value"] > SIGNIFICANT)
         fills = [theme.CLEAR if hollow else colours[direction] for hollow in is_hollow]
         marker = {"color": fills, "line": {"color": colours[direction], "width": 1}}
-        figure.add_bar(x=part[length], y=names, orientation="h", name=theme.plain(direction), marker=marker)
-    figure.update_yaxes(type="category", categoryarray=theme.all_plain(labels)[::-1], dtick=1)
+        figure.add_bar(
+            x=part[length],
+            y=part.index,
+            orientation="h",
+            name=theme.plain(direction),
+            marker=marker,
+            width=0.75,
+            meta=theme.GENES,
+            customdata=list(part["gene"]),
+            hovertemplate="%{x:.3g}",
+        )
+    theme.label_rows(figure, naming.gene_labels(run, rows), guides=False)
     return theme.legend_below(figure)
 
 
 def gene_values(run: Run, gene: str, layer: str, as_tested: bool = False) -> Drawing:
-    """The gene's values as they are stored in the cohort or, `as_tested`, normalised and adjusted as the run is."""
+    """A gene's values against the outcome: as the cohort stores them or, `as_tested`, adjusted as the run is."""
     cohort = run.cohort()
     if layer not in cohort.layers or gene not in cohort.layers[layer]:
-        raise UserError(f"{gene} is not among the {layer} features of '{cohort.name}'.")
+        raise UserError(f"{gene} is not among the {titles.layer(layer)} features of '{cohort.name}'.")
     values = cohort.layers[layer][gene]
     caption = "Each point is a sample."
     if as_tested:
@@ -73,18 +81,21 @@ def gene_values(run: Run, gene: str, layer: str, as_tested: bool = False) -> Dra
             caption += f" What goes with {listed(fixed)} is taken out."
         if filled:
             caption += f" In {filled} of them it was not detected, which counts as a low value."
-    title = f"{gene}: values by {run.task.words.grouping}"
-    axis = f"{layer} level, as tested" if as_tested else f"{layer} level, unadjusted"
+    title = f"{naming.gene_in_layer(gene, layer)} by {run.task.words.grouping}"
+    axis = f"{gene} {titles.layer(layer)}, {'as tested' if as_tested else 'unadjusted'}"
     return by_outcome(values, run.samples, run.task, run.manifest.about.simulated, title, axis, caption)
 
 
 def gene_attributions(run: Run, gene: str, layer: str, gene_set: str = ALL) -> Drawing:
-    """Each held-out sample's attribution. With more than two classes, for the class that the gene moves most."""
+    """How far a gene moves each held-out sample's score.
+
+    With more than two classes, for the class that the gene moves most.
+    """
     attributions = run.attributions(gene, layer, gene_set)
     contrast = attributions.abs().mean().argmax()
     method = run.method.words
     task = run.task.words
-    title = f"{gene}: {method.sample_score} in each held-out sample"
+    title = naming.title(f"{gene}'s {method.sample_score} in each held-out sample", gene_set, layer)
     axis = method.sample_axis or f"Push towards {task.pushes[contrast]} ({task.unit})"
     values = attributions.iloc[:, contrast]
     return by_outcome(values, run.samples, run.task, run.manifest.about.simulated, title, axis, method.sample_caption)

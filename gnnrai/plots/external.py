@@ -5,18 +5,17 @@ from gnnrai.analysis.external import Validation
 from gnnrai.models.table import MODEL_TITLES
 from gnnrai.plots import held_out, theme
 from gnnrai.plots.added_value import comparison
-from gnnrai.plots.survival import two_curves
+from gnnrai.plots.roc_curves import roc_curves
+from gnnrai.plots.survival import HOW_TO_READ, two_curves
 from gnnrai.plots.theme import Drawing
 
 
 def _roc(validation: Validation) -> Drawing | None:
-    task = validation.design.task
-    by_model = {}
-    for model in validation.scores["model"].unique():
-        scores = validation.scores_of(model)
-        by_model[model] = (task.outcome(validation.samples.loc[scores.index]).groups, task.scores(scores))
-    title = f"ROC curve{task.words.when}: {validation.name}"
-    figure = held_out.roc_curves(task, validation.samples, by_model, title, validation.simulated)
+    title = f"ROC curve{validation.design.task.words.when}: {validation.name}"
+    predictions = validation.scores.assign(repeat=0)
+    figure = roc_curves(
+        predictions, validation.metrics(), validation.samples, validation.design, title, validation.simulated
+    )
     if figure.table.empty:
         return None
     if validation.reading.cut_off is not None:
@@ -26,7 +25,7 @@ def _roc(validation: Validation) -> Drawing | None:
                 x=[1 - shares["specificity"]],
                 y=[shares["sensitivity"]],
                 mode="markers",
-                marker={"size": 12, "color": theme.ORANGE},
+                marker={"size": 10, "color": theme.ORANGE},
                 name="The locked cut-off",
             )
     return figure
@@ -36,10 +35,13 @@ def _kaplan_meier(validation: Validation) -> Drawing | None:
     is_high = validation.patients["score"] > validation.reading.cut_off
     if is_high.nunique() < 2:
         return None
-    sheet = validation.samples.loc[is_high.index, validation.design.task.columns].assign(group=is_high.astype(float))
-    caption = "Patients above and below the run's locked cut-off. Bands are 95% intervals."
-    note = survival.log_rank_note(sheet, None)
-    return two_curves(sheet, f"Risk groups: {validation.name}", validation.simulated, caption, note)
+    design = validation.design
+    sheet = validation.samples.loc[is_high.index, design.task.columns]
+    sheet = sheet.assign(group=is_high.astype(float), cut_off=validation.reading.cut_off)
+    caption = f"Patients above and below the run's locked cut-off. {HOW_TO_READ}"
+    notes = [survival.ratio_note(sheet, None), survival.log_rank_note(sheet, None)]
+    measure = f"predicted risk in {validation.name}"
+    return two_curves(sheet, design, measure, ("Low risk", "High risk"), validation.simulated, caption, notes)
 
 
 def _predicted_observed(validation: Validation) -> Drawing:
@@ -75,7 +77,7 @@ _OF_TASKS = {"kaplan_meier": _kaplan_meier, "roc": _roc, "predicted_observed": _
 
 
 def validation_figures(validation: Validation) -> dict[str, Drawing]:
-    """Its ROC or Kaplan-Meier curves, calibration and clinical baseline by name, as far as its samples allow."""
+    """A validation's ROC or Kaplan-Meier curves, calibration and clinical baseline by name, as its samples allow."""
     makers = {name: draw for name, draw in _OF_TASKS.items() if name in validation.design.task.figures}
     makers |= {"calibration": _calibration, "baseline": _baseline}
     figures = {name: draw(validation) for name, draw in makers.items()}

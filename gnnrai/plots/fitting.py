@@ -18,8 +18,6 @@ _ROOMY_PLOT = 260
 _LARGEST_SQUARE = 520
 _NUMBERS_AXIS = 55
 """The width of an axis of numbers with its label, or its height."""
-_USUAL_SURROUND = 130
-"""What a figure's `height` allows for its title and for what is under the plot."""
 _LEGEND_KEY = 50
 _LEGEND_ROW = 20
 
@@ -49,7 +47,9 @@ def fitted(figure: Drawing, pixels: int, titled: bool = True, stretches: Sequenc
     layout = drawn["layout"]
     layout["width"] = pixels
     notes = [note for note in layout.get("annotations", ()) if note.get("name") == theme.NOTE]
-    plot_height = layout["height"] - _USUAL_SURROUND - LINE_PIXELS * sum(line_count(note["text"]) for note in notes)
+    plot_height = (
+        layout["height"] - theme.SURROUND_PIXELS - LINE_PIXELS * sum(line_count(note["text"]) for note in notes)
+    )
     is_square = layout["yaxis"].get("scaleanchor") == "x" and layout["xaxis"].get("visible", True)
 
     right = layout["margin"]["r"] + _right_labels(layout) + _colour_bar_width(drawn)
@@ -63,6 +63,9 @@ def fitted(figure: Drawing, pixels: int, titled: bool = True, stretches: Sequenc
     bottom = layout["margin"]["b"] + _fit_columns(drawn, plot_width)
     centre = left + plot_width / 2
     bottom += LINE_PIXELS * _wrap_axis_title(layout["xaxis"], 2 * min(centre, pixels - centre) - 20)
+    if layout["yaxis"].get("domain", (0, 1))[0] > 0:
+        # The axis stands above a table, within the plot's own height.
+        bottom = layout["margin"]["b"]
     y_lines = _wrap_axis_title(layout["yaxis"], plot_height * _span(layout["yaxis"].get("domain", (0, 1))))
     plot_width -= LINE_PIXELS * max(0, y_lines - 1)
     bottom += _fit_legend(drawn, pixels - left, pixels - left - plot_width if is_square else 0)
@@ -74,7 +77,7 @@ def fitted(figure: Drawing, pixels: int, titled: bool = True, stretches: Sequenc
     layout["margin"]["t"] = top
     layout["height"] = round(top + plot_height + bottom)
     layout["title"] |= {"y": 1 - _TITLE_LINE / layout["height"], "yanchor": "bottom"}
-    layout["annotations"] = point_names.placed(layout, 0.95 * plot_width, 0.95 * plot_height, stretches)
+    point_names.arrange(figure, layout, 0.97 * plot_width, 0.97 * plot_height, stretches)
     return drawn
 
 
@@ -117,7 +120,7 @@ def _fit_rows(drawn: Description, pixels: float) -> float:
         return 0
     _name_ticks(drawn, "y")
     if "ticktext" not in axis:
-        return max(_NUMBERS_AXIS, _widest(drawn["layout"].get("yaxis2", {}).get("ticktext", ())) + 10)
+        return max(_NUMBERS_AXIS, _widest(drawn["layout"].get("yaxis2", {}).get("ticktext", ())) + 20)
     title = LINE_PIXELS + 8 if axis.get("title", {}).get("text") else 0
     room = max(80, pixels - title - 20 - max(_NARROWEST_PLOT, 0.42 * pixels))
     axis["ticktext"] = [wrapped(str(label), room) for label in axis["ticktext"]]
@@ -147,7 +150,7 @@ def _fit_columns(drawn: Description, plot_width: float) -> float:
     if axis.get("type") != "category" or not axis.get("ticktext"):
         axis.setdefault("tickangle", 0)
         if "tickvals" not in axis:
-            axis.setdefault("nticks", max(4, min(10, int(plot_width / 55))))
+            axis.setdefault("nticks", max(4, min(10, int(plot_width / 42))))
         return 30
     column = plot_width / len(axis["ticktext"])
     longest_word = _widest([word for label in axis["ticktext"] for word in label.split()])
@@ -170,7 +173,7 @@ def _wrap_axis_title(axis: Description, pixels: float) -> int:
 
 
 def _fit_legend(drawn: Description, below: float, beside: float) -> float:
-    """Wraps its entries to the width below the plot, or moves it beside a square one. Returns the height that it adds."""
+    """Wraps its entries under the plot, or moves it beside a square one. Returns the height that it adds."""
     layout = drawn["layout"]
     entries = [trace for trace in drawn["data"] if trace.get("name") and trace.get("showlegend", True)]
     if not entries or not layout.get("showlegend"):

@@ -3,21 +3,18 @@
 import numpy as np
 import pandas as pd
 
-from gnnrai.analysis import gene_findings
+from gnnrai.analysis import gene_findings, titles
 from gnnrai.analysis.gene_list import SHARES
 from gnnrai.analysis.run import Run
 from gnnrai.analysis.subgroups import subgroup_effects
-from gnnrai.data.layer_kinds import layer_title
 from gnnrai.errors import UserError
 from gnnrai.names import ALL
-from gnnrai.plots import theme
+from gnnrai.plots import forest, naming, theme
 from gnnrai.plots.biomarkers import direction_colours
 from gnnrai.plots.theme import Drawing
 from gnnrai.stats.false_discoveries import SIGNIFICANT
 
 _MOST_FAINT_POINTS = 4000
-_LABEL_SIZE = np.array([0.09, 0.045])
-"""As shares of the figure's width and height."""
 
 
 def volcano(
@@ -34,7 +31,6 @@ def volcano(
     rows = rows.loc[rows["layer"] == layer, ["rank", "gene", "layer", "direction", "effect", "plain_p", "q_value"]]
     heights = -np.log10(rows["plain_p"].clip(1e-300))
     is_hit = rows["q_value"] <= SIGNIFICANT
-    subject = ", ".join(filter(None, [None if gene_set == ALL else gene_set, of_class, layer_title(layer)]))
     effect = gene_findings.terms(run)["effect"]
     caption = (
         f"{effect.title}: {str(effect.meaning)[:1].lower()}{str(effect.meaning)[1:]}. Coloured genes have q ≤ 0.05."
@@ -42,7 +38,7 @@ def volcano(
     if run.has_gene_list:
         caption += " A q also draws on related genes, so no one height parts the colours."
     figure = theme.new_figure(
-        f"Volcano plot: {subject}",
+        naming.title("Volcano plot", gene_set, layer, of_class),
         run.manifest.about.simulated,
         rows,
         caption,
@@ -60,6 +56,8 @@ def volcano(
             marker={"color": colour, "size": 5},
             text=theme.all_plain(f"{row.gene}: rank {row.rank}, q = {row.q_value:.2g}" for row in part.itertuples()),
             hovertemplate="%{text}<extra></extra>",
+            meta=theme.GENES,
+            customdata=list(part["gene"]),
         )
 
     # The weakest genes lie on top of each other, so a sample of them draws the same picture.
@@ -70,19 +68,12 @@ def volcano(
     colours = direction_colours(run)
     for direction, part in rows[is_hit].groupby("direction"):
         add(part, str(direction), colours[str(direction)])
-    _name_points(figure, rows[is_hit].head(top), pd.DataFrame({"x": rows["effect"], "y": heights}))
-    return theme.legend_below(figure)
-
-
-def _name_points(figure: Drawing, rows: pd.DataFrame, points: pd.DataFrame) -> None:
-    """A name that would cover an earlier one is left out."""
-    in_labels = points / (np.ptp(points.to_numpy(), axis=0).clip(1e-12) * _LABEL_SIZE)
-    named: list[int] = []
-    for index in rows.index:
-        if ((in_labels.loc[named] - in_labels.loc[index]).abs() > 1).any(axis=1).all():
-            named.append(index)
-            x, y = points.loc[index]
-            figure.add_annotation(x=x, y=y, text=theme.plain(rows["gene"][index]), showarrow=False, yshift=10)
+    figure.add_vline(0, line=theme.GUIDE)
+    reach = 1.15 * rows["effect"].abs().max() or 1
+    tallest = heights.max() or 1
+    figure.update_xaxes(range=[-reach, reach]).update_yaxes(range=[-0.02 * tallest, 1.1 * tallest])
+    named = rows[is_hit].head(top)
+    return theme.legend_below(theme.name_points(figure, named["effect"], heights[named.index], named["gene"]))
 
 
 def gene_sources(run: Run, gene: str, layer: str) -> Drawing:
@@ -91,38 +82,42 @@ def gene_sources(run: Run, gene: str, layer: str) -> Drawing:
         raise UserError(gene_findings.RANKED_BY_MODEL)
     rows = run.biomarkers(ALL, layer).query("gene == @gene").dropna(subset="priority")
     if rows.empty:
-        raise UserError(f"{gene} was not tested in the layer {layer}.")
+        raise UserError(f"{gene} was not tested in the layer {titles.layer(layer)}.")
     row = rows.iloc[0]
     offered = set(run.table("gene_sources")["share"])
     shares = {gene_findings.SHARE_TITLES[share]: row[share] for share in SHARES if share in offered}
     shares = {"Its own test": abs(row["z"]), **shares}
     table = pd.DataFrame({"source": [*shares, "Priority"], "share": [*shares.values(), row["priority"]]})
     figure = theme.new_figure(
-        f"{gene}: what gives it rank {row['rank']:,} of all measured genes",
+        f"What gives {naming.gene_in_layer(gene, layer)} rank {row['rank']:,} of all measured genes",
         run.manifest.about.simulated,
         table,
         "The priority orders the list. It starts from the size of the gene's own z, where 2 is p = 0.05 and 4 is "
         "p = 0.00006. A source takes away if it expects less than that, as it does for most top genes, which had some "
         "luck. A source that does not help in these data counts for nothing.",
-        "z",
-        height=170 + 34 * len(table),
+        "Part of its priority (z)",
+        height=140 + 32 * len(table),
         showlegend=False,
     )
     figure.add_waterfall(
         x=table["share"],
-        y=table["source"],
+        y=table.index,
         orientation="h",
         measure=["absolute", *["relative"] * (len(table) - 2), "total"],
-        text=[f"{share:z.2f}" for share in table["share"]],
+        text=[f"{share:z.2f}".replace("-", "\N{MINUS SIGN}") for share in table["share"]],
         textposition="outside",
         cliponaxis=False,
+        constraintext="none",
         increasing_marker_color=theme.BLUE,
         decreasing_marker_color=theme.ORANGE,
         totals_marker_color=theme.GREY,
         connector_line=theme.GUIDE,
         hoverinfo="skip",
     )
-    return figure.update_yaxes(autorange="reversed").update_layout(margin_r=50)
+    ends = [0, *table["share"].iloc[:-1].cumsum()]
+    room = 0.3 * (max(ends) - min(ends)) or 1
+    figure.update_xaxes(range=[min(ends) - room if min(ends[1:]) < room else 0, max(ends) + room])
+    return theme.label_rows(figure, list(table["source"]), guides=False)
 
 
 def gene_subgroups(run: Run, gene: str, layer: str, column: str, effects: pd.DataFrame | None = None) -> Drawing:
@@ -134,17 +129,13 @@ def gene_subgroups(run: Run, gene: str, layer: str, column: str, effects: pd.Dat
         raise UserError(f"{gene} can be tested within fewer than two values of '{column}'.")
     p_value, q_value = rows[["p_value", "q_value"]].iloc[0]
     figure = theme.new_figure(
-        f"{gene}: effect by {column}",
+        f"Effect of {naming.gene_in_layer(gene, layer)} by {naming.column(run, column)}",
         run.manifest.about.simulated,
         rows,
         f"Lines are 95% intervals. For a difference between the subgroups, p = {p_value:.2g}, or q = {q_value:.2g} "
         "among all genes. An effect that is significant in only one subgroup does not show a difference.",
-        run.task.outcome(run.samples).effect_words.title,
-        height=170 + 34 * len(rows),
-        showlegend=False,
+        f"{run.task.outcome(run.samples).effect_words.title}, with 95% interval",
     )
-    names = theme.all_plain(f"{row.subgroup} ({row.samples:.0f} samples)" for row in rows.itertuples())
-    bars = theme.error_bars(rows["effect"], rows["effect_low"], rows["effect_high"], 2)
-    figure.add_scatter(x=rows["effect"], y=names, error_x=bars, mode="markers", marker_size=9, name="")
-    figure.add_vline(0, line=theme.GUIDE)
-    return figure.update_yaxes(type="category", categoryarray=names[::-1])
+    names = [f"{row.subgroup} ({row.samples:.0f} samples)" for row in rows.itertuples()]
+    forest.add_rows(figure, names, rows[["effect", "effect_low", "effect_high"]], [theme.BLUE] * len(rows))
+    return figure.add_vline(0, line=theme.GUIDE)

@@ -11,7 +11,7 @@ from gnnrai.analysis.run import Run
 from gnnrai.data.columns import find_columns
 from gnnrai.errors import UserError, listed
 from gnnrai.names import ALL, SAMPLE_ID
-from gnnrai.plots import theme
+from gnnrai.plots import naming, theme
 from gnnrai.plots.samples import column_levels, is_continuous
 from gnnrai.plots.theme import Drawing
 
@@ -43,6 +43,8 @@ def heat_map(
         raise UserError("No gene here could be tested.")
     columns = usual_columns(run) if columns is None else find_columns(run.samples, columns)
     values = _standardised(run, rows)
+    stored_names = rows["gene"] + " (" + rows["layer"] + ")" if len(run.spec.layers) > 1 else rows["gene"]
+    label_of = dict(zip(stored_names, naming.gene_labels(run, rows), strict=True))
     caption = "Genes and samples that are alike stand together. The genes were chosen on these samples, so they would "
     caption += "part the groups somewhat even by chance."
     fixed = gene_tests.held_fixed(run.manifest.design)
@@ -53,24 +55,31 @@ def heat_map(
         values = values.sample(_MOST_SAMPLES, random_state=0)
     samples = _clustered(values.to_numpy())
     values = values.iloc[samples["leaves"], _clustered(values.to_numpy().T)["leaves"]]
+    labels = [label_of[name] for name in values]
     sheet = run.samples.loc[values.index]
     table = sheet[columns].join(values, lsuffix=" (sheet)").rename_axis(SAMPLE_ID)
 
     title = f"Top markers of {of_class}" if of_class else "Top genes"
     figure = theme.new_figure(
-        f"{title} in each sample" if gene_set == ALL else f"{title} in each sample: {gene_set}",
+        naming.title(f"{title} in each sample", gene_set, layer),
         run.manifest.about.simulated,
         table,
         caption,
-        height=220 + 15 * (len(rows) + len(columns) + _TREE_ROWS),
+        height=140 + 16 * (len(rows) + len(columns) + _TREE_ROWS),
     )
     figure.add_heatmap(
         z=values.T.to_numpy().round(2),
         zmin=-_MOST_Z,
         zmax=_MOST_Z,
         colorscale=_DIVERGING,
-        colorbar={"title": "SD", "thickness": 12, "len": 0.5},
-        text=[theme.all_plain(f"{gene} in {sample}" for sample in values.index) for gene in values],
+        colorbar={
+            "title": {"text": "z-score", "font": {"size": theme.FONT_PIXELS}},
+            "thickness": 10,
+            "outlinewidth": 0,
+            "len": 130,
+            "lenmode": "pixels",
+        },
+        text=[theme.all_plain(f"{gene} in {sample}" for sample in values.index) for gene in labels],
         hovertemplate="%{text}: %{z}<extra></extra>",
     )
     # Row 0 is the first gene, and the columns and the tree stand above it, at negative rows.
@@ -81,11 +90,10 @@ def heat_map(
     figure.update_xaxes(visible=False, range=[-0.5, len(values) - 0.5])
     figure.update_yaxes(
         tickvals=[*places, *range(len(rows))],
-        ticktext=theme.all_plain([*columns, *values.columns]),
-        tickfont_size=11,
+        ticktext=theme.all_plain([*(naming.column(run, column) for column in columns), *labels]),
         range=[len(rows) - 0.5, -1.5 - len(columns) - _TREE_ROWS],
-        showgrid=False,
-        zeroline=False,
+        showline=False,
+        ticks="",
     )
     return theme.legend_below(figure)
 
@@ -124,16 +132,15 @@ def _add_column(figure: Drawing, run: Run, column: pd.Series, place: float) -> N
             steps += [(code / len(levels), level.colour), ((code + 1) / len(levels), level.colour)]
         look = {"colorscale": steps, "zmin": -0.5, "zmax": len(levels) - 0.5}
         entries = {level.name: level.colour for level in levels}
-    text = [theme.all_plain(f"{column.name}: {value}" for value in column)]
+    title = naming.column(run, str(column.name))
+    text = [theme.all_plain(f"{title}: {value}" for value in column)]
     hover = "%{text}<extra></extra>"
     figure.add_heatmap(
         z=[codes.to_numpy()], y0=place, dy=1, ygap=2, showscale=False, text=text, hovertemplate=hover, **look
     )
     for name, colour in entries.items():
         marker = {"color": colour, "symbol": "square", "size": 10}
-        figure.add_scatter(
-            x=[None], y=[None], mode="markers", marker=marker, name=theme.plain(f"{column.name}: {name}")
-        )
+        figure.add_scatter(x=[None], y=[None], mode="markers", marker=marker, name=theme.plain(f"{title}: {name}"))
 
 
 def _add_tree(figure: Drawing, dendrogram: dict[str, list], foot: float) -> None:

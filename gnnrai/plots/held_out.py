@@ -10,11 +10,10 @@ from gnnrai.analysis.calibration import calibration as calibration_table
 from gnnrai.analysis.run import Run
 from gnnrai.data.tasks.task import Task
 from gnnrai.errors import UserError
-from gnnrai.late_imports import IMPORTING
 from gnnrai.models.table import CLINICAL, MODEL_TITLES, RIDGE
 from gnnrai.names import ALL, SAMPLE_ID
-from gnnrai.plots import theme
-from gnnrai.plots.intervals import BASELINE_COLOURS
+from gnnrai.plots import naming, theme
+from gnnrai.plots.roc_curves import roc_curves
 from gnnrai.plots.theme import Drawing
 
 _HEIGHT = 440
@@ -25,16 +24,11 @@ def _require(run: Run, figure: str, title: str) -> None:
         raise UserError(f"Run '{run.name}' {run.task.words.achievement}, so it has no {title}.")
 
 
-def _add_diagonal(figure: Drawing, low: float, high: float) -> Drawing:
-    """The line of perfect agreement, on axes of one range."""
-    margin = 0.03 * (high - low) or 1
-    figure.add_shape(type="line", x0=low, y0=low, x1=high, y1=high, line=theme.GUIDE)
-    axis = {"range": [low - margin, high + margin]}
-    return figure.update_xaxes(**axis).update_yaxes(**axis)
-
-
 def calibration(run: Run, gene_set: str = ALL, layer: str = ALL) -> Drawing:
-    """The run's own model beside ridge or, with more than two classes, its own model for each class."""
+    """What was predicted against what happened, in groups of held-out samples with similar scores.
+
+    It shows the run's own model beside ridge regression or, with more than two classes, its own model for each class.
+    """
     rows = calibration_table(run, gene_set, layer)
     if run.marked_classes:
         rows = rows[rows["model"] == run.spec.model]
@@ -43,7 +37,8 @@ def calibration(run: Run, gene_set: str = ALL, layer: str = ALL) -> Drawing:
         rows = rows[rows["model"].isin([run.spec.model, RIDGE])]
         curves = {MODEL_TITLES[model]: rows[rows["model"] == model] for model in (run.spec.model, RIDGE)}
     caption = run.task.words.calibration_caption
-    return calibration_curves(run.task, rows, curves, "Calibration", caption, run.manifest.about.simulated)
+    title = naming.title("Calibration", gene_set, layer)
+    return calibration_curves(run.task, rows, curves, title, caption, run.manifest.about.simulated)
 
 
 def calibration_curves(
@@ -63,93 +58,42 @@ def calibration_curves(
         )
     shown = rows[["predicted", "ci_low", "ci_high"]].to_numpy(float)
     low, high = task.calibration_range or (np.nanmin(shown), np.nanmax(shown))
-    return theme.legend_below(_add_diagonal(figure, low, high))
-
-
-def _grouped_scores(run: Run, gene_set: str, layer: str, model: str) -> tuple[np.ndarray, np.ndarray]:
-    """The true groups, and the scores, of the samples that are in a group. Folds and repeats are pooled."""
-    rows = run.predictions(gene_set, layer)
-    rows = rows[rows["model"] == model]
-    groups = run.task.outcome(run.samples.loc[rows[SAMPLE_ID]]).groups
-    return groups[groups >= 0], run.task.scores(rows)[groups >= 0]
+    return theme.legend_below(theme.add_diagonal(figure, low, high))
 
 
 def roc(run: Run, gene_set: str = ALL, layer: str = ALL) -> Drawing:
-    """With more than two classes, a curve for each against the rest."""
+    """The ROC curves of the model and its baselines, each with its AUC and 95% interval.
+
+    With more than two classes, there is a curve for each against the rest.
+    """
     _require(run, "roc", "ROC curve")
-    by_model = {model: _grouped_scores(run, gene_set, layer, model) for model in (run.spec.model, RIDGE, CLINICAL)}
-    title = f"ROC curve{run.task.words.when}"
-    figure = roc_curves(run.task, run.samples, by_model, title, run.manifest.about.simulated)
-    site = run.manifest.design.hold_out
-    if site:
-        return figure.described(
-            f"{figure.caption} These curves pool every {site}, whereas the AUC is taken within each."
-        )
-    return figure
-
-
-def roc_curves(
-    task: Task,
-    samples: pd.DataFrame,
-    by_model: Mapping[str, tuple[np.ndarray, np.ndarray]],
-    heading: str,
-    simulated: bool,
-) -> Drawing:
-    """`by_model` holds each model's true groups and its `Task.scores`."""
-    with IMPORTING:
-        from sklearn.metrics import roc_curve
-
-    names = list(task.groups(samples).cat.categories)
-    targets = task.words.targets
-    curves = []
-    styles = []
-    for (model, (groups, scores)), dash in zip(by_model.items(), ("solid", "dash", "dot"), strict=False):
-        title = MODEL_TITLES[model]
-        for target, of_target in zip(targets, scores[groups >= 0, -len(targets) :].T, strict=True):
-            is_case = groups[groups >= 0] == names.index(target)
-            if is_case.all() or not is_case.any():
-                continue
-            false_positives, true_positives, _ = roc_curve(is_case, of_target)
-            rates = {"false_positive_rate": false_positives, "true_positive_rate": true_positives}
-            curves.append(pd.DataFrame({"model": model, "class": target, **rates}))
-            if len(targets) > 1:
-                styles.append((f"{title}: {theme.plain(target)}", theme.colour(names.index(target)), dash))
-            else:
-                styles.append((title, BASELINE_COLOURS.get(title, theme.BLUE), dash))
-    columns = ["model", "class", "false_positive_rate", "true_positive_rate"]
-    figure = theme.new_figure(
-        heading,
-        simulated,
-        pd.concat(curves, ignore_index=True) if curves else pd.DataFrame(columns=columns),
-        "Cases found against false alarms, at every cut-off. The nearer the top left, the better.",
-        "False positive rate",
-        "True positive rate",
-        _HEIGHT,
-    )
-    for curve, (name, colour, dash) in zip(curves, styles, strict=True):
-        line = {"color": colour, "dash": dash}
-        figure.add_scatter(
-            x=curve["false_positive_rate"], y=curve["true_positive_rate"], mode="lines", name=name, line=line
-        )
-    return theme.legend_below(_add_diagonal(figure, 0, 1))
+    predictions = run.predictions(gene_set, layer)
+    predictions = pd.concat([predictions[predictions["model"] == model] for model in (run.spec.model, RIDGE, CLINICAL)])
+    title = naming.title(f"ROC curve{run.task.words.when}", gene_set, layer)
+    measures = run.metrics(gene_set, layer)
+    return roc_curves(predictions, measures, run.samples, run.manifest.design, title, run.manifest.about.simulated)
 
 
 def confusion(run: Run, gene_set: str = ALL, layer: str = ALL) -> Drawing:
-    """Samples by true and predicted class. With repeats, the mean over repeats."""
+    """The numbers of held-out samples by their true and their predicted class. With repeats, it is their mean."""
     _require(run, "confusion", "confusion matrix")
     classes = run.manifest.design.classes
-    groups, scores = _grouped_scores(run, gene_set, layer, run.spec.model)
+    rows = run.predictions(gene_set, layer)
+    rows = rows[rows["model"] == run.spec.model]
+    groups = run.task.outcome(run.samples.loc[rows[SAMPLE_ID]]).groups
+    called = run.task.scores(rows).argmax(1)
     counts = np.zeros((len(classes), len(classes)))
-    np.add.at(counts, (groups, scores.argmax(1)), 1 / run.spec.repeats)
+    np.add.at(counts, (groups[groups >= 0], called[groups >= 0]), 1 / run.spec.repeats)
     table = pd.DataFrame(counts, pd.Index(classes, name="true"), [f"predicted {name}" for name in classes])
     caption = "Held-out samples by their true and their predicted class."
-    figure = theme.new_figure(
-        "Confusion matrix", run.manifest.about.simulated, table, caption, "Predicted", "True", _HEIGHT
-    )
+    title = naming.title("Confusion matrix", gene_set, layer)
+    simulated = run.manifest.about.simulated
+    figure = theme.new_figure(title, simulated, table, caption, "Predicted class", "True class", _HEIGHT)
     names = theme.all_plain(classes)
     figure.add_heatmap(z=counts.round(1), x=names, y=names, colorscale=theme.SEQUENTIAL, showscale=False, zmin=0)
-    figure.update_traces(texttemplate="%{z}", textfont_size=18, hoverinfo="skip", xgap=2, ygap=2)
-    return figure.update_xaxes(type="category").update_yaxes(type="category", autorange="reversed")
+    figure.update_traces(texttemplate="%{z}", textfont_size=theme.TITLE_PIXELS, hoverinfo="skip", xgap=2, ygap=2)
+    axis = {"type": "category", "showline": False, "ticks": ""}
+    return figure.update_xaxes(**axis).update_yaxes(**axis, autorange="reversed")
 
 
 def predicted_observed(run: Run, gene_set: str = ALL, layer: str = ALL, named: bool = True) -> Drawing:
@@ -161,13 +105,13 @@ def predicted_observed(run: Run, gene_set: str = ALL, layer: str = ALL, named: b
     if not named:
         table = table.sort_values(["observed", "predicted"], ignore_index=True)
     figures = findings.headline(run, gene_set, layer)
-    summary = ", ".join(
-        f"{metric.title} {findings.number(figures[name]['value'])}"
+    notes = [
+        f"{metric.title} {findings.interval(figures[name])}"
         for name, metric in run.task.metrics.items()
         if name in figures
-    )
-    figure = scatter(table, label, "Predicted against observed", run.manifest.about.simulated)
-    return figure.add_annotation(text=summary, showarrow=False, xref="paper", yref="paper", x=0.01, y=1, xanchor="left")
+    ]
+    title = naming.title("Predicted against observed", gene_set, layer)
+    return theme.add_note(scatter(table, naming.column(run, label), title, run.manifest.about.simulated), *notes)
 
 
 def scatter(table: pd.DataFrame, label: str, title: str, simulated: bool) -> Drawing:
@@ -189,4 +133,4 @@ def scatter(table: pd.DataFrame, label: str, title: str, simulated: bool) -> Dra
         text=theme.all_plain(table.index) if table.index.name else None,
         name="",
     )
-    return _add_diagonal(figure, table.to_numpy().min(), table.to_numpy().max())
+    return theme.add_diagonal(figure, table.to_numpy().min(), table.to_numpy().max())

@@ -1,5 +1,7 @@
 """A panel's figures."""
 
+import math
+
 import pandas as pd
 
 from gnnrai.analysis.panel import COVARIATES_ALONE, SINGLE_MARKER, PanelRun
@@ -8,7 +10,7 @@ from gnnrai.analysis.run import Run
 from gnnrai.errors import UserError, some
 from gnnrai.models.table import CLINICAL, MAIN_METHODS, MODEL_TITLES, PANEL
 from gnnrai.names import ALL
-from gnnrai.plots import theme
+from gnnrai.plots import naming, theme
 from gnnrai.plots.intervals import metric_of
 from gnnrai.plots.theme import Drawing
 
@@ -28,8 +30,10 @@ def panel_sizes(run: Run, metric: str | None = None) -> Drawing:
         "Each panel was chosen anew in each training fold, and scored on the samples that were held out. The band is "
         "the 95% interval. The highest point owes something to luck, so take the smallest size near the plateau."
     )
-    title = "Accuracy against size"
-    figure = theme.new_figure(title, panel.manifest.about.simulated, table, caption, "Markers", measure.title, 440)
+    title = f"{measure.title} by panel size"
+    figure = theme.new_figure(
+        title, panel.manifest.about.simulated, table, caption, "Number of markers", measure.title, 440
+    )
     figure.add_scatter(
         x=[*curve["size"], *curve["size"][::-1]],
         y=[*curve["ci_high"], *curve["ci_low"][::-1]],
@@ -58,7 +62,8 @@ def panel_sizes(run: Run, metric: str | None = None) -> Drawing:
         )
     if measure.chance is not None:
         figure.add_hline(measure.chance, line=theme.GUIDE)
-    return theme.legend_below(figure.update_xaxes(zeroline=False, tickformat="d"))
+    step = 1 if curve["size"].max() <= 10 else 5 * math.ceil(curve["size"].max() / 40)
+    return theme.legend_below(figure.update_xaxes(tick0=0, dtick=step))
 
 
 def _rivals(panel: PanelRun, metric: str) -> pd.DataFrame:
@@ -81,14 +86,15 @@ def panel_selections(run: Run) -> Drawing:
         raise UserError(NO_PANEL)
     rows = panel.selections().head(panel.settings.size + _OTHERS_SHOWN)
     rows = rows.sort_values("selected_share", ascending=False, kind="stable", ignore_index=True)
-    labels = rows["gene"] if len(panel.spec.layers) == 1 else rows["gene"] + " (" + rows["layer"] + ")"
     caption = (
         "The choice was repeated in random halves of the samples. Markers that carry the same information share their "
         "turns, so a seldom chosen marker can be replaced more easily."
     )
     axis = "Share of halves that chose it"
     simulated = panel.manifest.about.simulated
-    figure = theme.new_figure("How often each is chosen", simulated, rows, caption, axis, height=170 + 20 * len(rows))
+    figure = theme.new_figure(
+        "How often each marker is chosen", simulated, rows, caption, axis, height=140 + 20 * len(rows)
+    )
     for in_panel, name, colour in ((True, "In the panel", theme.BLUE), (False, "Not in it", theme.GREY)):
         part = rows[rows["in_panel"] == in_panel]
         figure.add_bar(
@@ -97,8 +103,9 @@ def panel_selections(run: Run) -> Drawing:
             orientation="h",
             marker_color=colour,
             name=name,
-            hovertemplate="%{x:.2f}",
+            hovertemplate="%{x:.0%}",
+            meta=theme.GENES,
+            customdata=list(part["gene"]),
         )
-    figure.update_yaxes(tickvals=rows.index, ticktext=theme.all_plain(labels), range=[len(rows) - 0.5, -0.5])
-    figure.update_yaxes(zeroline=False, showgrid=False)
-    return theme.legend_below(figure.update_xaxes(range=[0, 1]).update_layout(barmode="overlay"))
+    theme.label_rows(figure, naming.gene_labels(panel, rows), guides=False)
+    return theme.legend_below(figure.update_xaxes(range=[0, 1], tickformat=".0%").update_layout(barmode="overlay"))

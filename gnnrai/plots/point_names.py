@@ -1,64 +1,97 @@
-"""Finding room for the names of points, so that none covers another name or another named point."""
+"""Finding room for the names of points. None covers another, and each has a line to its point if that is in doubt."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from gnnrai.plots import text_size, theme
+from gnnrai.plots.theme import Drawing
 
 _POINT_RADIUS = 4
-_GAP = 3
+_HALF_HEIGHT = theme.FONT_PIXELS / 2 + 1
+_REACHES = (6, 16, 28, 45, 65, 90, 120)
+"""The gaps between a point and its name that are tried, in pixels."""
+_ANGLES = np.radians([90, 0, 180, 45, 135, 20, 160, -20, 200, -45, 225, 270])
+_MOST_COVERED = 2
+_COST_OF_COVERING = 30
+"""A name moves this many pixels further off to leave one more point in view."""
 
 
-class _Box(NamedTuple):
-    """In pixels: its point, its centre's offset from that, and half its size."""
+class _Place(NamedTuple):
+    """In pixels: a point, the offset of its name's centre from it, the name's half width, and the gap between them."""
 
-    x: float
-    y: float
-    right: float
-    up: float
+    point: np.ndarray
+    offset: np.ndarray
     half_width: float
-    half_height: float
+    reach: float
 
-    def touches(self, other: "_Box", stretch: float) -> bool:
-        """In a plot that is drawn `stretch` times as wide."""
-        across = stretch * (self.x - other.x) + self.right - other.right
-        down = self.y - other.y + self.up - other.up
-        return abs(across) < self.half_width + other.half_width and abs(down) < self.half_height + other.half_height
+    def covers(self, points: np.ndarray, margin: Sequence[float]) -> np.ndarray:
+        distances = np.abs(points - self.point - self.offset)
+        return (distances < np.add([self.half_width, _HALF_HEIGHT], margin)).all(axis=-1)
+
+    def leader(self) -> np.ndarray:
+        """Points along the line from the point to the name."""
+        return self.point + np.linspace(0.1, 0.9, 12)[:, None] * self.offset
+
+    def clashes(self, other: "_Place") -> bool:
+        touches = self.covers(other.point + other.offset, [other.half_width, _HALF_HEIGHT])
+        return bool(touches or self.covers(other.leader(), [0, 0]).any() or other.covers(self.leader(), [0, 0]).any())
+
+    def stretched(self, factor: float) -> "_Place":
+        return self._replace(point=self.point * [factor, 1])
 
 
-def placed(layout: dict[str, Any], width: float, height: float, stretches: Sequence[float]) -> list[dict[str, Any]]:
-    """The layout's annotations for a plot of this size, which may be drawn wider by any of the `stretches`."""
+def arrange(figure: Drawing, layout: dict[str, Any], width: float, height: float, stretches: Sequence[float]) -> None:
+    """Move the layout's names for a plot of this size, which may be drawn wider by any of the `stretches`."""
     annotations = layout.get("annotations", [])
     names = [annotation for annotation in annotations if annotation.get("name") == theme.POINT_NAME]
-    kept = [annotation for annotation in annotations if annotation.get("name") != theme.POINT_NAME]
-    points = []
-    for name in names:
-        x = width * _share(name["x"], layout["xaxis"]["range"])
-        y = height * _share(name["y"], layout["yaxis"]["range"])
-        points.append(_Box(x, y, 0, 0, _POINT_RADIUS, _POINT_RADIUS))
-    taken: list[_Box] = []
-    for name, point in zip(names, points, strict=True):
-        obstacles = [*taken, *(other for other in points if other is not point)]
-        for box in _places(point, name["text"]):
-            is_inside = box.half_width <= box.x + box.right <= width - box.half_width
-            is_inside &= box.half_height <= box.y + box.up <= height
-            if is_inside and not any(box.touches(other, stretch) for other in obstacles for stretch in stretches):
-                taken.append(box)
-                kept.append(name | {"xshift": box.right, "yshift": box.up})
+    layout["annotations"] = [annotation for annotation in annotations if annotation.get("name") != theme.POINT_NAME]
+    if not names:
+        return
+    low, high = np.array([layout["xaxis"]["range"], layout["yaxis"]["range"]]).T
+    size = np.array([width, height])
+    marks = [np.column_stack([trace.x, trace.y]) for trace in figure.select_traces({"mode": "markers"})]
+    crowd = size * (np.vstack([np.empty((0, 2)), *marks]).astype(float) - low) / (high - low)
+    named = size * (np.array([[name["x"], name["y"]] for name in names]) - low) / (high - low)
+
+    taken: list[_Place] = []
+    for name, point in zip(names, named, strict=True):
+        for place in _places(point, name["text"], crowd, size):
+            hides_a_named_point = place.covers(named, [2, 2]).any()
+            if not hides_a_named_point and not _clashes(place, taken, stretches):
+                taken.append(place)
+                _write(layout, name, place, crowd)
                 break
-    return kept
 
 
-def _share(value: float, ends: Sequence[float]) -> float:
-    return (value - ends[0]) / (ends[1] - ends[0])
+def _places(point: np.ndarray, text: str, crowd: np.ndarray, size: np.ndarray) -> list[_Place]:
+    """The places within the plot that cover few points, the best first."""
+    half_size = np.array([text_size.width(text) / 2 + 2, _HALF_HEIGHT])
+    near = crowd[(np.abs(crowd - point) < _REACHES[-1] + 2 * half_size).all(axis=1)]
+    places = []
+    for reach in _REACHES:
+        for direction in np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]):
+            offset = reach * direction + half_size * np.clip(2 * direction, -1, 1)
+            if (half_size <= point + offset).all() and (point + offset <= size - half_size).all():
+                places.append(_Place(point, offset, half_size[0], reach))
+    covered = np.array([place.covers(near, [2, 2]).sum() for place in places])
+    costs = _COST_OF_COVERING * covered + [place.reach for place in places]
+    return [places[index] for index in np.argsort(costs, kind="stable") if covered[index] <= _MOST_COVERED]
 
 
-def _places(point: _Box, text: str) -> list[_Box]:
-    """Above it, to its right and left, below it, and at its corners."""
-    half_width = text_size.width(text) / 2 + _GAP
-    half_height = theme.FONT_PIXELS / 2 + 1
-    across = half_width + _POINT_RADIUS
-    up = half_height + _POINT_RADIUS
-    offsets = [(0, up), (across, 0), (-across, 0), (0, -up)]
-    offsets += [(side * half_width, level * up) for level in (1, -1) for side in (1, -1)]
-    return [_Box(point.x, point.y, right, above, half_width, half_height) for right, above in offsets]
+def _clashes(place: _Place, taken: Sequence[_Place], stretches: Sequence[float]) -> bool:
+    return any(place.stretched(factor).clashes(other.stretched(factor)) for other in taken for factor in stretches)
+
+
+def _write(layout: dict[str, Any], name: dict[str, Any], place: _Place, crowd: np.ndarray) -> None:
+    right, up = place.offset.tolist()
+    layout["annotations"].append(name | {"xshift": right, "yshift": up})
+    is_alone = place.covers(crowd, [2 * _POINT_RADIUS, 2 * _POINT_RADIUS]).sum() <= 1
+    if place.reach == _REACHES[0] and is_alone:
+        return
+    half_size = np.array([place.half_width, _HALF_HEIGHT])
+    x, y = np.clip(0, place.offset - half_size, place.offset + half_size).tolist()
+    leader = {"type": "line", "x0": 0, "y0": 0, "x1": x, "y1": y, "line": {"color": theme.GREY, "width": 0.8}}
+    anchors = {"xsizemode": "pixel", "ysizemode": "pixel", "xanchor": name["x"], "yanchor": name["y"]}
+    layout.setdefault("shapes", []).append(leader | anchors)

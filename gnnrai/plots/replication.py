@@ -4,14 +4,13 @@ import numpy as np
 import pandas as pd
 
 from gnnrai.analysis.replication import POOLING, Replication
-from gnnrai.plots import theme
+from gnnrai.names import ALL
+from gnnrai.plots import naming, theme
 from gnnrai.plots.theme import Drawing
 from gnnrai.spelling import spelled
 from gnnrai.stats.false_discoveries import SIGNIFICANT
 
 _LABELLED = 10
-_LABEL_SHARES = (0.07, 0.04)
-"""Of the width and the height of the plot."""
 _MOST_UNLISTED = 2000
 
 
@@ -20,6 +19,10 @@ def _of_layer(replication: Replication, layer: str | None) -> pd.DataFrame:
     layers = list(replication.summary["layer"].unique())
     (layer,) = spelled([layer or layers[0]], layers, "layer")
     return replication.genes[replication.genes["layer"] == layer]
+
+
+def _title(what: str, genes: pd.DataFrame) -> str:
+    return naming.title(what, ALL, *genes["layer"].unique())
 
 
 def replicated_effects(replication: Replication, layer: str | None = None) -> Drawing:
@@ -40,9 +43,11 @@ def replicated_effects(replication: Replication, layer: str | None = None) -> Dr
     )
     x = "Effect in the run's samples"
     y = f"Effect in {replication.cohort}"
-    figure = theme.new_figure("Effect against effect", replication.simulated, genes, caption, x, y, 520)
-    ends = [genes["effect"].min(), genes["effect"].max()]
-    figure.add_scatter(x=ends, y=ends, mode="lines", line=theme.GUIDE, showlegend=False, hoverinfo="skip")
+    title = _title(f"Replication in {replication.cohort}", genes)
+    figure = theme.new_figure(title, replication.simulated, genes, caption, x, y, 520)
+    effects = genes[["effect", "new_effect"]].to_numpy(float)
+    theme.add_diagonal(figure, *theme.padded(effects))
+    figure.update_xaxes(zeroline=True).update_yaxes(zeroline=True)
     for name, (rows, colour, size) in groups.items():
         figure.add_scatter(
             x=rows["effect"],
@@ -51,19 +56,11 @@ def replicated_effects(replication: Replication, layer: str | None = None) -> Dr
             name=name,
             hovertext=theme.all_plain(rows["gene"]),
             marker={"color": colour, "size": size},
+            meta=theme.GENES,
+            customdata=list(rows["gene"]),
         )
-    for row in _apart(listed.head(_LABELLED), genes).itertuples():
-        figure.add_annotation(x=row.effect, y=row.new_effect, text=theme.plain(row.gene), showarrow=False, yshift=11)
-    return theme.legend_below(figure)
-
-
-def _apart(rows: pd.DataFrame, genes: pd.DataFrame) -> pd.DataFrame:
-    """The rows whose label would not cover that of an earlier one."""
-    axes = ["effect", "new_effect"]
-    label_size = np.ptp(genes[axes].to_numpy(), axis=0) * _LABEL_SHARES
-    points = rows[axes].to_numpy()
-    overlaps = (np.abs(points[:, None] - points) < label_size).all(2)
-    return rows[~np.tril(overlaps, -1).any(1)]
+    named = listed.head(_LABELLED)
+    return theme.legend_below(theme.name_points(figure, named["effect"], named["new_effect"], named["gene"]))
 
 
 def pooled_effects(replication: Replication, layer: str | None = None, top: int = 15) -> Drawing:
@@ -76,7 +73,8 @@ def pooled_effects(replication: Replication, layer: str | None = None, top: int 
     }
     caption = f"Lines are 95% intervals. {POOLING}"
     height = max(300, 160 + 30 * len(genes))
-    figure = theme.new_figure("Pooled effects", replication.simulated, genes, caption, "Effect", height=height)
+    title = _title(f"Effects pooled with {replication.cohort}", genes)
+    figure = theme.new_figure(title, replication.simulated, genes, caption, "Effect, with 95% interval", height=height)
     places = np.arange(len(genes))
     for offset, (name, (columns, colour, symbol)) in zip((-0.24, 0, 0.24), studies.items(), strict=True):
         effects, low, high = (genes[column] for column in columns)
@@ -91,6 +89,4 @@ def pooled_effects(replication: Replication, layer: str | None = None, top: int 
             error_x=theme.error_bars(effects, low, high, 1.2),
         )
     figure.add_vline(0, line=theme.GUIDE)
-    names = theme.all_plain(genes["gene"])
-    figure.update_yaxes(tickvals=places, ticktext=names, autorange="reversed", showgrid=False, zeroline=False)
-    return theme.legend_below(figure)
+    return theme.legend_below(theme.label_rows(figure, list(genes["gene"]), guides=False))

@@ -26,6 +26,8 @@ FONT_PIXELS = 13
 """The size of all text but the title. In print it becomes 5 to 7 points, so no text may be smaller."""
 LINE_PIXELS = 17
 TITLE_PIXELS = 15
+SURROUND_PIXELS = 130
+"""What a figure's `height` allows for its title and for what is under the plot."""
 NOTE = "note"
 POINT_NAME = "point name"
 """These two name the annotations that `fitting` lays out."""
@@ -36,6 +38,7 @@ _AXIS = {
     "showgrid": False,
     "gridcolor": "rgba(140, 140, 140, 0.18)",
     "zeroline": False,
+    "zerolinecolor": "rgba(140, 140, 140, 0.45)",
     "showline": True,
     "linecolor": GREY,
     "ticks": "outside",
@@ -98,6 +101,10 @@ class Drawing(go.Figure):
 
     def described(self, caption: str) -> "Drawing":
         self._caption = caption
+        return self
+
+    def showing(self, table: pd.DataFrame) -> "Drawing":
+        self._table = table
         return self
 
     @property
@@ -187,6 +194,7 @@ def label_rows(figure: Drawing, labels: Sequence[str], guides: bool = True) -> D
 def add_note(figure: Drawing, *lines: str) -> Drawing:
     """Statistics above the plot, where they cover no data."""
     figure.layout.margin.t += LINE_PIXELS * len(lines)
+    figure.layout.height += LINE_PIXELS * len(lines)
     place = {"xref": "paper", "yref": "paper", "x": 0, "y": 1, "xanchor": "left", "yanchor": "bottom", "yshift": 4}
     return figure.add_annotation(name=NOTE, text="<br>".join(all_plain(lines)), showarrow=False, align="left", **place)
 
@@ -215,7 +223,8 @@ def square(figure: Drawing) -> Drawing:
     return figure.update_yaxes(scaleanchor="x", constrain="domain", constraintoward="top")
 
 
-def pixels_needed(figure: Drawing) -> float:
-    """The width at which its longest row label leaves room for the data, or that it asks for in its `meta`."""
-    rows = figure.layout.yaxis.ticktext or figure.layout.yaxis.categoryarray or ()
-    return figure.layout.meta or 260 + FONT_PIXELS / 2 * max(map(len, rows), default=0)
+def add_diagonal(figure: Drawing, low: float, high: float) -> Drawing:
+    """The line of perfect agreement, in a square plot."""
+    figure.add_shape(type="line", x0=low, y0=low, x1=high, y1=high, line=GUIDE)
+    ends = padded([low, high], 0.02)
+    return square(figure.update_xaxes(range=ends).update_yaxes(range=ends))

@@ -1,7 +1,7 @@
 """The training loss."""
 
 from gnnrai.analysis.run import Run
-from gnnrai.plots import theme
+from gnnrai.plots import naming, theme
 from gnnrai.plots.theme import Drawing
 
 
@@ -15,9 +15,11 @@ def losses(run: Run, gene_set: str | None = None) -> Drawing:
             seed = f", seed {member + 1}" if run.method.members(run.spec) > 1 else ""
             curves[f"{run.title(name)}, fold {fold + 1}{seed}"] = part
     else:
-        title = f"Training loss: {run.title(gene_set)}"
-        curves = {f"Fold {fold + 1}, mean of its fits": part for fold, part in rows.groupby("fold")}
+        title = naming.title("Training loss", gene_set)
+        curves = {f"Fold {fold + 1}": part for fold, part in rows.groupby("fold")}
     caption = "The error on the training samples. It should fall, but proves no accuracy."
+    if gene_set:
+        caption += " Each line is the mean of a fold's fits."
     figure = theme.new_figure(title, run.manifest.about.simulated, rows, caption, "Epoch", "Training loss", height=320)
     for name, part in curves.items():
         mean = part.groupby("epoch")["loss"].mean()

@@ -2,53 +2,50 @@
 
 import pandas as pd
 
-from gnnrai.analysis.findings import number
+from gnnrai.analysis import titles
 from gnnrai.analysis.run import Run
 from gnnrai.analysis.validation import Prediction
+from gnnrai.data.tasks.endpoints import curve_axis
 from gnnrai.errors import UserError, some
 from gnnrai.models.table import MODEL_TITLES, RIDGE
 from gnnrai.names import ALL, SAMPLE_ID
-from gnnrai.plots import theme
-from gnnrai.plots.intervals import metric_of
+from gnnrai.plots import naming, theme
+from gnnrai.plots.intervals import interval_figure, metric_of
+from gnnrai.plots.survival import MONTHS_AXIS
 from gnnrai.plots.theme import Drawing
+
+_MOST_ROWS = 24
+"""With more, each gene set has one row for all its cohorts, and no numbers."""
 
 
 def validation_grid(run: Run, validation: pd.DataFrame, metric: str | None = None, simulated: bool = False) -> Drawing:
-    """Gene sets by cohorts, or by groups of their samples, from the rows of `Prediction.validation`."""
-    metric, measure = metric_of(run, metric)
-    table = validation[validation["metric"] == metric]
-    cells = table.assign(
-        row=table["gene_set"].map(run.title).where(table["model"] != RIDGE, MODEL_TITLES[RIDGE]),
-        column=(table["cohort"] + " " + table["group"]).str.strip(),
-        text=[f"{number(row.value)} ({number(row.ci_low)} to {number(row.ci_high)})" for row in table.itertuples()],
+    """A forest plot of each gene set's performance in other cohorts, or in groups of their samples.
+
+    `validation` holds rows of `Prediction.validation`. `simulated` says that those cohorts are.
+    """
+    chosen = metric_of(run, metric)
+    table = validation[validation["metric"] == chosen[0]]
+    is_ridge = table["model"] == RIDGE
+    rows = table.assign(
+        label=table["gene_set"].map(run.title).map(titles.gene_set).where(~is_ridge, MODEL_TITLES[RIDGE]),
+        where=(table["cohort"] + " " + table["group"]).str.strip(),
+        colour=[theme.GREY if ridge else theme.BLUE for ridge in is_ridge],
+        overall=table["gene_set"] == ALL,
     )
-    order = dict.fromkeys([run.title(ALL), MODEL_TITLES[RIDGE], *sorted(cells["row"])])
-    rows = [name for name in order if name in set(cells["row"])]
-    by_cell = cells.groupby(["row", "column"])
-    values = by_cell["value"].first().unstack().reindex(rows)
-    figure = theme.new_figure(
-        f"Validation: {measure.title}, with 95% interval",
-        simulated or run.manifest.about.simulated,
-        table,
-        measure.meaning,
-        height=150 + 30 * len(rows),
-    )
-    figure.add_heatmap(
-        z=values,
-        x=theme.all_plain(values.columns),
-        y=theme.all_plain(rows),
-        text=by_cell["text"].first().unstack().reindex(rows).fillna(""),
-        texttemplate="%{text}",
-        colorscale=theme.SEQUENTIAL,
-        zmin=measure.chance,
-        zmax=None if measure.chance is None else 1,
-        showscale=False,
-        xgap=2,
-        ygap=2,
-        hoverinfo="skip",
-    )
-    figure.update_xaxes(type="category", showgrid=False)
-    return figure.update_yaxes(type="category", autorange="reversed", showgrid=False)
+    rows = rows[rows["overall"] | ~is_ridge]
+    places = list(rows["where"].unique())
+    rows = rows.sort_values(["overall", "colour", "value"], ascending=[False, True, False])
+    by_place = {place: rows[rows["where"] == place] for place in places}
+    if len(places) == 1:
+        series = {"": rows}
+    elif 0 < len(rows) <= _MOST_ROWS:
+        rows = pd.concat(by_place.values())
+        series = {"": rows.assign(label=rows["where"] + ": " + rows["label"].map(titles.in_sentence))}
+    else:
+        series = by_place
+    cohorts = places if len(places) == 1 else list(table["cohort"].unique())
+    title = f"{chosen[1].title} in {some(cohorts)}"
+    return interval_figure(series, title, chosen, simulated or run.manifest.about.simulated).showing(table)
 
 
 def survival_curve(prediction: Prediction, sample: str, gene_set: str = ALL) -> Drawing:
@@ -59,25 +56,27 @@ def survival_curve(prediction: Prediction, sample: str, gene_set: str = ALL) -> 
     reading = prediction.readings[gene_set]
     typical = reading.curves(pd.DataFrame({"score": [reading.cut_off]})).iloc[0]
     caption = "The chance of no event, from how the run's held-out patients with such a score fared."
-    figure = theme.new_figure(
-        f"Predicted survival of {sample}", prediction.simulated, own, caption, "Months", "Chance of no event", 340
-    )
+    title = naming.title(f"Predicted survival of {sample}", gene_set)
+    axis = curve_axis(reading.design.read_from)
+    figure = theme.new_figure(title, prediction.simulated, own, caption, MONTHS_AXIS, axis, 380)
     steps = {"x": own["months"], "mode": "lines", "line_shape": "hv", "hovertemplate": "%{x:.0f} months: %{y:.2f}"}
     figure.add_scatter(y=own["survival"], name=theme.plain(sample), line_color=theme.ORANGE, **steps)
     figure.add_scatter(y=typical, name="The run's median patient", line_color=theme.GREY, line_dash="dash", **steps)
-    return theme.legend_below(figure.update_yaxes(range=[0, 1.04]))
+    return theme.legend_below(figure.update_yaxes(range=[0, 1.03], tickformat=".0%"))
 
 
 def explanation(run: Run, attributions: pd.DataFrame, top: int = 15, simulated: bool = False) -> Drawing:
-    """One sample's rows of `explain`. With several classes, the class that its genes push towards most."""
+    """The genes that move one sample's score most, from its `attributions` as `gnnrai.explain` gives them.
+
+    With several classes, it shows the class that they push towards most. `simulated` says that the sample is.
+    """
     towards = attributions.groupby("towards")["attribution"].sum().idxmax()
     rows = attributions[attributions["towards"] == towards].head(top)
-    names = rows["gene"] + " (" + rows["layer"] + ")" if len(run.manifest.layers) > 1 else rows["gene"]
     caption = "Each gene's part in this sample's score, against a typical training sample."
     if run.spec.covariates:
         caption += f" The score also counts {some(run.spec.covariates)}."
     figure = theme.new_figure(
-        f"What moves {rows[SAMPLE_ID].iloc[0]}",
+        f"What moves the score of {rows[SAMPLE_ID].iloc[0]}",
         simulated or run.manifest.about.simulated,
         rows,
         caption,
@@ -85,5 +84,13 @@ def explanation(run: Run, attributions: pd.DataFrame, top: int = 15, simulated: 
         height=150 + 20 * len(rows),
     )
     colours = [theme.ORANGE if value > 0 else theme.BLUE for value in rows["attribution"]]
-    figure.add_bar(x=rows["attribution"], y=theme.all_plain(names), orientation="h", marker_color=colours)
-    return figure.update_yaxes(type="category", autorange="reversed", dtick=1)
+    figure.add_bar(
+        x=rows["attribution"],
+        y=list(range(len(rows))),
+        orientation="h",
+        marker_color=colours,
+        meta=theme.GENES,
+        customdata=list(rows["gene"]),
+        hovertemplate="%{x:.3g}<extra></extra>",
+    )
+    return theme.label_rows(figure.add_vline(0, line=theme.GUIDE), naming.gene_labels(run, rows))

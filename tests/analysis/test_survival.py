@@ -57,7 +57,8 @@ def test_risk_groups_allow_for_cross_validation_and_the_wrong_order_is_no_findin
     five_folds = SimpleNamespace(manifest=SimpleNamespace(folds=5))
     assert [survival.inflation_of(five_folds, basis) for basis in (None, "importance", "value")] == [2, 2, 1]
     assert survival.inflation_of(one_split, None) == 1
-    assert survival.log_rank_note(sheet, None) == f"Log-rank test: p = {plain.p_value:.2g}"
+    assert plain.p_value < 0.0001
+    assert survival.log_rank_note(sheet, None) == "Log-rank test: p < 0.0001"
     assert survival.log_rank_note(sheet, None, 2).endswith(f"p = {chi2.sf(plain.test_statistic / 2, 1):.2g}")
     assert "no worse" in survival.log_rank_note(sheet.assign(group=1 - sheet["group"]), None)
 

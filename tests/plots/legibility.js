@@ -1,4 +1,5 @@
-// Draws each figure, and returns its faults: text that overlaps, is cut off or is too small, and a squeezed plot.
+// Shows each figure, from its SVG or from Plotly's description, and returns its faults:
+// text that overlaps, is cut off or is too small, and a squeezed plot.
 async ({figures, smallestPoints}) => {
     const SLACK = 0.5;
 
@@ -39,14 +40,18 @@ async ({figures, smallestPoints}) => {
             x >= box.left - SLACK && x <= box.right + SLACK && y >= box.top - SLACK && y <= box.bottom + SLACK);
     }
 
+    function sides(rectangle) {
+        return ["x", "y", "width", "height"].map(name => rectangle[name].baseVal.value);
+    }
+
     // The rectangles that clip an element, such as a plot's area or a scrolling legend.
     function clips(element) {
         const boxes = [];
         for (let parent = element; parent instanceof SVGGraphicsElement; parent = parent.parentNode) {
             const id = parent.getAttribute("clip-path")?.match(/#([^'")]+)/)?.[1];
-            const rectangle = id && document.getElementById(id)?.querySelector("rect");
+            const rectangle = id && element.closest("[data-name]").querySelector(`[id="${id}"]`)?.querySelector("rect");
             if (!rectangle) continue;
-            const [x, y, width, height] = ["x", "y", "width", "height"].map(name => rectangle[name].baseVal.value);
+            const [x, y, width, height] = sides(rectangle);
             const [start, end] = [[x, y], [x + width, y + height]].map(at => new DOMPoint(...at).matrixTransform(parent.getScreenCTM()));
             boxes.push({left: start.x, top: start.y, right: end.x, bottom: end.y});
         }
@@ -54,12 +59,16 @@ async ({figures, smallestPoints}) => {
     }
 
     const faults = [];
-    for (const {name, description, points} of figures) {
+    for (const {name, drawing, points, notes} of figures) {
         const root = document.body.appendChild(document.createElement("div"));
         root.dataset.name = name;
-        root.style.width = `${description.layout.width}px`;
-        await Plotly.newPlot(root, description.data, description.layout, {staticPlot: true});
-        const frame = root.querySelector(".main-svg").getBoundingClientRect();
+        if (typeof drawing === "string") {
+            root.innerHTML = drawing;
+        } else {
+            Object.assign(root.style, {width: `${drawing.layout.width}px`, height: `${drawing.layout.height}px`});
+            await Plotly.newPlot(root, drawing.data, drawing.layout, {staticPlot: true});
+        }
+        const frame = root.querySelector("svg").getBoundingClientRect();
         const lines = linesOf(root);
         lines.forEach(({element, text, corners, pixels}, place) => {
             const size = pixels * points / frame.width;
@@ -69,8 +78,15 @@ async ({figures, smallestPoints}) => {
                 if (overlap(corners, other.corners)) faults.push(`${name}: "${text}" overlaps "${other.text}"`);
             }
         });
-        const plot = root._fullLayout._size;
-        if (plot.w < 100 || plot.h < 20) faults.push(`${name}: the plot is only ${plot.w} by ${plot.h} pixels`);
+        const plot = root.querySelector(".axesclip[id$=xy] rect");
+        const [x, y, width, height] = sides(plot);
+        const inside = [[1, 1], [width - 1, 1], [width - 1, height - 1], [1, height - 1]];
+        const area = inside.map(([across, down]) => ({x: frame.left + x + across, y: frame.top + y + down}));
+        for (const {element, text, corners} of lines) {
+            const belongsOutside = element.closest(".legend, .g-gtitle") || notes.includes(text);
+            if (belongsOutside && overlap(corners, area)) faults.push(`${name}: "${text}" covers the plot`);
+        }
+        if (width < 100 || height < 20) faults.push(`${name}: the plot is only ${width} by ${height} pixels`);
         // What is out of sight costs the browser nothing.
         root.hidden = true;
     }

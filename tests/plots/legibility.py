@@ -1,42 +1,40 @@
 """Measures the text of figures in a browser, at each width that they can be saved in."""
 
-import json
-import shutil
+import html
 from pathlib import Path
 
-from playwright.sync_api import sync_playwright
 from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 
-from gnnrai.exports import images
+from gnnrai.exports import drawing, images
+from gnnrai.plots import theme
 
 SMALLEST_POINTS = 5
 """The least that Nature's journals take."""
 
 
 def in_print(figures, widths=tuple(images.MILLIMETRES)):
-    """Each figure's description at each width, with that width in points."""
-    return {
-        f"{name}, {width}": (images.for_print(figure, width), images.MILLIMETRES[width] * 72 / 25.4)
-        for name, figure in figures.items()
-        for width in widths
-    }
+    """Each figure's SVG at each width, by name."""
+    entries = {}
+    for name, figure in figures.items():
+        for width in widths:
+            description = images.for_print(figure, width)
+            points = images.MILLIMETRES[width] * 72 / 25.4
+            entries[f"{name}, {width}"] = entry(description, points) | {"drawing": drawing.svg(description)}
+    return entries
 
 
-def measure(page, descriptions):
-    """Draws them in a browser's blank page. Returns a line for each text that overlaps, is cut off or is too small."""
-    page.add_script_tag(content=get_plotlyjs())
-    figures = [
-        {"name": name, "description": description, "points": points}
-        for name, (description, points) in descriptions.items()
-    ]
+def entry(description, points):
+    """For the browser to draw. `points` is its width on paper."""
+    notes = [note["text"] for note in description["layout"]["annotations"] if note.get("name") == theme.NOTE]
+    lines = [html.unescape(line) for note in notes for line in note.split("<br>")]
+    return {"drawing": description, "points": points, "notes": lines}
+
+
+def measure(page, entries):
+    """Shows them in a browser's blank page. Returns a line for each text that overlaps, is cut off or is too small."""
+    if not all(isinstance(each["drawing"], str) for each in entries.values()):
+        page.add_script_tag(content=get_plotlyjs())
+    request = {"figures": [each | {"name": name} for name, each in entries.items()], "smallestPoints": SMALLEST_POINTS}
     script = Path(__file__).with_suffix(".js").read_text()
-    request = f'{{"figures": {to_json_plotly(figures)}, "smallestPoints": {json.dumps(SMALLEST_POINTS)}}}'
-    return page.evaluate(f"request => ({script})(JSON.parse(request))", request)
-
-
-def faults(descriptions):
-    with sync_playwright() as playwright:
-        executable = shutil.which("chromium") or shutil.which("google-chrome")
-        browser = playwright.chromium.launch(executable_path=executable, args=["--disable-gpu"])
-        return measure(browser.new_page(), descriptions)
+    return page.evaluate(f"request => ({script}\n)(JSON.parse(request))", to_json_plotly(request))
