@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gnnrai import atomic
-from gnnrai.analysis import metrics
+from gnnrai.analysis import metrics, set_nouns
 from gnnrai.analysis.connectors import listed_features
 from gnnrai.analysis.gene_list import biomarker_rows
 from gnnrai.data.cohort import Cohort
@@ -56,7 +56,7 @@ class Run(RunFolder):
             return self.method.title
         if self.spec.gene_sets == NO_GENE_SETS:
             return "All features"
-        return f"All {self.method.words.gene_set}s"
+        return f"All {set_nouns.of_run(self)}s"
 
     def status(self) -> Status:
         """Its `state`, whether it is `active`, and as `extra` the state of a significance test or other methods."""

@@ -205,7 +205,7 @@ def test_pruning_keeps_the_inferred_edges_that_have_evidence_in_their_direction(
 def test_a_run_says_that_its_inferred_edges_are_pruned(cancer):
     choices = {"gene_sets": cancer.gene_sets, "network": cancer.network, "domains": list(cancer.gene_sets.sets)[:2]}
     run = queue.submit_new(build_spec(cancer.cohort, infer_edges=True, layers=["mrna"], **choices), "pruned")
-    assert "pruned to the edges that cancer-network lists" in " ".join(run.manifest.notes)
+    assert "pruned to the edges that the chosen network lists" in " ".join(run.manifest.notes)
     preprocessor, _, structure = prepare(fit_inputs(run, cancer.cohort, [Fit("multilevel", "all", 0, 0, 0)])[0])
     nodes = np.array(preprocessor.layers["mrna"].features)[structure["encoded"]]
     known = cancer.network.edges
