@@ -55,8 +55,9 @@ def entries(*kinds: str) -> None:
 def _get_entry(entry: catalogue.Entry, called: str | None = None) -> None:
     name = entry.name
     is_cohort = entry.kind in ("cohort", "cancer")
-    called = called or (name if is_cohort else entry.title)
-    if library.needs_download(name):
+    called = called or (name if entry.kind == "cohort" else entry.title)
+    is_absent = name not in library.available(Cohort) if is_cohort else library.needs_download(name)
+    if is_absent:
         then = open_cohort if is_cohort else None
         actions.button(
             plain(f"Download {called}"),
@@ -67,7 +68,9 @@ def _get_entry(entry: catalogue.Entry, called: str | None = None) -> None:
             wrap=True,
         )
     elif is_cohort:
-        st.button(plain(f"Use {called}"), type="primary", on_click=open_cohort, args=(name,), width="stretch")
+        st.button(
+            plain(f"Use {called}"), type="primary", on_click=open_cohort, args=(name,), width="stretch", wrap=True
+        )
     else:
         st.badge("Downloaded", icon=":material/check:")
 
@@ -77,7 +80,7 @@ def built_in(*names: str) -> None:
         about, action = _card()
         with about, widgets.errors_in_place():
             st.markdown(f"**{name}**, built in  \n{plain(library.load_cohort(name).about.description)}")
-            action.button(f"Use {name}", on_click=open_cohort, args=(name,), width="stretch")
+            action.button(f"Use {name}", on_click=open_cohort, args=(name,), width="stretch", wrap=True)
 
 
 def any_cancer() -> None:

@@ -70,7 +70,7 @@ def visible_texts(page):
                 yield config.get(column, {}).get("label") or column
                 yield config.get(column, {}).get("help") or ""
                 yield from (cell for cell in cells if isinstance(cell, str))
-        elif node.type != "code":
+        elif node.type not in ("code", "root"):
             for part in ("label", "help"):
                 yield str(getattr(node.proto, part, ""))
             if node.type in ("selectbox", "multiselect", "radio"):
