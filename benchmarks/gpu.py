@@ -37,9 +37,9 @@ def _trained(simulation: Simulation, name: str, device: Any, **choices: Any) -> 
 
 
 def _cases() -> dict[str, tuple[Simulation, dict[str, Any]]]:
-    alzheimers = gnnrai.simulate_alzheimers(90)
+    alzheimers = gnnrai.simulate_alzheimers(90, name="two layers")
     large_graph = gnnrai.simulate_genes(80, 400, sets=1, name="large graph")
-    cancer = gnnrai.simulate_cancer()
+    cancer = gnnrai.simulate_cancer(name="cancer")
     two_sets = {"domains": ["APP Metabolism", "Synapse"]}
     return {
         "GNNRAI with missing layers": (alzheimers, two_sets),

@@ -11,6 +11,8 @@ from typer import Option
 
 from gnnrai.cli import clinical, data, exports, manage, panels, predicting, replicating, runs, subgroups
 from gnnrai.errors import UserError, in_plain_words
+from gnnrai.jobs.pool import THIS_PROCESS
+from gnnrai.late_imports import collect_garbage_as_usual
 from gnnrai.paths import APP_ROOT
 from gnnrai.ui import access
 
@@ -37,6 +39,8 @@ def app(port: Port = None, host: Host = None, sign_in: SignIn = None) -> None:
     """Open the dashboard. Its address holds a secret, which GNNRAI_TOKEN can set."""
     from streamlit.web import cli
 
+    THIS_PROCESS.is_available = False
+    collect_garbage_as_usual()
     if sign_in:
         os.environ[access.VARIABLE] = str(sign_in.resolve())
     access.require_safe(host or "127.0.0.1")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from gnnrai import atomic
 from gnnrai.analysis.run import Run
 from gnnrai.jobs import devices
-from gnnrai.jobs.pool import GPU_TRAINERS, TRAINERS
+from gnnrai.jobs.pool import GPU_TRAINERS, THIS_PROCESS, TRAINERS, ThisProcess, Workers
 from gnnrai.jobs.steps import Step, is_tiny, steps_left
 from gnnrai.store.status import stored_status, update_status
 
@@ -42,8 +42,12 @@ def carry_out(run: Run, stop: threading.Event) -> bool:
             cluster = resources.enter_context(connected(job.scheduler, run))
         for part in (job.job(permutations=0, peers=()), job):
             steps, total_cost = steps_left(run, device, part.permutations, part.peers)
-            workers = job.workers or (1 if is_tiny(run, steps) else devices.default_workers())
-            dispatcher = _Dispatcher(run, steps, workers, cluster)
+            if job.workers or not is_tiny(run, steps):
+                dispatcher = _Dispatcher(run, steps, TRAINERS, job.workers or devices.default_workers(), cluster)
+            else:
+                dispatcher = _Dispatcher(
+                    run, steps, THIS_PROCESS if THIS_PROCESS.is_available else TRAINERS, 1, cluster
+                )
             if not dispatcher.work_off(stop, _Progress(run, steps, total_cost)):
                 return False
     return True
@@ -69,8 +73,11 @@ class _Dispatcher:
     that need no GPU.
     """
 
-    def __init__(self, run: Run, steps: list[Step], workers: int, cluster: "Cluster | None") -> None:
+    def __init__(
+        self, run: Run, steps: list[Step], pool: Workers | ThisProcess, workers: int, cluster: "Cluster | None"
+    ) -> None:
         self.run = run
+        self.pool = pool
         self.cluster = cluster
         self.workers = min(workers, len(steps))
         gpu_steps = 0 if cluster else sum(step.uses_gpu for step in steps)
@@ -104,7 +111,7 @@ class _Dispatcher:
                 self.remote[self.cluster.submit(step)] = step
                 self.waiting.remove(step)
             elif self._has_room_for(step):
-                pool, size = (GPU_TRAINERS, self.gpu_workers) if step.uses_gpu else (TRAINERS, self.workers)
+                pool, size = (GPU_TRAINERS, self.gpu_workers) if step.uses_gpu else (self.pool, self.workers)
                 future = pool.submit(size, "worker", step.function, self.run.path, *step.arguments)
                 self.local[future] = step
                 self.waiting.remove(step)

@@ -1,4 +1,4 @@
-"""Worker processes. Only they load torch, so that a crash or a full memory cannot take the dashboard down."""
+"""Worker processes. They load torch, so that a crash or a full memory cannot take the dashboard down."""
 
 import gc
 import importlib
@@ -12,14 +12,14 @@ from typing import Any
 
 import loky
 import psutil
+from threadpoolctl import threadpool_limits
 
 from gnnrai.errors import UserError, out_of_memory
+from gnnrai.late_imports import collect_garbage_rarely
 from gnnrai.store import workspace
 
 _WATCH_SECONDS = 0.25
 _IDLE_SECONDS = 120
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
-"""At Python's usual 700, looking for garbage takes a fifth of the time that torch needs to load."""
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 _ENVIRONMENT = dict.fromkeys(_THREAD_VARIABLES, "1") | {
     # Otherwise glibc hands each large tensor back to the system, and faults it in again on the next step.
@@ -32,7 +32,7 @@ _ENVIRONMENT = dict.fromkeys(_THREAD_VARIABLES, "1") | {
 
 def _start_worker(parent: int) -> None:
     """Yield the CPU to the pages, be the first to go when memory runs out, and never outlive the parent."""
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    collect_garbage_rarely()
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")
     with suppress(psutil.Error):
@@ -83,6 +83,24 @@ class Workers:
             pool.shutdown(kill_workers=True)
 
 
+class ThisProcess:
+    """Stands in for the workers where a job takes less time than they need to start.
+
+    Only a command that ends with its job makes it available, since a fit changes torch's settings for the process.
+    """
+
+    is_available = False
+
+    def submit(self, size: int, module: str, function: str, *arguments: Any) -> Future[Any]:
+        """On one thread, as in a worker, so that the rounding is the same. The step is done when this returns."""
+        os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
+        done: Future[Any] = Future()
+        with threadpool_limits(1):
+            done.set_result(perform(module, function, *arguments))
+        return done
+
+
+THIS_PROCESS = ThisProcess()
 TRAINERS = Workers()
 GPU_TRAINERS = Workers()
 """Only these touch the GPU, since each process that does holds some of its memory."""

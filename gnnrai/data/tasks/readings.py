@@ -66,7 +66,11 @@ class Reading(ABC):
         raise UserError("Only a run on survival times gives survival curves.")
 
     def percentiles(self, predictions: pd.DataFrame) -> np.ndarray:
-        return scipy.stats.percentileofscore(self.held_out["score"], predictions["score"], "mean", "propagate")
+        """The share of held-out scores below each score, in percent. An equal score counts half."""
+        held_out = np.sort(self.held_out["score"])
+        scores = predictions["score"].to_numpy(float)
+        below = (held_out.searchsorted(scores, "left") + held_out.searchsorted(scores, "right")) / 2
+        return np.where(np.isnan(scores), np.nan, 100 * below / len(held_out))
 
     def from_ranks(self, ranks: pd.DataFrame) -> pd.DataFrame:
         """Ranks from 0 to 1, as the held-out scores of the same ranks."""
