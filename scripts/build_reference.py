@@ -15,7 +15,7 @@ from gnnrai.analysis.validation import Prediction
 PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
 OPENING = """# Python reference
 
-[Python](python.md) shows how these fit together. `make reference` writes this page from the docstrings, which `help()` shows too.
+[Python](python.md) shows how these fit together. `make reference` writes this page from the docstrings.
 """
 TOPICS = {
     "Getting data": ("sources", "data"),
@@ -40,7 +40,7 @@ LINE_WIDTH = 110
 
 def public_objects() -> dict[str, Any]:
     """The functions and classes by name, with the results' classes that have no public name of their own."""
-    objects = {name: getattr(gnnrai, name) for name in gnnrai.__all__}
+    objects = {name: getattr(gnnrai, name) for name in dir(gnnrai)}
     objects |= {f"bin.{name}": getattr(gnnrai.bin, name) for name in BIN_FUNCTIONS}
     objects |= {result.__name__: result for result in MEMBERS}
     return {name: objects[name] for name in sorted(objects, key=str.lower) if not inspect.ismodule(objects[name])}
@@ -71,8 +71,8 @@ def table(header: tuple[str, str], rows: list[tuple[str, str]]) -> str:
     return "\n".join(lines)
 
 
-def code(text: str) -> str:
-    return f"```python\n{text}\n```"
+def code(text: str, language: str) -> str:
+    return f"```{language}\n{text}\n```"
 
 
 def parameter_table(arguments: str) -> str:
@@ -94,7 +94,7 @@ def member_table(header: tuple[str, str], owner: Any, names: list[str]) -> str:
 
 
 def example(parts: dict[str, str]) -> str:
-    return code(re.sub(r"^(>>>|\.\.\.) ", "", parts["Example"], flags=re.M))
+    return code(re.sub(r"^(>>>|\.\.\.) ", "", parts["Example"], flags=re.M), "python")
 
 
 def entry(name: str, documented: Any) -> list[str]:
@@ -103,7 +103,8 @@ def entry(name: str, documented: Any) -> list[str]:
     paragraphs = [f"### `{name}`", parts[""]]
     if inspect.isfunction(documented):
         call = signature(f"gnnrai.{name}", documented)
-        paragraphs.insert(1, code(textwrap.fill(call, LINE_WIDTH, subsequent_indent="    ", break_on_hyphens=False)))
+        wrapped = textwrap.fill(call, LINE_WIDTH, subsequent_indent="    ", break_on_hyphens=False)
+        paragraphs.insert(1, code(wrapped, "text"))
     if "Args" in parts:
         paragraphs.append(parameter_table(parts["Args"]))
     paragraphs += [f"**{heading}:** {parts[heading]}" for heading in ("Returns", "Raises") if heading in parts]
@@ -116,7 +117,7 @@ def entry(name: str, documented: Any) -> list[str]:
 
 def figures() -> list[str]:
     parts = sections(gnnrai.plots)
-    listing = member_table(("In `gnnrai.plots`", "Shows"), gnnrai.plots, sorted(gnnrai.plots.__all__))
+    listing = member_table(("In `gnnrai.plots`", "Shows"), gnnrai.plots, dir(gnnrai.plots))
     return ["## Figures", parts[""], parameter_table(parts["Args"]), example(parts), listing]
 
 

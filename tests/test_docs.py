@@ -64,7 +64,6 @@ def reader(monkeypatch, tmp_path):
         monkeypatch.setattr(type(method), "repetitions", lambda *_: {"folds": 2, "ensemble": 1})
     monkeypatch.setitem(queue.DEFAULT_PERMUTATIONS, "default", 1)
     monkeypatch.setenv(access.VARIABLE, "")
-    monkeypatch.setenv("BROWSER_PATH", str(tmp_path / "no-chrome"))
     started = []
     monkeypatch.setattr("streamlit.web.cli.main", lambda *_: started.append(access.sign_in().host))
     return started
