@@ -1,14 +1,15 @@
-"""Results as networkx graphs with one stable layout, for pyvis, Plotly and GraphML alike.
+"""Results as networkx graphs for pyvis, Plotly and GraphML alike.
 
-Nodes have `x`, `y`, `size` (0 to 1), `group` and `note`. Edges have `strength` (0 to 1), `label` and `note`. An
-edge between biodomains has a `kind`, and `significant` only if that pair was tested. Only a significant one has
-any strength. An edge between genes has a `q_value` only if its coupling changes.
+The nodes come in their order around a circle. They have `x`, `y`, `size` (0 to 1), `group` and `note`. Edges have
+`strength` (0 to 1), `label` and `note`. An edge between biodomains has a `kind`, and `significant` only if that pair
+was tested. Only a significant one has any strength. An edge between genes has a `q_value` only if its coupling changes.
 """
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 
+from gnnrai.analysis import set_nouns, titles
 from gnnrai.analysis.run import Run
 from gnnrai.names import ALL
 from gnnrai.stats.false_discoveries import SIGNIFICANT
@@ -16,25 +17,46 @@ from gnnrai.stats.false_discoveries import SIGNIFICANT
 MAX_NEIGHBOURS = 20
 _NEIGHBOURS_PER_BIOMARKER = 2
 _MOST_CHANGED_EDGES = 10
+_SET_GROUP = "biodomain"
 INTERACTION_KINDS = {"more than the sum": "synergy", "less than the sum": "redundancy"}
 """By a pair's `direction`."""
 _TESTED_LINES = (
     "Solid lines have a q of 0.05 or less, and are as thick as their score: orange for synergy, blue for redundancy. "
     "Dashed lines are not significant."
 )
-_UNTESTED_LINES = "So the lines are dotted: some pairs always rank first, even where none interacts."
+_UNTESTED_LINES = "The lines are dotted because some pairs always rank first, even where none interacts."
 UNTESTED_PAIRS = "No pair has been tested for significance."
-_GENES = "Larger genes rank higher. Lines are edges of the first fold's graph: the model's input, not a finding."
+_GENES = "Larger dots rank higher. Grey lines are links of the gene network that the model was given, not findings."
 _GENES_WITH_CHANGES = (
-    "Larger genes rank higher. Thick purple lines are edges whose coupling changes with the outcome, at a q of 0.05 or "
-    f"less: the first {_MOST_CHANGED_EDGES} at most. Grey lines are the model's input, not a finding."
+    f"{_GENES} Thick purple lines join genes whose correlation changes with the outcome, at a q of 0.05 or less: "
+    f"the first {_MOST_CHANGED_EDGES} at most."
 )
 
 
-def _place(graph: nx.Graph, places: dict[str, np.ndarray]) -> nx.Graph:
-    for node, (x, y) in places.items():
+def is_of_genes(graph: nx.Graph) -> bool:
+    return all(group != _SET_GROUP for _, group in graph.nodes(data="group"))
+
+
+def _on_circle(graph: nx.Graph) -> nx.Graph:
+    for node, (x, y) in nx.circular_layout(graph).items():
         graph.nodes[node].update(x=round(float(x), 4), y=round(float(y), 4))
     return graph
+
+
+def _in_modules(graph: nx.Graph) -> nx.Graph:
+    """A copy in which closely linked genes follow each other. The module of the best-ranked gene comes first."""
+    rank = dict(graph.nodes(data="rank"))
+    links = nx.Graph(graph)
+    links.remove_nodes_from([graph.graph.get("focus")])
+    modules = nx.community.greedy_modularity_communities(links) if links.edges else [{gene} for gene in links]
+    ordered = nx.Graph(**graph.graph)
+    for module in sorted(modules, key=lambda genes: (len(genes) == 1, min(rank[gene] for gene in genes))):
+        within = nx.Graph()
+        within.add_nodes_from(sorted(module, key=rank.__getitem__))
+        within.add_edges_from((a, b) for a, b in links.edges if a in module and b in module)
+        ordered.add_nodes_from(nx.dfs_preorder_nodes(within))
+    ordered.update(graph)
+    return _on_circle(ordered)
 
 
 def interaction_graph(run: Run, top: int | None = None) -> nx.Graph:
@@ -44,7 +66,9 @@ def interaction_graph(run: Run, top: int | None = None) -> nx.Graph:
     """
     table = run.interactions()
     lines = _TESTED_LINES if table["q_value"].notna().any() else f"{UNTESTED_PAIRS} {_UNTESTED_LINES}"
-    graph = nx.Graph(title="Interactions between biodomains", caption=f"Lines carry their rank. {lines}")
+    graph = nx.Graph(
+        title=f"Interactions between {set_nouns.of_run(run)}s", caption=f"Numbers are the pairs' ranks. {lines}"
+    )
     graph.add_nodes_from(sorted(run.separate_sets))
     is_leading = table["recurrent"].astype(bool) if top is None else table["rank"] <= top
     for row in table[is_leading | (table["q_value"] <= SIGNIFICANT)].itertuples():
@@ -67,9 +91,9 @@ def interaction_graph(run: Run, top: int | None = None) -> nx.Graph:
     significant = {node: sum(edge.get("significant", False) for edge in graph[node].values()) for node in graph}
     most = max([1, *significant.values()])
     for node, degree in graph.degree:
-        note = f"{node}: {degree} shown"
-        graph.nodes[node].update(size=significant[node] / most, degree=degree, group="biodomain", note=note)
-    return _place(graph, nx.circular_layout(graph))
+        note = f"{node}: in {degree} of the pairs shown"
+        graph.nodes[node].update(size=significant[node] / most, degree=degree, group=_SET_GROUP, note=note)
+    return _on_circle(graph)
 
 
 def _gene_graph(rows: pd.DataFrame, edges: pd.DataFrame, title: str) -> nx.Graph:
@@ -87,11 +111,12 @@ def _gene_graph(rows: pd.DataFrame, edges: pd.DataFrame, title: str) -> nx.Graph
 
 
 def neighbour_graph(run: Run, gene: str, layer: str, gene_set: str = ALL) -> nx.Graph:
-    """One gene amid its best-ranked neighbours."""
+    """One gene, which is the graph's `focus`, and its best-ranked neighbours."""
     own = run.biomarkers(gene_set, layer).loc[lambda rows: rows["gene"] == gene]
     around = run.neighbours(gene, layer, gene_set).head(MAX_NEIGHBOURS)
     graph = _gene_graph(pd.concat([own, around]), run.edges(gene_set, layer), f"{gene}: network neighbours")
-    return _place(graph, nx.shell_layout(graph, [list(rows["gene"]) for rows in (own, around) if len(rows)]))
+    graph.graph["focus"] = gene
+    return _in_modules(graph)
 
 
 def _changed_edges(run: Run, layer: str, genes: pd.Series) -> pd.DataFrame:
@@ -104,13 +129,16 @@ def _changed_edges(run: Run, layer: str, genes: pd.Series) -> pd.DataFrame:
 def _mark_changed(graph: nx.Graph, changed: pd.DataFrame) -> None:
     for row in changed.itertuples():
         if row.gene_a in graph and row.gene_b in graph:
-            note = f"Its coupling changes with the outcome: q = {row.q_value:.2g}"
+            note = f"Their correlation changes with the outcome: q = {row.q_value:.2g}"
             graph.add_edge(row.gene_a, row.gene_b, q_value=float(row.q_value), strength=0.5, label="", note=note)
             graph.graph["caption"] = _GENES_WITH_CHANGES
 
 
 def biomarker_graph(run: Run, gene_set: str, layer: str, top: int = 15) -> nx.Graph:
-    """A biodomain's or pathway's top genes, each with its two best-ranked neighbours, and its most changed edges."""
+    """A biodomain's or pathway's top genes, each with its two best-ranked neighbours, and its most changed edges.
+
+    A node's `is_top` tells the top genes from the others.
+    """
     own = gene_set if gene_set in run.gene_sets() else ALL
     ranked = run.biomarkers(own, layer)
     edges = run.edges(own, layer)
@@ -119,14 +147,14 @@ def biomarker_graph(run: Run, gene_set: str, layer: str, top: int = 15) -> nx.Gr
     links = pd.concat([edges, edges.rename(columns={"source": "target", "target": "source"})])
     around = links[links["source"].isin(leading)].merge(ranked, left_on="target", right_on="gene")
     around = around.sort_values("rank").groupby("source").head(_NEIGHBOURS_PER_BIOMARKER)["gene"]
-    title = f"Top {layer} genes" if gene_set == ALL else f"Top {layer} genes of {gene_set}"
+    subject = "Top genes" if gene_set == ALL else f"Top genes of {titles.gene_set(gene_set)}"
+    title = f"{subject} and their neighbours: {titles.layer(layer)}"
     changed = _changed_edges(run, layer, members["gene"])
     shown = [*leading, *around, *changed["gene_a"], *changed["gene_b"]]
     graph = _gene_graph(ranked[ranked["gene"].isin(shown)], edges, title)
     _mark_changed(graph, changed)
-    # Genes that no path joins are laid out as if three steps apart, which keeps them in view without crowding.
-    steps = {node: dict.fromkeys(graph, 3) | dict(near) for node, near in nx.all_pairs_shortest_path_length(graph, 3)}
-    return _place(graph, nx.kamada_kawai_layout(graph, steps) if len(graph) > 2 else nx.circular_layout(graph))
+    nx.set_node_attributes(graph, {gene: gene in set(leading) for gene in graph}, "is_top")
+    return _in_modules(graph)
 
 
 def graphml(graph: nx.Graph, simulated: bool) -> str:
@@ -141,7 +169,7 @@ def edge_table(graph: nx.Graph) -> pd.DataFrame:
 
 
 def drawn_table(graph: nx.Graph) -> pd.DataFrame:
-    """A row for each node, with its place, then one for each edge."""
+    """A row for each node, then one for each edge."""
     nodes = pd.DataFrame([{"kind": "node", "source": name, **node} for name, node in graph.nodes(data=True)])
     parts = [nodes.drop(columns=["size", "note"], errors="ignore"), edge_table(graph).assign(kind="edge")]
     return pd.concat([part for part in parts if len(part)] or parts, ignore_index=True)

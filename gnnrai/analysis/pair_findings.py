@@ -1,5 +1,6 @@
-"""The edges whose coupling changes with the outcome, in plain words."""
+"""Findings about pairs, in plain words: changed edges, links between top genes, and gene sets that act together."""
 
+import networkx as nx
 import pandas as pd
 
 from gnnrai.analysis.run import Run
@@ -28,3 +29,22 @@ def summary(run: Run) -> str:
         return f"Of {tested}, none changes its coupling, at a false-discovery rate of 5%."
     count = f"Of {tested}, the coupling changes along {len(titles):,}"
     return f"{count}, at a false-discovery rate of 5%: {some(titles, 3)}."
+
+
+def linked_leaders(graph: nx.Graph) -> str:
+    """Of a `networks.biomarker_graph`."""
+    leaders = graph.subgraph(gene for gene, is_top in graph.nodes(data="is_top") if is_top)
+    linked = sorted(set(leaders) - set(nx.isolates(leaders)), key=lambda gene: graph.nodes[gene]["rank"])
+    top = f"the top {counted(len(leaders), 'gene')}"
+    if not linked:
+        return f"None of {top} is linked directly to another of them in the gene network."
+    return f"{len(linked)} of {top} are linked directly to another of them in the gene network: {some(linked, 6)}."
+
+
+def leading_pair(run: Run) -> str:
+    """For a run whose interactions have not been tested."""
+    pair = run.interactions().sort_values("rank").iloc[0]
+    return (
+        f"{pair['set_a']} with {pair['set_b']} ranks first: their joint effect is {pair['direction']}. "
+        "Some pair always ranks first, and none has been tested for significance yet."
+    )

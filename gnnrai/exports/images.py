@@ -45,6 +45,10 @@ def for_print(figure: "Drawing", width: Width) -> dict[str, Any]:
     drawn = fitting.fitted(figure, pixels)
     drawn["layout"]["paper_bgcolor"] = "white"
     drawn["layout"]["font"] = {"family": drawing.FONT_FAMILY}
+    for trace in drawn["data"]:
+        # WebGL keeps a page quick, but it draws no SVG.
+        if trace["type"] == "scattergl":
+            trace["type"] = "scatter"
     return drawn
 
 

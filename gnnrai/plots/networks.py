@@ -1,39 +1,53 @@
 """Graphs from `gnnrai.analysis.networks`: as Plotly figures to export, and as pyvis pages to explore."""
 
+import html
 import json
-import textwrap
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
 import networkx as nx
 import numpy as np
-import pandas as pd
 
 from gnnrai.analysis import networks, set_findings
 from gnnrai.analysis.run import Run
 from gnnrai.late_imports import IMPORTING
 from gnnrai.names import ALL
-from gnnrai.plots import theme
+from gnnrai.plots import ring, text_size, theme
 from gnnrai.plots.biomarkers import direction_colours
+from gnnrai.plots.ring import Ring
 from gnnrai.plots.theme import Drawing
 
 _EDGE = "#909BA6"
 _CHANGED_EDGE = "#8A63D2"
-_EDGES = {"smooth": False, "font": {"color": theme.INK, "background": "white", "strokeWidth": 0}}
+_VIS_OPTIONS = {
+    "physics": False,
+    "edges": {
+        "smooth": False,
+        "hoverWidth": 2,
+        "font": {"color": theme.INK, "size": theme.FONT_PIXELS, "background": "white", "strokeWidth": 0},
+    },
+    "interaction": {"hover": True, "zoomView": False, "dragView": False, "tooltipDelay": 100},
+}
 _KIND_COLOURS = {"synergy": theme.ORANGE, "redundancy": theme.BLUE}
 _DASHES = {"solid": False, "dash": [8, 8], "dot": [2, 5]}
 """Plotly's kinds of line, as pyvis takes them."""
-_ROOMY = 650
-"""The pixels that these figures need in print."""
+_TEXT_POSITIONS = {"left": "middle left", "right": "middle right", "top": "top center"}
+_EDGE_LABEL = {"showarrow": False, "bgcolor": "white", "font": {"color": "black"}, "borderpad": 0}
+_SURROUND = 140
+"""The height of a figure's title and legend."""
+_PAGE_PADDING = 16
+_HEAT_MAP_PIXELS = 650
+_WIDEST_ROW_NAME = 190
+_MOST_HEAT_MAP_SETS = 16
+"""No more are legible in one column of a journal."""
 _PAGE = """<!doctype html><meta charset="utf-8"><meta name="color-scheme" content="light dark">
-<body style="margin:0"><div id="graph" style="height:100vh"></div>
+<style>div.vis-tooltip {{white-space: normal !important; max-width: 200px; font: 13px sans-serif !important}}</style>
+<body style="margin:0; overflow:hidden"><div id="graph" style="height:{height}px"></div>
 <script>{library}</script>
 <script>
-const graph = {data}, network = new vis.Network(document.getElementById("graph"), graph, graph.options);
-const dark = matchMedia("(prefers-color-scheme: dark)");
-dark.onchange = () => network.setOptions({{nodes: {{font: {{color: dark.matches ? "#E6EAEE" : "#1F2933"}}}}}});
-dark.onchange();
+const graph = {data};
+{script}
 </script>"""
 
 
@@ -42,9 +56,10 @@ def _style(run: Run, graph: nx.Graph) -> nx.Graph:
     styled = graph.copy()
     colours = direction_colours(run)
     for _, node in styled.nodes(data=True):
-        node.update(colour=colours.get(node["group"], theme.BLUE), radius=5 + 14 * np.sqrt(node["size"]))
+        node["colour"] = colours.get(node["group"], theme.GREY)
+        node["radius"] = ring.LARGEST_RADIUS * (1 + node["size"]) / 2
     for *_, edge in styled.edges(data=True):
-        edge.update(colour=_colour(edge), width=1 + 7 * edge["strength"], dash=_dash(edge))
+        edge.update(colour=_colour(edge), width=1 + (ring.THICKEST_LINE - 1) * edge["strength"], dash=_dash(edge))
     return styled
 
 
@@ -61,55 +76,65 @@ def _dash(edge: dict[str, Any]) -> str:
     return "dash" if "significant" in edge else "dot"
 
 
-def graph_figure(run: Run, graph: nx.Graph, height: int = 560) -> Drawing:
+def graph_figure(run: Run, graph: nx.Graph) -> Drawing:
+    """A `graph` from `gnnrai.analysis.networks`, with its nodes on a ring and their names outside it."""
     styled = _style(run, graph)
-    table = networks.drawn_table(graph)
+    layout = ring.ring_of(graph)
     figure = theme.new_figure(
-        graph.graph["title"], run.manifest.about.simulated, table, graph.graph["caption"], height=height
+        graph.graph["title"],
+        run.manifest.about.simulated,
+        networks.drawn_table(graph),
+        graph.graph["caption"],
+        height=round(layout.height) + _SURROUND,
+        margin={"l": layout.margin, "r": layout.margin},
+        showlegend=False,
     )
-    _draw_edges(figure, styled)
-    _draw_nodes(figure, styled)
-    figure.update_xaxes(visible=False, range=[-1.3, 1.3])
-    figure.update_yaxes(visible=False, range=[-1.25, 1.25])
-    figure.update_layout(meta=_ROOMY, showlegend=False)
-    shows_biodomains = set(run.separate_sets) == set(graph)
-    return figure if shows_biodomains else theme.legend_below(figure)
+    _draw_edges(figure, styled, layout)
+    _draw_nodes(figure, styled, layout)
+    figure.update_xaxes(visible=False, fixedrange=True, range=[-layout.half_width, layout.half_width])
+    figure.update_yaxes(visible=False, fixedrange=True, range=[layout.height, 0])
+    return theme.legend_below(figure) if networks.is_of_genes(graph) else figure
 
 
-def _draw_edges(figure: Drawing, styled: nx.Graph) -> None:
+def _draw_edges(figure: Drawing, styled: nx.Graph, layout: Ring) -> None:
     """Edges that look alike share one trace, with a gap after each."""
-    nodes = styled.nodes
-    lines: dict[tuple[str, float, str], list[tuple[float, float]]] = {}
-    for a, b, edge in styled.edges(data=True):
-        ends = [(nodes[end]["x"], nodes[end]["y"]) for end in (a, b)]
-        lines.setdefault((edge["colour"], edge["width"], edge["dash"]), []).extend([*ends, (np.nan, np.nan)])
-        if edge["label"]:
-            # Lines across a circle would all have their label at its centre.
-            x, y = np.average(ends, axis=0, weights=[3, 2])
-            figure.add_annotation(x=x, y=y, text=edge["label"], showarrow=False, bgcolor="white", font_color="black")
-    for (colour, width, dash), points in lines.items():
-        x, y = np.array(points).T
+    lines: dict[tuple[float, str, str], list[Any]] = {}
+    labels = []
+    for ends, path in layout.paths.items():
+        edge = styled.edges[ends]
+        lines.setdefault((edge["width"], edge["colour"], edge["dash"]), []).extend([*path, (np.nan, np.nan)])
+        if ends in layout.label_steps:
+            x, y = path[layout.label_steps[ends]]
+            labels.append({"x": x, "y": y, "text": edge["label"]} | _EDGE_LABEL)
+    figure.update_layout(annotations=labels)
+    for (width, colour, dash), points in sorted(lines.items()):
+        x, y = np.array(points).round(2).T
         line = {"color": colour, "width": width, "dash": dash}
         figure.add_scatter(x=x, y=y, mode="lines", line=line, showlegend=False, hoverinfo="skip")
 
 
-def _draw_nodes(figure: Drawing, styled: nx.Graph) -> None:
-    nodes = pd.DataFrame.from_dict(dict(styled.nodes(data=True)), orient="index")
-    if nodes.empty:
-        return
-    for group, members in nodes.groupby("group"):
-        wrapped = [textwrap.wrap(name, 16, break_long_words=False) for name in members.index]
+def _draw_nodes(figure: Drawing, styled: nx.Graph, layout: Ring) -> None:
+    for group in sorted({group for _, group in styled.nodes(data="group")}):
+        members = {name: node for name, node in styled.nodes(data=True) if node["group"] == group}
+        places = [layout.places[name] for name in members]
         figure.add_scatter(
-            x=list(members["x"]),
-            y=list(members["y"]),
+            x=[place.x for place in places],
+            y=[place.y for place in places],
             mode="markers+text",
             name=theme.plain(group),
-            text=["<br>".join(theme.all_plain(lines)) for lines in wrapped],
+            text=[place.name for place in places],
+            textposition=[_TEXT_POSITIONS[place.side] for place in places],
             cliponaxis=False,
-            textposition=["top center" if y >= 0 else "bottom center" for y in members["y"]],
-            hovertext=theme.all_plain(members["note"]),
+            hovertext=theme.all_plain(node["note"] for node in members.values()),
             hoverinfo="text",
-            marker={"size": 1.6 * members["radius"].to_numpy(), "color": list(members["colour"]), "opacity": 1},
+            marker={
+                "size": [2 * node["radius"] for node in members.values()],
+                "color": next(iter(members.values()))["colour"],
+                "opacity": 1,
+                "line": {"width": 0},
+            },
+            meta=theme.GENES if networks.is_of_genes(styled) else None,
+            customdata=list(members),
         )
 
 
@@ -119,59 +144,88 @@ def _vis_library() -> str:
 
 
 def graph_page(run: Run, graph: nx.Graph) -> str:
-    """A page that needs no network. Pyvis's own template loads scripts from a CDN, and can show tooltips as HTML."""
+    """The HTML of a page on which a `graph` can be explored, by pointing at its nodes and edges or dragging them.
+
+    It loads nothing from the internet, unlike pyvis's own template, which can also show users' text as HTML.
+    """
     with IMPORTING:
         from pyvis.network import Network
 
     styled = _style(run, graph)
+    layout = ring.ring_of(graph)
     network = Network()
     for name, node in styled.nodes(data=True):
-        place = {"x": 420 * node["x"], "y": -270 * node["y"], "size": node["radius"]}
-        network.add_node(name, label=name, title=node["note"], color=node["colour"], **place)
-    for a, b, edge in styled.edges(data=True):
+        place = layout.places[name]
+        label = html.unescape(place.name.replace("<br>", "\n"))
+        shape = {"x": place.x, "y": place.y, "side": place.side, "size": node["radius"], "color": node["colour"]}
+        network.add_node(name, label=label, title=node["note"], **shape)
+    for number, (ends, path) in enumerate(layout.paths.items()):
+        edge = styled.edges[ends]
         line = {"color": edge["colour"], "width": edge["width"], "dashes": _DASHES[edge["dash"]]}
-        network.add_edge(a, b, label=edge["label"], title=edge["note"] or None, **line)
-    options = {"physics": False, "edges": _EDGES, "interaction": {"hover": True, "zoomView": False}}
-    data = json.dumps({"nodes": network.nodes, "edges": network.edges, "options": options})
-    return _PAGE.format(library=_vis_library(), data=data.replace("<", "\\u003c"))
+        line |= {"id": number, "path": path.round(2).tolist(), "labelStep": layout.label_steps.get(ends, 0)}
+        label = edge["label"] if ends in layout.label_steps else ""
+        network.add_edge(*ends, label=label, title=edge["note"] or None, **line)
+    data = {"nodes": network.nodes, "edges": network.edges, "options": _VIS_OPTIONS}
+    data |= {"halfWidth": layout.half_width, "height": layout.height, "margin": layout.margin}
+    data |= {"nameGap": ring.NAME_GAP, "line": theme.LINE_PIXELS, "font": f"{theme.FONT_PIXELS}px Arial, sans-serif"}
+    return _PAGE.format(
+        height=round(layout.height) + _PAGE_PADDING,
+        library=_vis_library(),
+        data=json.dumps(data).replace("<", "\\u003c"),
+        script=(files("gnnrai.plots") / "graph_page.js").read_text("utf-8"),
+    )
 
 
 def interactions(run: Run, top: int | None = None) -> Drawing:
+    """The gene sets on a ring, with a line between each of the leading pairs that act together."""
     return graph_figure(run, networks.interaction_graph(run, top))
 
 
 def gene_neighbours(run: Run, gene: str, layer: str, gene_set: str = ALL) -> Drawing:
-    return graph_figure(run, networks.neighbour_graph(run, gene, layer, gene_set), height=480)
+    """A gene and its best-ranked neighbours in the gene network, coloured by the direction of their change."""
+    return graph_figure(run, networks.neighbour_graph(run, gene, layer, gene_set))
 
 
 def _mark(shown: nx.Graph, a: str, b: str) -> str:
+    """A cell has room for two digits and a star."""
     if not shown.has_edge(a, b):
         return ""
     edge = shown.edges[a, b]
-    return f"{edge['label']}*" if edge.get("significant") else str(edge["label"])
+    rank = edge["label"] if edge["rank"] < 100 else ""
+    return f"{rank}*" if edge.get("significant") else rank
 
 
 def interaction_heat_map(run: Run, top: int | None = None) -> Drawing:
-    """Every pair's score. The `top` pairs show their rank, and significant ones a star."""
-    graph = networks.interaction_graph(run, len(run.interactions()))
+    """The interaction score of each pair of gene sets. The `top` pairs show their rank, and significant ones a star."""
+    table = run.interactions()
+    graph = networks.interaction_graph(run, len(table))
     shown = networks.interaction_graph(run, top)
-    names = theme.all_plain(graph)
-    marks = [[_mark(shown, a, b) for b in graph] for a in graph]
+    by_best_pair = dict.fromkeys(table.sort_values("rank")[["set_a", "set_b"]].to_numpy().ravel())
+    sets = sorted(list(by_best_pair)[:_MOST_HEAT_MAP_SETS])
     significance = "A star marks a q of 0.05 or less." if run.permutations() else networks.UNTESTED_PAIRS
     caption = f"{set_findings.pair_score(run)} Numbers are ranks. {significance}"
+    if len(sets) < len(graph):
+        caption += f" Of {len(graph)} gene sets, the {len(sets)} in the leading pairs are shown."
     figure = theme.new_figure(
-        "Interaction scores", run.manifest.about.simulated, run.interactions(), caption, height=300 + 22 * len(names)
+        "Interaction scores", run.manifest.about.simulated, table, caption, height=150 + 24 * len(sets)
     )
-    scores = nx.to_numpy_array(graph, weight="score", nonedge=np.nan)
+    names = theme.all_plain(sets)
+    scores = nx.to_numpy_array(graph, sets, weight="score", nonedge=np.nan)
     figure.add_heatmap(
         z=scores,
         x=names,
         y=names,
-        text=marks,
+        text=[[_mark(shown, a, b) for b in sets] for a in sets],
         texttemplate="%{text}",
+        textfont_size=theme.FONT_PIXELS,
+        hovertemplate="%{y} with %{x}: %{z:.2f}<extra></extra>",
+        hoverongaps=False,
         colorscale=theme.SEQUENTIAL,
+        colorbar={"title": {"text": "Score", "font": {"size": theme.FONT_PIXELS}}, "thickness": 12, "outlinewidth": 0},
         zmin=0,
         zmax=np.nanmax(scores),
     )
-    axis = {"type": "category", "showgrid": False, "dtick": 1}
-    return figure.update_layout(meta=_ROOMY).update_xaxes(**axis).update_yaxes(**axis, autorange="reversed")
+    axis = {"type": "category", "showline": False, "ticks": "", "tickvals": list(range(len(sets)))}
+    figure.update_xaxes(**axis, ticktext=names)
+    figure.update_yaxes(**axis, ticktext=[text_size.wrapped(name, _WIDEST_ROW_NAME) for name in names])
+    return figure.update_layout(meta=_HEAT_MAP_PIXELS, yaxis_autorange="reversed")

@@ -66,6 +66,11 @@ def test_a_heat_maps_cells_are_shapes_of_their_own_colours():
     assert colours == [(255, 0, 0), (0, 0, 255), (255, 255, 255)]
 
 
+def test_points_that_a_page_draws_with_webgl_are_saved_too():
+    figure = theme.new_figure("Points", False, pd.DataFrame(), "").add_scattergl(y=[1, 3, 2], mode="markers")
+    assert images.image(figure, "single", "svg").count(b'class="point"') == 3
+
+
 def test_a_figure_is_saved_inside_a_notebooks_event_loop_and_says_if_it_is_too_tall(tmp_path):
     async def cell():
         figure = theme.new_figure("Tall", False, pd.DataFrame(), "", height=1600)
