@@ -14,6 +14,7 @@ from .api.additions import compare as compare
 from .api.additions import experiment as experiment
 from .api.additions import permute as permute
 from .api.additions import resume as resume
+from .api.checking import check as check
 from .api.clinical import added_value as added_value
 from .api.panels import panel as panel
 from .api.predicting import apply as apply
