@@ -244,10 +244,14 @@ def steps(fitted: dict[str, "KaplanMeierFitter"]) -> pd.DataFrame:
 
 
 def group_table(run: Run, split: Split | None = None, gene_set: str = ALL) -> pd.DataFrame:
+    return curve_table(curves(groups(run, split, gene_set)))
+
+
+def curve_table(fitted: dict[str, "KaplanMeierFitter"]) -> pd.DataFrame:
     """Each group's size, events, and median survival in months, which is missing if it is never reached."""
     rows = [
         (name, len(curve.durations), int(curve.event_observed.sum()), curve.median_survival_time_)
-        for name, curve in curves(groups(run, split, gene_set)).items()
+        for name, curve in fitted.items()
     ]
     return pd.DataFrame(rows, columns=["group", "patients", "events", "median_months"]).replace(np.inf, np.nan)
 
@@ -287,7 +291,7 @@ def ratio_note(sheet: pd.DataFrame, split: Split | None, inflation: float = 1) -
         return f"No hazard ratio: {obstacle}"
     is_adjusted = split is not None and split.basis == "importance"
     terms = _risk_terms(sheet["risk"]) if is_adjusted else sheet[[]]
-    ratio, low, high, _ = _hazard_ratio(sheet, terms, inflation)
+    ratio, low, high, _ = hazard_ratio(sheet, terms, inflation)
     if np.isnan(ratio):
         return "No hazard ratio: it cannot be estimated"
     name = "Hazard ratio, high to low, adjusted for predicted risk" if is_adjusted else "Hazard ratio, high to low"
@@ -308,7 +312,7 @@ def _why_no_ratio(sheet: pd.DataFrame) -> str | None:
     return None
 
 
-def _hazard_ratio(sheet: pd.DataFrame, terms: pd.DataFrame, inflation: float) -> list[float]:
+def hazard_ratio(sheet: pd.DataFrame, terms: pd.DataFrame, inflation: float = 1) -> list[float]:
     """Beside these terms: the ratio, the ends of Wald's interval, and its p. All are NaN if there is no finite one."""
     model = None if _why_no_ratio(sheet) else _cox(sheet, terms.assign(group=sheet["group"]))
     if model is None:
@@ -340,5 +344,5 @@ def hazard_ratios(
         if split and split.basis == "importance":
             terms = terms.join(_risk_terms(sheet["risk"]))
             names = ["predicted risk", *names]
-        rows.append((", ".join(names) or "nothing", *_hazard_ratio(sheet, terms, inflation)))
+        rows.append((", ".join(names) or "nothing", *hazard_ratio(sheet, terms, inflation)))
     return pd.DataFrame(rows, columns=["adjusted_for", "hazard_ratio", "ci_low", "ci_high", "p_value"])

@@ -144,7 +144,7 @@ def outcome_for(
     else:
         matched = trained.task.matched(its_design, samples, notes) if its_design.kind == trained.kind else None
         if matched is not None:
-            return matched, design
+            return matched, design.model_copy(update={"read_from": its_design.read_from})
         if its_design.label:
             notes.append("The cohort's outcome is not the one that the run predicts, so there is no validation.")
     return cohort.samples.assign(**dict.fromkeys(design.task.columns, np.nan)), design

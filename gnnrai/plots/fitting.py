@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
+import plotly.graph_objects as go
+
 from gnnrai.plots import point_names, text_size, theme
 from gnnrai.plots.text_size import line_count, wrapped
 from gnnrai.plots.theme import LINE_PIXELS, Drawing
@@ -12,10 +14,14 @@ from gnnrai.plots.theme import LINE_PIXELS, Drawing
 Description = dict[str, Any]
 """A figure, or a part of one, as Plotly's dictionaries describe it."""
 
+PHONE_PIXELS = 356
+_WIDEST_ON_PAGES = 600
+_WINDOW_PIXELS = 600
 _TITLE_LINE = 20
 _NARROWEST_PLOT = 160
 _ROOMY_PLOT = 260
 _LARGEST_SQUARE = 520
+_SQUARE_ON_SCREENS = 320
 _NUMBERS_AXIS = 55
 """The width of an axis of numbers with its label, or its height."""
 _LEGEND_KEY = 50
@@ -27,21 +33,34 @@ def pixels_needed(figure: Drawing) -> float:
     return figure.layout.meta or _ROOMY_PLOT + _row_label_pixels(figure, 1)
 
 
-def fewest_pixels(figure: Drawing) -> float:
-    """The width at which its row labels fit on about two lines, or that it asks for in its `meta`."""
-    return figure.layout.meta or _NARROWEST_PLOT + 40 + _row_label_pixels(figure, 2)
+def for_page(figure: Drawing) -> tuple[go.Figure, int]:
+    """Without its title and notes, for any width from a phone's up. Returns it, and the least width that it needs."""
+    needed = figure.layout.meta or _NARROWEST_PLOT + 40 + _row_label_pixels(figure, 1.5)
+    pixels = round(min(max(PHONE_PIXELS, needed), _WIDEST_ON_PAGES))
+    return _stretchable(fitted(figure, pixels, headed=False, stretches=(1, 1.2, 1.5, 2, 3, 4.5))), pixels
 
 
-def _row_label_pixels(figure: Drawing, lines: int) -> float:
+def for_window(figure: Drawing) -> go.Figure:
+    """For a browser's window, a notebook or a report."""
+    return _stretchable(fitted(figure, _WINDOW_PIXELS, stretches=(1, 1.3, 1.7, 2.3, 3)))
+
+
+def _stretchable(drawn: Description) -> go.Figure:
+    del drawn["layout"]["width"]
+    # It was checked when it was made, and checking takes longer than drawing.
+    return go.Figure(drawn, _validate=False)
+
+
+def _row_label_pixels(figure: Drawing, lines: float) -> float:
     layout = figure.layout.to_plotly_json()
     axis = layout["yaxis"]
     return _widest(axis.get("ticktext", axis.get("categoryarray", ()))) / lines + _right_labels(layout)
 
 
-def fitted(figure: Drawing, pixels: int, titled: bool = True, stretches: Sequence[float] = (1,)) -> Description:
-    """Plotly's description of the figure for that width, with its text broken into lines and the height that it needs.
+def fitted(figure: Drawing, pixels: int, headed: bool = True, stretches: Sequence[float] = (1,)) -> Description:
+    """Plotly's description of the figure for that width, with its text wrapped and the height that it needs.
 
-    Unless `titled`, the title is left out. `stretches` are the factors by which it may be drawn wider after all.
+    Unless `headed`, the title and notes are left out. `stretches` are the factors by which it may be drawn wider after all.
     """
     drawn = figure.to_dict()
     layout = drawn["layout"]
@@ -50,6 +69,9 @@ def fitted(figure: Drawing, pixels: int, titled: bool = True, stretches: Sequenc
     plot_height = (
         layout["height"] - theme.SURROUND_PIXELS - LINE_PIXELS * sum(line_count(note["text"]) for note in notes)
     )
+    if not headed:
+        layout["annotations"] = [other for other in layout.get("annotations", ()) if other not in notes]
+        notes = []
     is_square = layout["yaxis"].get("scaleanchor") == "x" and layout["xaxis"].get("visible", True)
 
     right = layout["margin"]["r"] + _right_labels(layout) + _colour_bar_width(drawn)
@@ -57,7 +79,7 @@ def fitted(figure: Drawing, pixels: int, titled: bool = True, stretches: Sequenc
     plot_width = pixels - left - right
     if is_square:
         plot_width = min(plot_width, _LARGEST_SQUARE)
-        plot_height = max(plot_width, plot_height if len(stretches) > 1 else 0)
+        plot_height = plot_width if len(stretches) == 1 else _SQUARE_ON_SCREENS
     plot_height = max(plot_height, _rows_height(layout["yaxis"]))
 
     bottom = layout["margin"]["b"] + _fit_columns(drawn, plot_width)
@@ -68,9 +90,10 @@ def fitted(figure: Drawing, pixels: int, titled: bool = True, stretches: Sequenc
         bottom = layout["margin"]["b"]
     y_lines = _wrap_axis_title(layout["yaxis"], plot_height * _span(layout["yaxis"].get("domain", (0, 1))))
     plot_width -= LINE_PIXELS * max(0, y_lines - 1)
-    bottom += _fit_legend(drawn, pixels - left, pixels - left - plot_width if is_square else 0)
+    spare = pixels - left - plot_width if is_square and len(stretches) == 1 else 0
+    bottom += _fit_legend(drawn, left, pixels - left - right, spare)
 
-    top = _fit_title(layout, pixels, titled)
+    top = _fit_title(layout, pixels, headed)
     for note in notes:
         note["text"] = wrapped(note["text"], pixels - left - 24)
         top += LINE_PIXELS * line_count(note["text"])
@@ -172,14 +195,17 @@ def _wrap_axis_title(axis: Description, pixels: float) -> int:
     return line_count(title["text"])
 
 
-def _fit_legend(drawn: Description, below: float, beside: float) -> float:
-    """Wraps its entries under the plot, or moves it beside a square one. Returns the height that it adds."""
+def _fit_legend(drawn: Description, left: float, below: float, beside: float) -> float:
+    """Wraps its entries under the plot, or moves it beside a square one. Returns the height that it adds.
+
+    These are the pixels to the left of the plot, below it and beside it.
+    """
     layout = drawn["layout"]
     entries = [trace for trace in drawn["data"] if trace.get("name") and trace.get("showlegend", True)]
     if not entries or not layout.get("showlegend"):
         return 0
     is_beside = beside > 280
-    room = beside - 30 if is_beside else below - layout["margin"]["r"]
+    room = beside - 20 if is_beside else layout["width"] - 10
     for trace in entries:
         trace["name"] = wrapped(trace["name"], room - _LEGEND_KEY)
     if is_beside:
@@ -188,16 +214,18 @@ def _fit_legend(drawn: Description, below: float, beside: float) -> float:
         return 0
     layout.setdefault("legend", {}).update(maxheight=1, tracegroupgap=0)
     names = [trace["name"] for trace in entries]
-    fits_one_row = sum(text_size.width(name) + _LEGEND_KEY for name in names) < room
-    columns = len(names) if fits_one_row else max(1, int(room // (_widest(names) + _LEGEND_KEY)))
+    if _widest(names) + _LEGEND_KEY > layout["width"] - left - 10:
+        layout["legend"] |= {"xref": "container", "x": 0}
+    fits_one_row = sum(text_size.width(name) + _LEGEND_KEY for name in names) < below
+    columns = len(names) if fits_one_row else max(1, int(below // (_widest(names) + _LEGEND_KEY)))
     rows = [names[row * columns : (row + 1) * columns] for row in range(math.ceil(len(names) / columns))]
     return 10 + sum(_LEGEND_ROW * max(map(line_count, row)) for row in rows)
 
 
-def _fit_title(layout: Description, pixels: float, titled: bool) -> float:
+def _fit_title(layout: Description, pixels: float, headed: bool) -> float:
     """Returns the room above the plot. Without a title, the mark of simulated data takes its place."""
     title = layout["title"]
-    if not titled or not title["text"]:
+    if not headed or not title["text"]:
         title["text"] = title.pop("subtitle", {}).get("text", "")
         title["font"] = {"size": theme.FONT_PIXELS}
     title["text"] = wrapped(title["text"], pixels - 12, theme.TITLE_PIXELS)

@@ -126,7 +126,7 @@ def _add_curve(figure: Drawing, group: str, curve: "KaplanMeierFitter", colour: 
     figure.add_scatter(y=high, line_width=0, fill="tonexty", fillcolor=band, **steps, **_QUIET)
     median = curve.median_survival_time_
     reached = f"{median:.1f} months" if np.isfinite(median) else "not reached"
-    name = theme.plain(f"{group}: median {reached}, events in {curve.event_observed.sum()} of {len(curve.durations)}")
+    name = theme.plain(f"{group}: n = {len(curve.durations)}, median {reached}")
     hover = "%{x:.1f} months: %{y:.0%}<extra></extra>"
     figure.add_scatter(y=share, name=name, line_color=colour, hovertemplate=hover, **steps)
     censored = curve.durations[curve.event_observed == 0]

@@ -121,6 +121,12 @@ class Drawing(go.Figure):
         return self.layout.title.subtitle.text == _SIMULATED
 
     @property
+    def notes(self) -> list[str]:
+        """The lines of statistics above its plot."""
+        texts = [note.text for note in self.layout.annotations if note.name == NOTE]
+        return [html.unescape(line) for text in texts for line in text.split("<br>")]
+
+    @property
     def labels(self) -> dict[str, str]:
         """Its `title`, and the `x` and `y` labels of those axes that have one, as `retitled` takes them."""
         axes = {"x": self.layout.xaxis.title.text, "y": self.layout.yaxis.title.text}
@@ -143,6 +149,20 @@ class Drawing(go.Figure):
             if text is not None:
                 owner.title.text = plain(" ".join(text.split()))
         return copy
+
+    def show(self, *arguments: Any, **options: Any) -> Any:
+        return self._for_window().show(*arguments, **options)
+
+    def to_html(self, *arguments: Any, **options: Any) -> str:
+        return str(self._for_window().to_html(*arguments, **options))
+
+    def _ipython_display_(self) -> None:
+        self._for_window()._ipython_display_()
+
+    def _for_window(self) -> go.Figure:
+        from gnnrai.plots import fitting
+
+        return fitting.for_window(self)
 
 
 def new_figure(
