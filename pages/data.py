@@ -2,7 +2,17 @@
 
 import streamlit as st
 
-from gnnrai.ui import choice, data_panels, deleting, downloads, import_form, prior_forms, prior_panels, widgets
+from gnnrai.ui import (
+    check_panel,
+    choice,
+    data_panels,
+    deleting,
+    downloads,
+    import_form,
+    prior_forms,
+    prior_panels,
+    widgets,
+)
 
 
 def alzheimers() -> None:
@@ -49,5 +59,6 @@ widgets.tabs(
         "Your own files": lambda: import_form.show(on_saved=data_panels.open_cohort),
         data_panels.COHORT_TAB: chosen_cohort,
         "Bin": deleting.show_bin,
+        "Check": check_panel.show,
     },
 )

@@ -60,13 +60,21 @@ def evidence(samples: pd.DataFrame, design: Design) -> list[Evidence]:
             continue
         if sort and not objection:
             objection = _practical_objection(column, sort in sorts_in_use)
-        is_technical = bool(_TECHNICAL.intersection(words_of(name))) and not _is_of_the_disease(name)
+        is_technical = names_something_technical(name)
         is_proposed = not objection and bool(sort or (is_technical and design.task.covariates_confound))
         if is_proposed and sort:
             sorts_in_use.add(sort)
         verdict = objection or _verdict(sort, is_technical, is_linked)
         rows.append(Evidence(name, _by_outcome(column, groups.dropna()), p_value, verdict, is_proposed))
     return sorted(rows, key=lambda row: (not row.is_proposed, row.p_value))
+
+
+def names_something_technical(name: str) -> bool:
+    return bool(_TECHNICAL.intersection(words_of(name))) and not _is_of_the_disease(name)
+
+
+def is_sex(column: pd.Series) -> bool:
+    return _sort_of(column) == "sex"
 
 
 def _is_of_the_disease(name: str) -> bool:

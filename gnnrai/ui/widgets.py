@@ -121,12 +121,12 @@ def tabs(key: str, panels: Mapping[str, Callable[[], None]]) -> None:
                 panel()
 
 
-def chart(drawing: "Drawing", key: str | None = None) -> None:
-    """`key` tells apart figures of one title on a page."""
+def chart(drawing: "Drawing", key: str | None = None, **options: Any) -> Any:
+    """`key` tells apart figures of one title on a page. `options` go to `st.plotly_chart`, whose result is returned."""
     st.html(_ink_style())
     key = f"figure {key or drawing.title}"
-    options = gene_links.chart_options(drawing, key)
-    st.plotly_chart(drawing, theme=None, config=_CHART, key=key, height=drawing.layout.height, **options)
+    options = gene_links.chart_options(drawing, key) | options
+    return st.plotly_chart(drawing, theme=None, config=_CHART, key=key, height=drawing.layout.height, **options)
 
 
 def _ink_style() -> str:
@@ -139,13 +139,14 @@ def _ink_style() -> str:
     return f"<style>{text} {{fill: currentColor !important}}</style>"
 
 
-def figure(drawing: "Drawing") -> None:
-    """A figure, how to read it, and its downloads."""
-    chart(drawing)
+def figure(drawing: "Drawing", key: str | None = None, **options: Any) -> Any:
+    """A figure, how to read it, and its downloads. The arguments and the result are those of `chart`."""
+    state = chart(drawing, key, **options)
     with st.container(horizontal=True, wrap=False):
         st.caption(plain(drawing.caption), width="stretch")
         with st.container(width="content"):
             downloads.figure_menu(drawing)
+    return state
 
 
 def named_figure(run: Run, name: str, **view: Any) -> None:
