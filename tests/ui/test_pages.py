@@ -1,3 +1,4 @@
+from dataclasses import replace
 from urllib.parse import parse_qs, urlsplit
 
 import networkx as nx
@@ -88,15 +89,23 @@ def test_a_finished_run_is_browsed_from_a_deep_link_and_downloaded(run, visitor,
     expect(dashboard.page.locator(".main-svg").first).to_have_css("background-color", "rgba(0, 0, 0, 0)")
 
 
-def test_runs_are_adjusted_retrained_compared_renamed_and_shared(run, dashboard, serve):
+def test_runs_are_adjusted_retrained_compared_renamed_and_shared(tiny, dashboard, serve):
+    cohort, choices = tiny
+    is_case = cohort.samples[cohort.design.label] == cohort.design.classes[1]
+    confounded = replace(cohort, samples=cohort.samples.assign(age=cohort.samples["age"] + 20 * is_case))
+    run = gnnrai.train(confounded, "first", **choices)
+    dashboard.page.set_viewport_size({"width": 1280, "height": 800})
     dashboard.open(serve())
-    dashboard.see("age is confounded with diagnosis")
+    dashboard.see("age is confounded with")
+    expect(dashboard.page.get_by_role("button", name="Train a run adjusted for age")).to_be_in_viewport(ratio=1)
     dashboard.click("Train a run adjusted for age")
-    dashboard.see("Findings of 'first adjusted': All biodomains")
+    dashboard.see("Findings of 'first adjusted': All gene sets")
+    dashboard.see("All the numbers")
     assert gnnrai.load_run("first adjusted").spec == run.spec.model_copy(update={"adjust_for": ("age",)})
 
     dashboard.pick("Run", "first")
     dashboard.visit("Train")
+    expect(dashboard.page.get_by_role("button", name="Start training")).to_be_in_viewport(ratio=1)
     dashboard.click("Runs", "tab")
     checkpoint = dashboard.download("Download checkpoint")
     dashboard.click("Retrain with changes")
@@ -129,7 +138,7 @@ def test_runs_are_adjusted_retrained_compared_renamed_and_shared(run, dashboard,
     dashboard.see("Run 'shared' is finished")
     pd.testing.assert_frame_equal(gnnrai.load_run("shared").predictions(), run.predictions())
 
-    gnnrai.delete_cohort("sim")
+    gnnrai.delete_cohort("tiny")
     dashboard.visit("Biomarkers")
     dashboard.see("The measured values cannot be shown")
     dashboard.click("Its effect on the model", "tab")

@@ -1,6 +1,5 @@
 import subprocess
 import sys
-import time
 from contextlib import ExitStack
 from dataclasses import replace
 
@@ -15,10 +14,17 @@ from gnnrai.store import workspace
 CHOSEN_RUN = "location.search.match(/run=([^&]*)/)?.[1]"
 
 
-def test_ten_visitors_and_the_command_line_share_one_queue(tiny, serve, visitor, wait_for):
-    library.store(replace(tiny[0], about=About(simulated=True)))
-    port, everyone = serve(), [visitor() for _ in range(10)]
-    for one in everyone:
+def test_ten_visitors_and_the_command_line_share_one_queue(tiny, serve, dashboard, wait_for):
+    cohort, _ = tiny
+    # With a fixed split, each of the eleven runs has one fold to train.
+    samples = cohort.samples.assign(split=["train", "train", "test"] * 16)
+    design = cohort.design.model_copy(update={"split": "split"})
+    library.store(replace(cohort, samples=samples, design=design, about=About(simulated=True)))
+    port = serve()
+    # Each tab is a visit of its own to the server. They share only the browser's copy of the page's scripts.
+    dashboard.open(port, "train?cohort=tiny")
+    everyone = [dashboard, *(dashboard.new_tab() for _ in range(9))]
+    for one in everyone[1:]:
         one.page.goto(f"http://127.0.0.1:{port}/train?cohort=tiny", wait_until="commit")
     buttons = [one.page.get_by_role("button", name="Start training") for one in everyone]
     for button in buttons:
@@ -30,15 +36,12 @@ def test_ten_visitors_and_the_command_line_share_one_queue(tiny, serve, visitor,
             stack.callback(typed.kill)
             for button in buttons:
                 button.dispatch_event("click")
-            own_runs = {"tiny+run", *(f"tiny+run+{number}" for number in range(2, 11))}
-            for _ in range(120):
-                if (shown := {one.page.evaluate(CHOSEN_RUN) for one in everyone}) == own_runs:
-                    break
-                time.sleep(1)
-            assert shown == own_runs
+            shown = set()
             for one in everyone:
+                shown.add(one.page.wait_for_function(CHOSEN_RUN, polling=200, timeout=180_000).json_value())
                 expect(one.page.get_by_test_id("stAlertContentError")).to_have_count(0, timeout=1)
                 one.page.close()
+            assert shown == {"tiny+run", *(f"tiny+run+{number}" for number in range(2, 11))}
         wait_for(lambda: typed.poll() is not None and not any(run.status().active for run in gnnrai.list_runs()))
     assert typed.returncode == 0
     new = gnnrai.list_runs()
