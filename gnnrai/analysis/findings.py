@@ -1,6 +1,5 @@
 """A run's results in plain words. The sentences are plain text, never markup."""
 
-import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -263,17 +262,6 @@ def _leading_genes(run: Run, gene_set: str) -> str:
         return f"The genes that the {model} leans on most are {named(ranked.head(5))}."
     by_class = [named(ranked[ranked["class"] == name].head(3)) for name in run.marked_classes]
     return f"For each class, the genes that the {model} leans on most are {'; '.join(filter(None, by_class))}."
-
-
-def search(table: pd.DataFrame, words: str, column: str = "gene") -> pd.DataFrame:
-    """The rows whose name holds any of the words, in any letter case, with exact matches first."""
-    wanted = words.upper().replace(",", " ").split()
-    if not wanted:
-        return table
-    names = table[column].astype(str).str.upper()
-    is_exact = names.isin(wanted)
-    holds_a_word = names.str.contains("|".join(map(re.escape, wanted)))
-    return pd.concat([table[is_exact], table[holds_a_word & ~is_exact]])
 
 
 def unadjusted_confounders(run: Run) -> pd.DataFrame:

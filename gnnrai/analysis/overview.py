@@ -44,12 +44,6 @@ def _performance(run: Run) -> dict[str, Any]:
     return {"metric": run.task.metrics[metric].title, **own, "ridge": by_model.at[RIDGE, "value"]}
 
 
-def settings_table(runs: Iterable[Run]) -> pd.DataFrame:
-    """Settings by runs, as text."""
-    columns = {run.name: settings_as_text(run.spec) for run in runs}
-    return pd.DataFrame(columns, dtype=object).fillna("").rename_axis("setting")
-
-
 def settings_as_text(spec: RunSpec) -> dict[str, str]:
     """Every choice in a spec, with the model's settings among the others."""
     values = spec.model_dump(exclude={"settings"}) | spec.settings.model_dump()

@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-import numpy as np
-
 from gnnrai.data import genes, selection
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.columns import find_columns
@@ -68,7 +66,7 @@ def build_spec(
     if hold_out and "folds" in fields:
         raise UserError(f"Each value of '{hold_out}' is a fold, so give no number of folds.")
 
-    drop_rules = _rules(drop)
+    drop_rules = selection.as_rules(drop)
     far = selection.outliers(data) if drop_outliers else []
     if far:
         drop_rules[SAMPLE_ID] = list(dict.fromkeys([*drop_rules.get(SAMPLE_ID, []), *far]))
@@ -89,7 +87,7 @@ def build_spec(
         network=network,
         evidence=outside_evidence.named(evidence),
         layers=spelled(layers, list(data.layers), "layer") or list(data.layers),
-        keep=_rules(keep),
+        keep=selection.as_rules(keep),
         drop=drop_rules,
         covariates=fed,
         adjust_for=_columns(data, adjust_for, list(dict.fromkeys(usual_adjustment))),
@@ -184,11 +182,6 @@ def _advised_adjustment(cohort: Cohort, design: Design) -> Sequence[str]:
     """The catalogue's choice is no part of a cohort's design, whose checksum is how earlier runs find it."""
     entry = catalogue.entries().get(cohort.name)
     return [name for name in entry.adjust_for if name in design.check] if entry else []
-
-
-def _rules(rules: Mapping[str, Any] | None) -> dict[str, list[str]]:
-    """A single value stands for a list of one."""
-    return {column: [str(value) for value in np.atleast_1d(values)] for column, values in (rules or {}).items()}
 
 
 def _columns(cohort: Cohort, given: Sequence[str] | None, usual: Sequence[str]) -> Sequence[str]:

@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from gnnrai.analysis import findings, glossary, lead, left_out
+from gnnrai.analysis import findings, glossary, lead, left_out, titles
 from gnnrai.analysis.listing import list_runs
 from gnnrai.analysis.run import Run
 from gnnrai.data import genes
@@ -139,9 +139,8 @@ def _figure(run: Run, gene_set: str) -> None:
 def _numbers(run: Run, gene_set: str) -> None:
     with st.expander("All the numbers, and how this run was made"):
         _cards(run, gene_set)
-        sentences = widgets.cached(findings.verdict_sentences, run, gene_set)
-        st.markdown("\n".join(f"- {plain(sentence)}" for sentence in sentences))
-        st.caption(plain(" ".join([findings.description(run), *run.manifest.notes, *left_out.sentences(run)])))
+        widgets.bullets(widgets.cached(findings.verdict_sentences, run, gene_set))
+        st.caption(plain(" ".join([findings.description(run), *titles.notes(run), *left_out.sentences(run)])))
 
 
 def _cards(run: Run, gene_set: str) -> None:

@@ -66,7 +66,6 @@ def test_a_finished_run_is_browsed_from_a_deep_link_and_downloaded(run, visitor,
     dashboard.visit("Performance")
     dashboard.see("cannot reliably tell AD from control")
     dashboard.pick("Layer", "protein")
-    dashboard.click("Calibration", "tab")
     dashboard.see("Predicted chance of AD")
     dashboard.click("Sample columns", "tab")
     dashboard.pick("Sample column", "site")
@@ -92,7 +91,8 @@ def test_a_finished_run_is_browsed_from_a_deep_link_and_downloaded(run, visitor,
 def test_runs_are_adjusted_retrained_compared_renamed_and_shared(tiny, dashboard, serve):
     cohort, choices = tiny
     is_case = cohort.samples[cohort.design.label] == cohort.design.classes[1]
-    confounded = replace(cohort, samples=cohort.samples.assign(age=cohort.samples["age"] + 20 * is_case))
+    samples = cohort.samples.assign(age=cohort.samples["age"] + 20 * is_case)
+    confounded = replace(cohort, samples=samples, design=cohort.design.model_copy(update={"check": ("age",)}))
     run = gnnrai.train(confounded, "first", **choices)
     dashboard.page.set_viewport_size({"width": 1280, "height": 800})
     dashboard.open(serve())

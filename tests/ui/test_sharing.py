@@ -2,47 +2,82 @@ import subprocess
 import sys
 from contextlib import ExitStack
 from dataclasses import replace
+from urllib.parse import parse_qs
 
 import pandas as pd
-from playwright.sync_api import expect
+from streamlit.proto.Alert_pb2 import Alert
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+from websockets.sync.client import connect
 
 import gnnrai
 from gnnrai.data.cohort import About
 from gnnrai.sources import library
 from gnnrai.store import workspace
 
-CHOSEN_RUN = "location.search.match(/run=([^&]*)/)?.[1]"
+TOKEN = "the-secret-of-these-visitors"
 
 
-def test_ten_visitors_and_the_command_line_share_one_queue(tiny, serve, dashboard, wait_for):
+class Visit:
+    """A visit to the Train page, in the messages that a browser exchanges with the server. It draws nothing."""
+
+    def __init__(self, socket):
+        self.socket = socket
+        self.query = "cohort=tiny"
+        self.buttons = {}
+        self.errors = []
+
+    def ask_for_page(self, pressed=None):
+        message = BackMsg()
+        message.rerun_script.page_name = "train"
+        message.rerun_script.query_string = self.query
+        if pressed:
+            message.rerun_script.widget_states.widgets.add(id=self.buttons[pressed], trigger_value=True)
+        self.socket.send(message.SerializeToString())
+
+    def read_page(self):
+        while True:
+            message = ForwardMsg.FromString(self.socket.recv(timeout=180))
+            element = message.delta.new_element
+            if element.HasField("button") and not element.button.disabled:
+                self.buttons[element.button.label] = element.button.id
+            if element.alert.format == Alert.ERROR or element.HasField("exception"):
+                self.errors.append(element)
+            if message.HasField("page_info_changed"):
+                self.query = message.page_info_changed.query_string
+            if message.HasField("script_finished") and message.script_finished == ForwardMsg.FINISHED_SUCCESSFULLY:
+                return
+
+
+def test_ten_visitors_and_the_command_line_share_one_queue(tiny, serve, wait_for):
     cohort, _ = tiny
     # With a fixed split, each of the eleven runs has one fold to train.
     samples = cohort.samples.assign(split=["train", "train", "test"] * 16)
     design = cohort.design.model_copy(update={"split": "split"})
     library.store(replace(cohort, samples=samples, design=design, about=About(simulated=True)))
-    port = serve()
-    # Each tab is a visit of its own to the server. They share only the browser's copy of the page's scripts.
-    dashboard.open(port, "train?cohort=tiny")
-    everyone = [dashboard, *(dashboard.new_tab() for _ in range(9))]
-    for one in everyone[1:]:
-        one.page.goto(f"http://127.0.0.1:{port}/train?cohort=tiny", wait_until="commit")
-    buttons = [one.page.get_by_role("button", name="Start training") for one in everyone]
-    for button in buttons:
-        expect(button).to_be_enabled()
-    # Training is held back until they have left, since ten browsers that draw its losses would take every core.
+    port = serve(GNNRAI_TOKEN=TOKEN)
+    address = f"ws://127.0.0.1:{port}/_stcore/stream"
+    options = {"origin": f"http://127.0.0.1:{port}", "additional_headers": {"Cookie": f"gnnrai-{port}={TOKEN}"}}
+    patience = {"open_timeout": 180, "ping_interval": None, "max_queue": None, "proxy": None}
     with ExitStack() as stack:
+        everyone = [Visit(stack.enter_context(connect(address, **options, **patience))) for _ in range(10)]
+        for visit in everyone:
+            visit.ask_for_page()
+        for visit in everyone:
+            visit.read_page()
+        # Training is held back, until every visitor has been shown their own run.
         with workspace.lock("queue"):
             typed = subprocess.Popen([sys.executable, "-m", "gnnrai", "train", "tiny", "--name", "typed"])
             stack.callback(typed.kill)
-            for button in buttons:
-                button.dispatch_event("click")
-            shown = set()
-            for one in everyone:
-                shown.add(one.page.wait_for_function(CHOSEN_RUN, polling=200, timeout=180_000).json_value())
-                expect(one.page.get_by_test_id("stAlertContentError")).to_have_count(0, timeout=1)
-                one.page.close()
-            assert shown == {"tiny+run", *(f"tiny+run+{number}" for number in range(2, 11))}
-        wait_for(lambda: typed.poll() is not None and not any(run.status().active for run in gnnrai.list_runs()))
+            for visit in everyone:
+                visit.ask_for_page(pressed="Start training")
+            for visit in everyone:
+                visit.read_page()
+        assert [visit.errors for visit in everyone] == [[]] * 10
+        shown = {parse_qs(visit.query)["run"][0] for visit in everyone}
+        assert shown == {"tiny run", *(f"tiny run {number}" for number in range(2, 11))}
+        typed.wait(180)
+        wait_for(lambda: not any(run.status().active for run in gnnrai.list_runs()))
     assert typed.returncode == 0
     new = gnnrai.list_runs()
     assert [run.status().state for run in new] == ["finished"] * 11
