@@ -2,8 +2,9 @@
 
 import streamlit as st
 
+from gnnrai.names import ALL
 from gnnrai.sources import library
-from gnnrai.ui import actions, downloads, predict_panels, predict_start, recode_fields
+from gnnrai.ui import actions, downloads, predict_panels, predict_start, recode_fields, widgets
 from gnnrai.ui.fields import Form
 from gnnrai.ui.widgets import plain
 
@@ -25,8 +26,19 @@ for name in names:
         st.stop()
     requests[name] = predict_panels.Request(run, cohort, keep, rescale)
     predict_panels.notes(requests[name])
-predict_panels.validation(form, list(requests.values()))
 
-st.header(plain(f"Each sample: {run.title(gene_set)}" if len(run.separate_sets) > 1 else "Each sample"), anchor=False)
-shown = form.select("Samples of", names) if len(names) > 1 else names[0]
-predict_panels.samples(form, requests[shown], gene_set)
+
+def each_sample() -> None:
+    if gene_set != ALL:
+        st.caption(plain(f"The scores are those of {run.title(gene_set)} alone."))
+    shown = form.select("Samples of", names) if len(names) > 1 else names[0]
+    predict_panels.samples(form, requests[shown], gene_set)
+
+
+with_outcomes = [request for request in requests.values() if request.prediction().has_outcomes]
+if with_outcomes:
+    tabs = {"Validation": lambda: predict_panels.validation(form, with_outcomes), "Each sample": each_sample}
+    widgets.tabs("predict tab", tabs)
+else:
+    st.header("Each sample", anchor=False)
+    each_sample()

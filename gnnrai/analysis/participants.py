@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from gnnrai.analysis.number_formats import column_formats
 from gnnrai.analysis.run import Run
 from gnnrai.data.column_titles import column_title
 from gnnrai.data.columns import as_text, is_number
@@ -37,8 +38,9 @@ def _described(part: pd.Series, whole: pd.Series, name: str) -> dict[str, str]:
     known = part.dropna()
     rows = {}
     if is_number(whole) and whole.nunique() > 2:
-        low, median, high = known.quantile([0.25, 0.5, 0.75])
-        rows[f"{name}, median (quartiles)"] = f"{median:.4g} ({low:.4g} to {high:.4g})" if len(known) else ""
+        form = column_formats(whole.astype(float).to_frame(name), {name: "%.3g"})[name]
+        low, median, high = (form % value for value in known.quantile([0.25, 0.5, 0.75]))
+        rows[f"{name}, median (quartiles)"] = f"{median} ({low} to {high})" if len(known) else ""
     elif whole.nunique() > _MOST_LEVELS:
         rows[f"{name}, different values"] = f"{known.nunique():,}"
     else:

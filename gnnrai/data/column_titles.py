@@ -7,8 +7,8 @@ _OF_COHORT = {
     "uw-brain": {
         "pmi": "post-mortem interval",
         "apoe": "APOE genotype",
-        "b_score": "Braak score",
-        "c_score": "CERAD score",
+        "b_score": "Braak B score",
+        "c_score": "CERAD C score",
     },
     "bader-csf": {
         "clinical_diagnosis": "clinical diagnosis",

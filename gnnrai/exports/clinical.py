@@ -34,10 +34,13 @@ def added_value_sections(run: Run) -> list[Section]:
         target = added.task.words.targets[0]
         title = f"{tripod.ADDED_VALUE}: {target}" if run.marked_classes else tripod.ADDED_VALUE
         prefix = f"added_value_{file_name(target)}" if run.marked_classes else "added_value"
-        figures = {f"{prefix}_{name}": figure for name, figure in added_value_figures(added).items()}
-        found.append(
-            Section(title, added.summary(), _report_tables(added.tables(), added.design, added.cohort), figures)
-        )
+        drawn = added_value_figures(added)
+        tables = added.tables()
+        if drawn["subgroups"].table["effect"].isna().all():
+            del drawn["subgroups"]
+            tables.pop("subgroups", None)
+        figures = {f"{prefix}_{name}": figure for name, figure in drawn.items()}
+        found.append(Section(title, added.summary(), _report_tables(tables, added.design, added.cohort), figures))
     return found
 
 

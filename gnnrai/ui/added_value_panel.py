@@ -86,8 +86,11 @@ def _figures_and_tables(form: Form, added: AddedValue, state: object, offered: l
     tables = {"model": added.coefficients(), "proportional_hazards": added.proportional_hazards()}
     if by:
         figure = widgets.remember(subgroups, state, added, by)
-        widgets.figure(figure)
-        tables = {"subgroups": figure.table} | tables
+        if figure.table["effect"].notna().any():
+            widgets.figure(figure)
+            tables = {"subgroups": figure.table} | tables
+        else:
+            st.info("These subgroups are too small, or their outcomes too well separated, to estimate an effect in.")
     with st.expander("The numbers behind these figures"):
         for name, rows in tables.items():
             if len(rows):

@@ -1,10 +1,12 @@
 """The fields that show and correct the sample columns' types, at import and at training."""
 
 from collections.abc import Iterable
+from functools import partial
 
 import pandas as pd
 import streamlit as st
 
+from gnnrai.data.column_titles import column_title
 from gnnrai.data.column_types import ColumnReading, overview, read_column, read_columns
 from gnnrai.data.columns import as_numbers, as_text, is_number
 from gnnrai.data.corrections import Corrections
@@ -18,11 +20,14 @@ _RIGHT = "It is a real value"
 _CATEGORIES = "The column holds categories"
 
 
-def ask(form: Form, sheet: pd.DataFrame, earlier: Corrections, start: Corrections) -> Corrections:
+def ask(form: Form, sheet: pd.DataFrame, earlier: Corrections, start: Corrections, cohort: str = "") -> Corrections:
     """A folded section with each column's reading. It returns what the visitor adds to the `earlier` corrections.
 
-    The fields begin at `start`. They are remembered for as long as `sheet` is the same object.
+    The fields begin at `start`. They are remembered for as long as `sheet` is the same object. `cohort` names
+    a stored cohort, whose columns may have titles.
     """
+    title_of = partial(column_title, cohort=cohort)
+    columns = partial(form.several, format_func=title_of, placeholder="None")
     uncorrected = _readings(form, "uncorrected", sheet, earlier)
     with st.expander("Sample columns: their types, ranges and missing values"):
         table = st.empty()
@@ -30,27 +35,29 @@ def ask(form: Form, sheet: pd.DataFrame, earlier: Corrections, start: Correction
         with first:
             numbers = [name for name, reading in uncorrected.items() if reading.type == "number"]
             explanation = "For numbers that only name things, such as plates."
-            categories = form.several("Read as categories", numbers, start.types, placeholder="None", help=explanation)
+            categories = columns("Read as categories", numbers, start.types, help=explanation)
         with second:
             others = [name for name in sheet if name not in numbers and as_numbers(sheet[name]).nunique() > 1]
             explanation = "For numbers that lie on a scale, such as doses."
-            quantities = form.several("Read as a number", others, start.types, placeholder="None", help=explanation)
+            quantities = columns("Read as a number", others, start.types, help=explanation)
         with third:
             explanation = "Choose the columns, and then their values that stand for a missing one."
-            coded = form.several("Have a code for missing", sheet, start.missing, placeholder="None", help=explanation)
+            coded = columns("Have a code for missing", sheet, start.missing, help=explanation)
         with fourth:
             explanation = "Values that look impossible, or like a code, then count as data."
-            as_is = form.several("Take as they are", sheet, start.as_is, placeholder="None", help=explanation)
+            as_is = columns("Take as they are", sheet, start.as_is, help=explanation)
         missing = {}
         for name in coded:
             values = as_text(sheet[name].dropna().sort_values(ascending=False)).unique()
-            missing[name] = form.several(f"In {plain(name)}, these mean missing", values, start.missing.get(name, ()))
+            label = f"In {plain(title_of(name))}, these mean missing"
+            missing[name] = form.several(label, values, start.missing.get(name, ()))
         corrections = Corrections.checked(
             types=dict.fromkeys(categories, "categories") | dict.fromkeys(quantities, "number"),
             missing={name: values for name, values in missing.items() if values},
             as_is=as_is,
         )
-        table.dataframe(overview(_readings(form, "corrected", sheet, earlier | corrections)), hide_index=True)
+        readings = _readings(form, "corrected", sheet, earlier | corrections)
+        table.dataframe(overview({title_of(name): reading for name, reading in readings.items()}), hide_index=True)
     return corrections
 
 

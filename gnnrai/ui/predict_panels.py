@@ -88,11 +88,8 @@ def notes(request: Request) -> None:
         widgets.mark_simulated(prediction.simulated)
 
 
-def validation(form: Form, requests: Sequence[Request]) -> None:
-    known = [request for request in requests if request.prediction().has_outcomes]
-    if not known:
-        return
-    st.header("Validation", anchor=False)
+def validation(form: Form, known: Sequence[Request]) -> None:
+    """For cohorts whose outcomes are known."""
     internal = []
     for request in known:
         prediction = request.prediction()
@@ -124,7 +121,7 @@ def _by_gene_set_and_group(form: Form, requests: Sequence[Request], without_summ
             help=explanation,
         )
     for prediction in without_summary:
-        st.write(plain(verdict(prediction, metric)))
+        widgets.lead(verdict(prediction, metric))
     table = pd.concat(widgets.remember(Prediction.validation, each.key, each.prediction(), by) for each in requests)
     if len(table):
         simulated = any(prediction.simulated for prediction in known)

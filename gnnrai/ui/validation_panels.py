@@ -92,6 +92,7 @@ def _remove(run: Run, name: str) -> None:
 def of_prediction(form: Form, run: Run, prediction: Prediction, state: object) -> None:
     """For a prediction with enough external samples. `state` changes whenever the prediction does."""
     offered = grouping_columns(prediction.samples, prediction.design)
+    finding = st.container()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         label = f"Clinical columns of {plain(prediction.cohort)}"
         explanation = "What a doctor already knows of these people. The score is set beside them."
@@ -114,7 +115,8 @@ def of_prediction(form: Form, run: Run, prediction: Prediction, state: object) -
             icon=":material/bookmark:",
             help="It is stored with the run, without any sample's id, and enters the run's report.",
         )
-    _sentences(validation)
+    with finding:
+        _sentences(validation)
     _figures_and_tables(validation, state)
 
 

@@ -194,5 +194,5 @@ def test_a_score_that_all_but_separates_the_classes_adds_without_an_odds_ratio()
     result = added("classes", PATIENTS.assign(score=scores), ["age"])
     assert 10 < np.exp(result.fit.coefficients[0]) < 1e12
     assert result.coefficients().iloc[0, 1:].isna().all()
-    assert result.verdict().endswith("but these samples cannot tell by how much.")
+    assert result.verdict().endswith("but these samples cannot pin down its odds ratio.")
     assert "Some terms have no odds ratio" in " ".join(result.remarks())

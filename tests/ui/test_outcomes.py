@@ -164,7 +164,8 @@ def test_a_number_is_predicted_and_validated(runs, monkeypatch):
     page = visit("Predict", "number")
     answer(page, "Cohorts to predict", ["tiny"])
     assert field(page, "Measure").options == ["Correlation", "R²"]
-    assert "Push towards higher mmse" in figures(page)
+    page.session_state["predict tab"] = "Each sample"
+    assert "Push towards higher mmse" in figures(redrawn(page))
 
 
 def test_another_outcome_keeps_the_other_choices_and_neither_outcome_is_a_covariate(runs):

@@ -184,7 +184,9 @@ class AddedValue(ClinicalModel):
             return f"{subject} adds nothing certain to {columns} ({test})."
         own = self.coefficients().iloc[0]
         if not own["p_value"] < LEVEL:  # Wald's interval fails when a fit is nearly perfect.
-            return f"{subject} adds to {columns} ({test}), but these samples cannot tell by how much."
+            return (
+                f"{subject} adds to {columns} ({test}), but these samples cannot pin down its {self.regression.effect}."
+            )
         return (
             f"{subject} adds to {columns} ({test}): in one {self.regression.title}, its {self.regression.effect} per "
             f"standard deviation is {own['effect']:.3g} (95% interval {own['ci_low']:.3g} to {own['ci_high']:.3g})."
