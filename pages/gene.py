@@ -2,13 +2,16 @@
 
 import streamlit as st
 
-from gnnrai.names import ALL
-from gnnrai.ui import gene_panel, gene_views
+from gnnrai.analysis.gene_profile import GeneProfile
+from gnnrai.ui import gene_choice, gene_panel, gene_summary
 
-run, _ = gene_views.begin("Gene")
-rows = run.biomarkers()
-rows = rows[rows["gene"] == st.query_params.get("gene", rows["gene"][0])]
-if rows.empty:
-    st.info("This run did not measure that gene.")
+run, gene = gene_choice.begin()
+profile = GeneProfile(run, gene) if run else None
+if profile:
+    gene_summary.finding(profile)
+gene_summary.function(gene, profile)
+if profile:
+    gene_panel.tabs(profile)
 else:
-    gene_panel.show(run, ALL, rows.iloc[0])
+    st.header("In other runs", anchor=False)
+    gene_panel.other_runs(gene, None)

@@ -14,6 +14,8 @@ from gnnrai.sources import library
 from gnnrai.stats.false_discoveries import SIGNIFICANT
 from gnnrai.stats.gene_sets import MIN_GENES
 
+BIODOMAINS = "ad-biodomains"
+ALZHEIMERS_EFFECTS = "ad-effects"
 _PAGES = {
     "NCBI Gene": "https://www.ncbi.nlm.nih.gov/gene/?term={}%5Bsym%5D+AND+human%5Borgn%5D",
     "GeneCards": "https://www.genecards.org/cgi-bin/carddisp.pl?gene={}",
@@ -23,11 +25,21 @@ _ENRICHMENT_COLUMNS = ["pathway", "layer", "direction", "p_value", "q_value", "d
 _ENRICHMENT_COLUMNS += ["hits", "measured", "expected", "genes"]
 
 
-def with_risk_scores(table: pd.DataFrame) -> pd.DataFrame:
-    """Adds each gene's Alzheimer's Target Risk Score, if `ad-biodomains` is fetched and knows any of them."""
-    if library.needs_download("ad-biodomains"):
-        return table
-    scores = table["gene"].map(library.load(GeneSets, "ad-biodomains").scores)
+def is_on_alzheimers(run: Run) -> bool:
+    """Whether its cohort asks for the Alzheimer's biodomains or, asking for no gene sets, was trained with them."""
+    return (run.manifest.about.gene_sets or run.spec.gene_sets) == BIODOMAINS
+
+
+def risk_scores(run: Run) -> dict[str, float]:
+    """Each gene's Target Risk Score. It is empty unless the run is on Alzheimer's, and the biodomains are fetched."""
+    if not is_on_alzheimers(run) or library.needs_download(BIODOMAINS):
+        return {}
+    return library.load(GeneSets, BIODOMAINS).scores
+
+
+def with_risk_scores(table: pd.DataFrame, run: Run | None = None) -> pd.DataFrame:
+    """Rows of the run's genes, with their `risk_scores` if any of them has one."""
+    scores = table["gene"].map(risk_scores(run) if run else {})
     return table.assign(target_risk_score=scores) if scores.notna().any() else table
 
 
@@ -62,11 +74,11 @@ def enrichment(run: Run, gene_set: str = ALL, layer: str = ALL) -> pd.DataFrame:
                 expected = len(features) * len(hits) / len(of_layer)
                 rows.append((pathway, name, len(found), len(features), expected, " ".join(found)))
     counts = pd.DataFrame(rows, columns=["pathway", "layer", "hits", "measured", "expected", "genes"])
-    table = counts.merge(_reactome_tests(run), "left", ["pathway", "layer"])
+    table = counts.merge(reactome_tests(run), "left", ["pathway", "layer"])
     return table.sort_values(["p_value", "hits"], ascending=[True, False], ignore_index=True)[_ENRICHMENT_COLUMNS]
 
 
-def _reactome_tests(run: Run) -> pd.DataFrame:
+def reactome_tests(run: Run) -> pd.DataFrame:
     """A run from before they were stored needs its cohort. Without that, no pathway is tested."""
     stored = run.table_file("enrichment", ALL)
     if stored.exists():

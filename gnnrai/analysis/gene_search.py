@@ -25,11 +25,12 @@ _MOST_NAMED = 20
 
 @dataclass(frozen=True)
 class Name:
-    """One name in a search: the `symbols` of the genes that it can mean, and the `features` that match it."""
+    """One name in a search: the `symbols` that it can mean, the `features` that match, and the `absent` symbols."""
 
     typed: str
     symbols: tuple[str, ...] = ()
     features: tuple[str, ...] = ()
+    absent: tuple[str, ...] = ()
 
     @property
     def is_known(self) -> bool:
@@ -55,7 +56,7 @@ class Search:
     @property
     def absent(self) -> list[str]:
         """The symbols of the genes that were named, but match no feature."""
-        return list(dict.fromkeys(symbol for name in self.names if not name.features for symbol in name.symbols))
+        return list(dict.fromkeys(symbol for name in self.names for symbol in name.absent))
 
     def rows(self, table: pd.DataFrame, column: str = "gene") -> pd.DataFrame:
         """The table's matching rows, with the exact ones first."""
@@ -75,6 +76,8 @@ class Search:
         unknown = [name.typed for name in self.names if not name.is_known]
         if unknown and not self.similar:
             sentences.append(f"No {kind} of that name: {some(unknown, _MOST_NAMED)}.")
+        if self.absent and self.similar and not self.exact:
+            sentences.append("The table shows other names that contain the same letters.")
         return " ".join(sentences)
 
 
@@ -135,11 +138,16 @@ class _Features:
         symbols = symbols_for(typed)
         found = {symbol: self._of_gene(symbol) for symbol in symbols}
         features = [feature for of_gene in found.values() for feature in of_gene]
-        if features:
-            return Name(typed, tuple(symbol for symbol in symbols if found[symbol]), tuple(features))
-        if _is_one_word(typed) and _bare(typed) in self._by_bare_name:
+        if not features and _is_one_word(typed) and self._is_spelled_otherwise(typed):
             return Name(typed, features=tuple(self._by_bare_name[_bare(typed)]))
-        return Name(typed, tuple(symbols))
+        absent = [symbol for symbol in symbols if not found[symbol]]
+        return Name(typed, tuple(symbols), tuple(features), tuple(absent))
+
+    def _is_spelled_otherwise(self, typed: str) -> bool:
+        """Whether a feature differs from it only in punctuation, and is not another gene for that."""
+        alike = self._by_bare_name.get(_bare(typed), [])
+        are_two_genes = genes.is_approved(typed.upper()) and any(map(genes.is_approved, alike))
+        return bool(alike) and not are_two_genes
 
     def _of_gene(self, symbol: str) -> list[str]:
         """A cohort may itself name the gene by a previous symbol."""

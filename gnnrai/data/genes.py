@@ -221,9 +221,10 @@ def other_names() -> dict[str, str]:
     return dict(zip(rows["symbol"].tolist(), rows["other_names"].tolist(), strict=True))
 
 
-def functions(symbol: str) -> pd.DataFrame:
+def functions(gene: str) -> pd.DataFrame:
     """A gene's most telling Gene Ontology terms: each `aspect` (activity, process or location), `term` and `go_id`."""
-    rows = pd.read_parquet(APP_ROOT / "data" / "gene-functions.parquet", filters=[("symbol", "==", symbol)])
+    symbol = symbol_of(gene) if is_gene(gene) else None
+    rows = pd.read_parquet(APP_ROOT / "data" / "gene-functions.parquet", filters=[("symbol", "==", symbol or "")])
     return rows.drop(columns="symbol")
 
 

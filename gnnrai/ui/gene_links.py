@@ -14,13 +14,12 @@ if TYPE_CHECKING:
 COLUMNS = ("gene", "gene_a", "gene_b")
 """The columns of a table whose cells are genes."""
 _PAGE = "Gene"
-_SEARCH_KEY = "find a gene"
 
 
 def open_gene(name: str) -> None:
     """Go to the page of a gene or feature, or of whatever a search for this text finds. It works in a callback too."""
     chosen = {key: st.query_params[key] for key in navigation.SIDEBAR_KEYS if key in st.query_params}
-    st.switch_page(f"pages/{_PAGE.lower()}.py", query_params=chosen | {"gene": name})
+    st.switch_page(navigation.page(_PAGE), query_params=chosen | {"gene": name})
 
 
 def link(gene: str, label: str) -> None:
@@ -71,20 +70,21 @@ def _open_mark(key: str, traces: Iterable[int]) -> None:
             open_gene(data if isinstance(data, str) else data[0])
 
 
-def search_box() -> None:
-    """For the sidebar of every page."""
+def search_box(label: str = "Find a gene", **look: Any) -> None:
+    """A field that opens whatever is typed or pasted into it. Two on one page need different labels."""
     st.text_input(
-        "Find a gene",
-        key=_SEARCH_KEY,
-        on_change=_open_search,
-        placeholder="Find a gene",
+        label,
+        key=label,
+        on_change=partial(_open_search, label),
+        placeholder=label,
         icon=":material/search:",
         label_visibility="collapsed",
+        **look,
     )
 
 
-def _open_search() -> None:
-    text = st.session_state[_SEARCH_KEY].strip()
-    st.session_state[_SEARCH_KEY] = ""
+def _open_search(key: str) -> None:
+    text = st.session_state[key].strip()
+    st.session_state[key] = ""
     if text:
         open_gene(text)

@@ -1,21 +1,25 @@
 """The Biomarkers page's summary, and its views of many genes at once."""
 
+from functools import partial
+
 import streamlit as st
 
 from gnnrai import plots
-from gnnrai.analysis import findings, gene_findings, left_out
+from gnnrai.analysis import findings, gene_findings, left_out, set_nouns
 from gnnrai.analysis.glossary import Term
 from gnnrai.analysis.run import Run
 from gnnrai.analysis.subgroups import subgroup_effects, subgroup_summary
+from gnnrai.data.column_titles import column_title
 from gnnrai.names import ALL
 from gnnrai.plots.gene_heat_map import usual_columns
-from gnnrai.ui import choice, gene_panel, picking, results, significance_panel, widgets
+from gnnrai.ui import choice, downloads, gene_table, picking, results, significance_panel, widgets
 from gnnrai.ui.fields import Form
 from gnnrai.ui.widgets import plain
 
 _PERMUTATIONS = (
     "The GNNRAI paper's own test retrains the model on shuffled outcomes. The q-values above do not need it."
 )
+_UNFINISHED = "unfinished run"
 _SUBGROUP_TERMS = {
     "p_value": Term("p", "The chance of subgroups this different if the gene had one effect in all", "%.2g"),
     "q_value": Term("q", "The share of false differences to expect among the genes with this q or less", "%.2g"),
@@ -28,6 +32,7 @@ def begin(title: str) -> tuple[Run, str]:
     run = chosen.run
     if run is None or not run.has_gene_list or ALL in run.gene_sets():
         return results.begin(title, for_panels=False)
+    downloads.name_files_after(run.name)
     st.title(title)
     widgets.mark_simulated(chosen.simulated)
     with st.container():
@@ -38,9 +43,16 @@ def begin(title: str) -> tuple[Run, str]:
             )
         else:
             results.note_progress(run)
-        if chosen.gene_set and Form("unfinished run").toggle("Only the biodomain that is chosen in the sidebar"):
+        label = f"Only the {set_nouns.of_run(run)} that is chosen in the sidebar"
+        if chosen.gene_set and Form(_UNFINISHED).toggle(label):
             return run, chosen.gene_set
     return run, ALL
+
+
+def show_all_gene_sets() -> None:
+    """Takes effect from the next rerun."""
+    Form(_UNFINISHED).clear()
+    choice.choose(biodomain=ALL)
 
 
 def summary(run: Run, gene_set: str) -> None:
@@ -48,23 +60,25 @@ def summary(run: Run, gene_set: str) -> None:
     if not run.has_gene_list:
         _earlier_summary(run, gene_set)
         return
-    st.write(plain(f"{gene_findings.count(run, gene_set)} {gene_findings.RANK}"))
-    for warning in gene_findings.warnings(run):
+    count, warnings = widgets.cached(_count_and_warnings, run, gene_set)
+    st.write(plain(count if gene_set == ALL else f"In {gene_set}: {count}"))
+    for warning in warnings:
         st.warning(plain(warning))
+    gene_table.warn_of_confounding(run)
+
+
+def _count_and_warnings(run: Run, gene_set: str) -> tuple[str, list[str]]:
+    warnings = list(gene_findings.warnings(run))
     if gene_findings.hits(run, gene_set).empty:
-        st.warning(gene_findings.NOTHING_FOUND)
-    confounding = run.table_file("confounders").exists() and gene_findings.confounding_warning(run)
-    if confounding:
-        st.warning(plain(confounding))
+        warnings.append(gene_findings.NOTHING_FOUND)
+    return gene_findings.count(run, gene_set), warnings
 
 
 def _earlier_summary(run: Run, gene_set: str) -> None:
     st.write(f"{run.method.words.gene_score} {gene_findings.RANKED_BY_MODEL}")
     if not findings.has_signal(run, gene_set):
         st.warning(findings.NO_SIGNAL)
-    confounding = findings.confounding_warning(run)
-    if confounding:
-        st.warning(plain(confounding))
+    gene_table.warn_of_confounding(run)
     significance_panel.show(run, lambda: findings.significant_genes(run, gene_set))
 
 
@@ -72,7 +86,7 @@ def footnotes(run: Run, gene_set: str) -> None:
     """What was left out, and the permutation test."""
     if not run.has_gene_list:
         return
-    notes = " ".join([gene_findings.untested(run), *left_out.sentences(run)]).strip()
+    notes = " ".join([widgets.cached(gene_findings.untested, run), *left_out.sentences(run)]).strip()
     if notes:
         st.caption(plain(notes))
     if ALL in run.gene_sets() and not run.method.is_locked:
@@ -80,23 +94,37 @@ def footnotes(run: Run, gene_set: str) -> None:
 
 
 def heat_map(run: Run, form: Form, gene_set: str, layer: str, of_class: str | None) -> None:
+    title = partial(column_title, cohort=run.spec.cohort)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         top = form.select("Genes shown", [10, 20, 30, 50, 100], 30, width=140)
         offered = list(dict.fromkeys([*usual_columns(run), *run.grouping_columns()]))
-        columns = form.part(run.spec.cohort).several("Sample columns", offered, usual_columns(run))
+        columns = form.part(run.spec.cohort).several("Sample columns", offered, usual_columns(run), format_func=title)
     with widgets.errors_in_place():
         widgets.figure(widgets.cached(plots.heat_map, run, gene_set, top, layer, of_class, columns))
 
 
+def subgroup_column(run: Run) -> str | None:
+    """Asks for the column, which stays the same from one view to the next."""
+    design = run.manifest.design
+    offered = [name for name in run.grouping_columns() if name not in design.outcome_names]
+    if not offered:
+        st.info("The sample sheet has no column to form subgroups by.")
+        return None
+    guess = next((name for name in offered if name.casefold() in ("sex", "gender")), None)
+    title = partial(column_title, cohort=run.spec.cohort)
+    return Form("subgroups").select("Subgroups by", offered, guess, format_func=title, width=220)
+
+
 def subgroups(run: Run, form: Form, gene_set: str, layer: str) -> None:
-    column = gene_panel.subgroup_column(run)
+    column = subgroup_column(run)
     if column is None:
         return
     effects = widgets.cached(subgroup_effects, run, column)
     effects = effects.merge(run.biomarkers(gene_set, layer)[["gene", "layer"]])
-    st.write(plain(subgroup_summary(effects, column)))
+    column_name = column_title(column, run.spec.cohort)
+    st.write(plain(subgroup_summary(effects, column_name)))
     side_by_side = effects.pivot(index=["gene", "layer"], columns="subgroup", values="effect")
-    side_by_side = side_by_side.add_prefix(f"{column} ").reset_index()
+    side_by_side = side_by_side.add_prefix(f"{column_name} ").reset_index()
     rows = effects[["gene", "layer", "rank", "p_value", "q_value"]].drop_duplicates().merge(side_by_side)
     title = run.task.outcome(run.samples).effect_words.title
     terms = {name: Term(name, f"{title} in this subgroup", "%.3g") for name in side_by_side.columns[2:]}

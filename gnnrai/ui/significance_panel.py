@@ -66,4 +66,6 @@ def _start(run: Run, status: Status, permutations: int, label: str) -> None:
     cost = "on the cluster" if status.scheduler else queue.permutation_cost(run, permutations)
     job = Job(permutations=permutations, scheduler=status.scheduler)
     key = f"test {actions.identity(run)}"
-    actions.button(f"{label} ({cost})", key, partial(queue.resume, run, job), type="primary", help=explanation)
+    # A run with a gene list has its q-values already, so the test is no next step there.
+    emphasis = "secondary" if run.has_gene_list else "primary"
+    actions.button(f"{label} ({cost})", key, partial(queue.resume, run, job), type=emphasis, help=explanation)

@@ -3,7 +3,6 @@
 import pandas as pd
 import pytest
 
-
 from gnnrai.analysis.gene_search import search_genes, search_pathways
 from gnnrai.data.genes import other_names
 
@@ -61,6 +60,12 @@ def test_a_symbol_is_never_taken_for_the_gene_that_once_had_it():
     search = search_genes(["SLC6A4"], "HTT")
     assert search.exact == []
     assert search.absent == ["HTT"]
+
+
+def test_an_alias_of_several_genes_is_not_taken_for_the_one_that_was_measured():
+    search = search_genes(["TCEAL1"], "p21")
+    assert search.exact == ["TCEAL1"]
+    assert "CDKN1A" in search.absent
 
 
 def test_a_pathway_needs_every_word():
