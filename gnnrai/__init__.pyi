@@ -1,5 +1,8 @@
 from . import plots as plots
 from .analysis.annotation import enrichment as enrichment
+from .analysis.gene_profile import GeneProfile as GeneProfile
+from .analysis.gene_profile import gene_profile as gene_profile
+from .analysis.gene_search import find_genes as find_genes
 from .analysis.informative import rank_across as rank_across
 from .analysis.kept_validations import remove_validation as remove_validation
 from .analysis.kept_validations import validations as validations
