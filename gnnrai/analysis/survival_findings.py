@@ -27,10 +27,11 @@ def finding(run: Run, split: survival.Split | None = None, gene_set: str = ALL, 
         side = "high" if is_sooner else "low"
         return f"At the same predicted risk, patients had the event sooner where {measure} is {side}."
     worse, better = (high, low) if is_sooner else (low, high)
-    sentence = f"Patients with {worse.group} {measure} had the event sooner."
+    endpoint = survival.endpoint_title(run.manifest.design)
+    sentence = f"{endpoint} was shorter with {worse.group} {measure}"
     if np.isnan(worse.median_months):
-        return sentence
-    others = "The others never reached that point."
-    if not np.isnan(better.median_months):
-        others = f"For the others that took {better.median_months:.1f} months."
-    return f"{sentence} Half of them had it within {worse.median_months:.1f} months. {others}"
+        return f"{sentence}."
+    sentence += f": a median of {worse.median_months:.1f} months"
+    if np.isnan(better.median_months):
+        return f"{sentence}. The other half did not reach its median."
+    return f"{sentence}, against {better.median_months:.1f}."

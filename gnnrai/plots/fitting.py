@@ -18,7 +18,7 @@ PHONE_PIXELS = 356
 _WIDEST_ON_PAGES = 600
 _WINDOW_PIXELS = 600
 _TITLE_LINE = 20
-_NARROWEST_PLOT = 160
+_NARROWEST_PLOT = 130
 _ROOMY_PLOT = 260
 _LARGEST_SQUARE = 520
 _SQUARE_ON_SCREENS = 320
@@ -30,12 +30,14 @@ _LEGEND_ROW = 20
 
 def pixels_needed(figure: Drawing) -> float:
     """The width at which its row labels fit on one line beside the data, or that it asks for in its `meta`."""
-    return figure.layout.meta or _ROOMY_PLOT + _row_label_pixels(figure, 1)
+    return figure.layout.meta or _ROOMY_PLOT + _widest(_row_labels(figure)) + _right_labels(
+        figure.layout.to_plotly_json()
+    )
 
 
 def for_page(figure: Drawing) -> tuple[go.Figure, int]:
     """Without its title and notes, for any width from a phone's up. Returns it, and the least width that it needs."""
-    needed = figure.layout.meta or _NARROWEST_PLOT + 40 + _row_label_pixels(figure, 1.5)
+    needed = figure.layout.meta or _ROOMY_PLOT + _widest(_row_labels(figure)) / 2.5
     pixels = round(min(max(PHONE_PIXELS, needed), _WIDEST_ON_PAGES))
     return _stretchable(fitted(figure, pixels, headed=False, stretches=(1, 1.2, 1.5, 2, 3, 4.5))), pixels
 
@@ -51,16 +53,14 @@ def _stretchable(drawn: Description) -> go.Figure:
     return go.Figure(drawn, _validate=False)
 
 
-def _row_label_pixels(figure: Drawing, lines: float) -> float:
-    layout = figure.layout.to_plotly_json()
-    axis = layout["yaxis"]
-    return _widest(axis.get("ticktext", axis.get("categoryarray", ()))) / lines + _right_labels(layout)
+def _row_labels(figure: Drawing) -> Sequence[str]:
+    return figure.layout.yaxis.ticktext or figure.layout.yaxis.categoryarray or ()
 
 
 def fitted(figure: Drawing, pixels: int, headed: bool = True, stretches: Sequence[float] = (1,)) -> Description:
     """Plotly's description of the figure for that width, with its text wrapped and the height that it needs.
 
-    Unless `headed`, the title and notes are left out. `stretches` are the factors by which it may be drawn wider after all.
+    Unless `headed`, the title and notes are left out. `stretches` are factors by which it may be drawn wider.
     """
     drawn = figure.to_dict()
     layout = drawn["layout"]
@@ -74,13 +74,15 @@ def fitted(figure: Drawing, pixels: int, headed: bool = True, stretches: Sequenc
         notes = []
     is_square = layout["yaxis"].get("scaleanchor") == "x" and layout["xaxis"].get("visible", True)
 
+    if _right_labels(layout) and pixels < _NARROWEST_PLOT + 40 + 2.5 * _right_labels(layout):
+        layout["yaxis2"]["ticktext"] = [text.replace(" (", "<br>(") for text in layout["yaxis2"]["ticktext"]]
     right = layout["margin"]["r"] + _right_labels(layout) + _colour_bar_width(drawn)
     left = layout["margin"]["l"] + _fit_rows(drawn, pixels - right)
     plot_width = pixels - left - right
     if is_square:
         plot_width = min(plot_width, _LARGEST_SQUARE)
         plot_height = plot_width if len(stretches) == 1 else _SQUARE_ON_SCREENS
-    plot_height = max(plot_height, _rows_height(layout["yaxis"]))
+    plot_height = max(plot_height, _rows_height(layout["yaxis"]), _rows_height(layout.get("yaxis2", {})))
 
     bottom = layout["margin"]["b"] + _fit_columns(drawn, plot_width)
     centre = left + plot_width / 2

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from gnnrai.analysis import titles
+from gnnrai.analysis.experiments import variant_title
 from gnnrai.analysis.findings import number
 from gnnrai.analysis.run import Run
 from gnnrai.data.tasks.task import Metric
@@ -151,7 +152,10 @@ def experiment_changes(run: Run, comparison: pd.DataFrame) -> Drawing:
     """How far each variant in a `comparison` of experiments changes the run's performance, with paired intervals."""
     rows = comparison.dropna(subset="change")
     shown = rows.assign(
-        label=rows["variant"], value=rows["change"], ci_low=rows["change_low"], ci_high=rows["change_high"]
+        label=rows["variant"].map(variant_title),
+        value=rows["change"],
+        ci_low=rows["change_low"],
+        ci_high=rows["change_high"],
     )
     metric = metric_of(run, rows["metric"].iloc[0])
     return interval_figure({"": shown}, "Variants against this run", metric, run.manifest.about.simulated, "Change in ")

@@ -21,8 +21,8 @@ MONTHS_AXIS = "Time (months)"
 HOW_TO_READ = "Bands are 95% intervals, and a tick marks where a patient's follow-up ended."
 _STEPS_IN_MONTHS = (0.1, 0.25, 0.5, 1, 2, 3, 6, 12, 24, 36, 60, 120, 240)
 _MOST_STEPS = 7
-_CURVE_PIXELS = 270
-_AXIS_PIXELS = 72
+_CURVE_PIXELS = 260
+_AXIS_PIXELS = 76
 """Between the curves and the numbers at risk: the time axis, and the table's heading."""
 _ROW_PIXELS = 20
 _QUIET = {"showlegend": False, "hoverinfo": "skip"}
@@ -94,7 +94,6 @@ def _draw(
             y=[index] * len(ticks),
             mode="text",
             text=[str((curve.durations >= tick).sum()) for tick in ticks],
-            textfont_color=theme.colour(index),
             yaxis="y2",
             cliponaxis=False,
             **_QUIET,
