@@ -26,9 +26,8 @@ def genes() -> None:
             gene_set = form.select(noun.capitalize(), names, format_func=run.title)
         layers = list(run.features(gene_set))
         layer = form.select("Layer", layers, format_func=widgets.layer_title) if len(layers) > 1 else layers[0]
-        top = form.slider(
-            "Top genes", 3, 40, _USUAL_GENES, help="Each comes with its two best-ranked neighbours in the gene network."
-        )
+        explanation = "Each comes with its two best-ranked neighbours in the gene network."
+        top = form.slider("Top genes", 3, 40, _USUAL_GENES, help=explanation, width=300)
     graph = widgets.cached(networks.biomarker_graph, run, gene_set, layer, top)
     finding.write(widgets.plain(pair_findings.linked_leaders(graph)))
     graph_view.show(run, graph)

@@ -92,7 +92,7 @@ def _run_files(run: Run) -> dict[str, str]:
 
 
 def _run_tables(run: Run) -> dict[str, pd.DataFrame]:
-    tables = {"biomarkers": annotation.with_risk_scores(run.biomarkers(None)), "confounders": run.confounders()}
+    tables = {"biomarkers": annotation.with_risk_scores(run.biomarkers(None), run), "confounders": run.confounders()}
     for name, rows in (("predictions", run.predictions(layer=None)), ("metrics", run.metrics(layer=None))):
         tables[name] = rows[rows["layer"] == ALL].drop(columns="layer")
         tables[f"{name}_by_layer"] = rows[rows["layer"] != ALL]

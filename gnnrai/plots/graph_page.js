@@ -50,11 +50,13 @@ for (const edge of graph.edges) {
     shape.getPoint = () => pathOf(edge, shape)[edge.labelStep];
     shape.getDistanceToEdge = (fromX, fromY, toX, toY, x, y) => {
         const path = pathOf(edge, shape);
-        return Math.min(...path.slice(1).map((end, step) => shape._getDistanceToLine(path[step].x, path[step].y, end.x, end.y, x, y)));
+        const toPiece = (end, step) => shape._getDistanceToLine(path[step].x, path[step].y, end.x, end.y, x, y);
+        return Math.min(...path.slice(1).map(toPiece));
     };
 }
 
 function fit() {
+    if (!holder.clientWidth) return;
     const halfWidth = Math.min(holder.clientWidth / 2 - graph.margin, 0.75 * graph.height);
     stretch = Math.max(1, halfWidth / graph.halfWidth);
     for (const node of graph.nodes) network.moveNode(node.id, stretch * node.x, node.y);

@@ -24,6 +24,7 @@ from streamlit.runtime.media_file_storage import MediaFileStorage, MediaFileStor
 from gnnrai.errors import UserError, in_plain_words
 
 GRACE_SECONDS = 30
+_REDRAW_SECONDS = 5
 
 
 class LingeringFiles(MediaFileManager):
@@ -59,6 +60,7 @@ class ExplainingHandler(DeferredFileHandler):
     """Answers a click with the file's address, or with the reason, which the page shows under the button."""
 
     async def handle(self, request: BackendOperationRequest, session_id: str) -> BackendOperationResponse:
+        await _redrawn(session_id)
         make_file = self._get_media_file_mgr().execute_deferred
         try:
             address = await asyncio.to_thread(make_file, request.deferred_file.file_id)
@@ -66,6 +68,16 @@ class ExplainingHandler(DeferredFileHandler):
             return BackendOperationResponse(request_id=request.request_id, error_msg=_reason(error))
         file = DeferredFileResponsePayload(url=address)
         return BackendOperationResponse(request_id=request.request_id, deferred_file=file)
+
+
+async def _redrawn(session_id: str) -> None:
+    """Wait a little for the page's script. The click on a download may have left a box whose new text belongs in it."""
+    visit = get_instance()._session_mgr.get_active_session_info(session_id)
+    deadline = monotonic() + _REDRAW_SECONDS
+    while True:
+        await asyncio.sleep(0.1)
+        if visit is None or visit.session._scriptrunner is None or monotonic() > deadline:
+            return
 
 
 def _reason(error: MediaFileStorageError) -> str:

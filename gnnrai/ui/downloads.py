@@ -20,6 +20,13 @@ _LABELS = {"title": "Title", "x": "Horizontal axis", "y": "Vertical axis"}
 _PREVIEW_PIXELS = 720
 _SUBJECT = "subject of downloads"
 _SAVING = "figure being saved"
+# A download button gives up the focus when it is clicked, and the window then no longer hears the Escape key.
+_CLOSE_ON_ESCAPE = """<script>
+document.body.onkeydown = ({key, target}) => {
+    const close = document.querySelector('[role="dialog"] [aria-label="Close"]');
+    if (key === "Escape" && target === document.body) close?.click();
+};
+</script>"""
 
 
 def name_files_after(*subject: str) -> None:
@@ -84,6 +91,7 @@ def _stop_saving() -> None:
 
 @st.dialog("Save this figure", width="large", on_dismiss=_stop_saving)
 def _save_window(figure: "Drawing") -> None:
+    st.html(_CLOSE_ON_ESCAPE, unsafe_allow_javascript=True)
     choices, preview = st.columns([2, 3], gap="medium")
     with choices:
         widths = list(_WIDTHS)

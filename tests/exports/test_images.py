@@ -1,6 +1,7 @@
 import asyncio
 import io
 import zipfile
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -86,12 +87,16 @@ NEED_A_CURRENT_RUN = ("gene_sources", "changed_pair")
 
 
 @pytest.mark.parametrize("name", [name for name in (*OF_RUNS, *OF_COHORTS) if name not in NEED_OTHER_RUNS])
-def test_every_figure_gives_its_data_and_warns_if_that_names_samples(released, command, request, name):
+def test_every_figure_is_drawn_and_gives_its_data_with_a_warning_if_that_names_samples(
+    released, command, request, name
+):
     run = "survival" if name == "kaplan_meier" else "classes"
     if name in NEED_A_CURRENT_RUN:
         run = request.getfixturevalue("run").name
     output = command(f"figure {run} {name} data.csv --column age")
     table = pd.read_csv("data.csv")
+    command(f"figure {run} {name} drawn.svg --column age")
+    assert "Simulated data" in texts(Path("drawn.svg").read_bytes())
     assert set(table["data"]) == {"simulated"}
     assert ("individual samples" in output) == table.isin(list(released(run).samples.index)).any(axis=None)
 

@@ -45,6 +45,32 @@ def test_downloads_arrive_with_three_tabs_open(released, serve, dashboard):
     assert list(pd.read_csv(files["Its data"])["gene"]) == genes
 
 
+def test_a_graph_is_saved_whole_with_a_new_title_and_its_genes_open(released, serve, dashboard):
+    page = dashboard.page
+    page.set_viewport_size({"width": 1280, "height": 800})
+    dashboard.open(serve(), "interactions?run=classes")
+    page.get_by_text("Genes", exact=True).click()
+    dashboard.see("Click a dot to open its gene")
+    dashboard.click("As a figure", "tab")
+    page.get_by_role("button", name="Save figure").evaluate("button => button.scrollIntoView({block: 'end'})")
+    dashboard.click("Save figure")
+    expect(page.get_by_role("button", name="Its data")).to_be_in_viewport(ratio=1)
+
+    page.get_by_role("textbox", name="Title").fill("Typed just before the click")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="SVG").click()
+    assert download.value.suggested_filename == "classes-Top-genes-and-their-neighbours-mRNA.svg"
+    assert "Typed just before the click" in download.value.path().read_text()
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+
+    dashboard.click("Explore", "tab")
+    gene = released("classes").biomarkers("all", "mrna")["gene"].iloc[0]
+    canvas = page.frame_locator("iframe").locator("canvas")
+    canvas.click(position=canvas.evaluate("(_, gene) => network.canvasToDOM(network.getPosition(gene))", gene))
+    page.wait_for_url(f"**/gene?*gene={gene}*")
+
+
 FAILING_APP = """
 import errno
 
