@@ -1,4 +1,4 @@
-"""How long a user waits, on the command line and in Python. Every command starts cold, in an empty workspace.
+"""How long a user waits, on a page, on the command line and in Python. Every command starts cold, in an empty workspace.
 
 `answers` fetches `uw-brain` and its priors, so it needs the internet or GNNRAI_MIRROR.
 """
@@ -14,6 +14,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+import page_latency
 from costs import Cost, measured
 from markdown_table import header, row
 
@@ -44,6 +45,7 @@ def command_cost(line: str) -> Cost:
 def answers() -> None:
     for name in ("uw-brain", "ad-biodomains", "pathway-commons-9"):
         gnnrai.fetch(name)
+    on_page = page_latency.first_click()
     gene_list = gnnrai.Run(workspace.location("runs", "brain")).table_file("gene_list")
     with measured() as cost:
         start = time.perf_counter()
@@ -52,9 +54,9 @@ def answers() -> None:
             time.sleep(_WATCH_SECONDS)
         first_genes = time.perf_counter() - start
         _require_success(process)
-    header("`uw-brain`, 16 biodomains", "Seconds", "Target", "CPU seconds")
-    row("First genes with q-values", first_genes, 5, "")
-    row("The whole run", cost.seconds, 15, cost.cpu_seconds)
+    header("`uw-brain`, 16 biodomains", "Page, s", "Command line, s", "Target, s", "CPU seconds")
+    row("First genes with q-values", on_page[0], first_genes, 5, "")
+    row("The whole run", on_page[1], cost.seconds, 15, cost.cpu_seconds)
 
 
 def _write_simulated(name: str, samples: int, genes: int, seed: int) -> None:

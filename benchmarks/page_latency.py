@@ -1,4 +1,4 @@
-"""How fast the pages answer in Chromium, on the run of `speed.py --only study`, while another run trains."""
+"""How fast the pages answer in Chromium. `measure` browses the run of `speed.py --only study` while another trains."""
 
 import os
 import secrets
@@ -7,7 +7,9 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from urllib.parse import urlencode
 
 import numpy as np
 from playwright.sync_api import Page, sync_playwright
@@ -48,14 +50,13 @@ def _visit_every_page(page: Page) -> dict[str, list[float]]:
     return times
 
 
-def measure() -> list[tuple[object, ...]]:
-    """A row for each page, with the milliseconds of its first visit, their median and their 95th percentile."""
+@contextmanager
+def _home_page(**query: str) -> Iterator[tuple[Page, float]]:
+    """A new server's Home, once it has settled, and the milliseconds until it first showed."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    spec = gnnrai.load_run(RUN).spec
-    other = queue.submit_new(spec.model_copy(update={"seed": 1}), "meanwhile")
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"]).new_page()
         token = secrets.token_hex(16)
         environment = os.environ | {"STREAMLIT_SERVER_HEADLESS": "true", "GNNRAI_TOKEN": token}
         start = time.perf_counter()
@@ -67,18 +68,38 @@ def measure() -> list[tuple[object, ...]]:
                 with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
                     break
                 time.sleep(0.02)
-            page.goto(f"http://127.0.0.1:{port}/?run={RUN}&token={token}", wait_until="commit")
+            page.goto(f"http://127.0.0.1:{port}/?{urlencode(query | {'token': token})}", wait_until="commit")
             page.wait_for_function("document.querySelector('h1')?.textContent.includes('gnnrai')")
-            cold = round(1000 * (time.perf_counter() - start))
+            cold = 1000 * (time.perf_counter() - start)
             page.wait_for_timeout(5000)
-            times = _visit_every_page(page)
-            if other.status().state != "training":
-                raise RuntimeError("The other run was not training throughout.")
+            yield page, cold
         finally:
             server.terminate()
             server.wait()
+
+
+def first_click() -> tuple[float, float]:
+    """In a workspace without runs: the seconds from Home's button until the genes show, and until the verdict does."""
+    with _home_page() as (page, _):
+        page.set_default_timeout(300_000)
+        start = time.perf_counter()
+        page.get_by_role("button", name="Find Alzheimer's genes").click()
+        page.locator(".st-key-first-genes a").first.wait_for()
+        genes = time.perf_counter() - start
+        page.get_by_text("Check how well it predicts").wait_for()
+        return genes, time.perf_counter() - start
+
+
+def measure() -> list[tuple[object, ...]]:
+    """A row for each page, with the milliseconds of its first visit, their median and their 95th percentile."""
+    spec = gnnrai.load_run(RUN).spec
+    other = queue.submit_new(spec.model_copy(update={"seed": 1}), "meanwhile")
+    with _home_page(run=RUN) as (page, cold):
+        times = _visit_every_page(page)
+        if other.status().state != "training":
+            raise RuntimeError("The other run was not training throughout.")
     gnnrai.delete_run(other)
-    rows: list[tuple[object, ...]] = [("From a cold start", cold, "", "")]
+    rows: list[tuple[object, ...]] = [("From a cold start", round(cold), "", "")]
     for title, visits in times.items():
         median, slow = np.percentile(visits, [50, 95])
         rows.append((title, round(visits[0]), round(median), round(slow)))

@@ -58,7 +58,9 @@ def fits_per_stack(script: str, domain: str, device: str = "cpu") -> int:
     return stack_size(nodes, sum(baseline.SUBSETS.values()), device)
 
 
-def paper_fits(script: str, domain: str, count: int, device: str = "cpu", epochs: int = EPOCHS) -> tuple[list[TrainingSet], ClassOutcome]:
+def paper_fits(
+    script: str, domain: str, count: int, device: str = "cpu", epochs: int = EPOCHS
+) -> tuple[list[TrainingSet], ClassOutcome]:
     """Untrained networks of the `paper` preset, which share their random graphs, data and outcome."""
     baseline = load_baseline(script)
     rng = np.random.default_rng(0)
