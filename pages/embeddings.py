@@ -1,30 +1,31 @@
-"""Embeddings: how the model sees the samples."""
+"""Embeddings: who is in the cohort, by their measurements and as a model sees them."""
 
 import streamlit as st
 
-from gnnrai import plots
-from gnnrai.names import ALL
-from gnnrai.plots.samples import PROJECTION_TITLES, colourings
-from gnnrai.ui import results, widgets
+from gnnrai.ui import choice, downloads, embedding_views, results, widgets
 from gnnrai.ui.fields import Form
 
-run, gene_set = results.begin("Embeddings", for_panels=False)
-form = Form("embeddings")
+MEASUREMENTS = "By their measurements"
+MODEL = "As the model sees them"
 
-model = run.method.words.noun
-st.write(f"How the {model} sees the samples: those that it finds alike lie close together.")
-first, second, third, fourth = st.columns(4)
-with fourth:
-    explanation = f"Each fold has its own {model}, whose embeddings cannot be drawn together with another's."
-    fold = form.select("Fold", range(run.manifest.folds), format_func=lambda fold: str(fold + 1), help=explanation)
-with first:
-    layer = form.select("Layer", run.embeddings(gene_set, fold), format_func=widgets.layer_title)
-with second:
-    explanation = "PCA keeps large distances. t-SNE keeps only who is near whom."
-    method = form.select("Method", PROJECTION_TITLES, format_func=PROJECTION_TITLES.get, help=explanation)
-with third:
-    colour = form.select("Colour by", colourings(run))
+chosen = choice.current()
+run = chosen.run
+st.title("Embeddings")
+widgets.mark_simulated(chosen.simulated)
+st.write("Each point is a sample. Those that are alike lie close together.")
 
-widgets.figure(widgets.cached(plots.embedding, run, gene_set, layer, method, colour, fold))
-if run.separate_sets and layer == ALL:
-    st.caption("Only samples with several layers have an integrated embedding.")
+view = MEASUREMENTS
+if run and not run.method.is_locked:
+    view = Form("embeddings").segments("View", [MEASUREMENTS, MODEL], MEASUREMENTS)
+
+if run is None or view == MEASUREMENTS:
+    downloads.name_files_after(chosen.cohort)
+    cohort = choice.cohort()
+    if cohort:
+        embedding_views.of_measurements(cohort, run)
+elif chosen.gene_set is None:
+    results.explain_absence(run)
+else:
+    downloads.name_files_after(run.name)
+    results.note_progress(run)
+    embedding_views.of_model(run, chosen.gene_set)

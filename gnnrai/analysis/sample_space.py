@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,8 @@ _SAMPLES_FOR_VARIANCE = 500
 _BLOCK_SAMPLES = 500
 _WIDELY_MEASURED = 0.8
 _LEAST_SAMPLES = 3
+
+Rows = TypeVar("Rows", pd.DataFrame, pd.Series)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +81,12 @@ def usual_adjustment(cohort: Cohort) -> list[str]:
     """The columns that the cohort declares as its batch, or as to be regressed out."""
     design = cohort.design
     declared = dict.fromkeys([*design.adjust_for, design.batch])
-    return [name for name in declared if name and can_adjust_for(with_named_batches(cohort)[name])]
+    adjustable = adjustable_columns(cohort)
+    return [name for name in declared if name in adjustable]
+
+
+def adjustable_columns(cohort: Cohort) -> list[str]:
+    return [name for name, column in with_named_batches(cohort).items() if _can_adjust_for(column)]
 
 
 def with_named_batches(cohort: Cohort) -> pd.DataFrame:
@@ -87,7 +95,7 @@ def with_named_batches(cohort: Cohort) -> pd.DataFrame:
     return cohort.samples.assign(**{batch: as_text(cohort.samples[batch])}) if batch else cohort.samples
 
 
-def can_adjust_for(column: pd.Series) -> bool:
+def _can_adjust_for(column: pd.Series) -> bool:
     return column.nunique() > 1 and (is_number(column) or column.nunique() <= len(column) / 4)
 
 
@@ -106,7 +114,7 @@ def sample_space(
     if len(sheet) < _LEAST_SAMPLES:
         raise UserError(f"Fewer than {_LEAST_SAMPLES} of the samples have {titles.layers(layers)}.")
     for name in adjust_for:
-        if sheet[name].nunique() > 1 and not can_adjust_for(sheet[name]):
+        if sheet[name].nunique() > 1 and not _can_adjust_for(sheet[name]):
             raise UserError(f"'{name}' has {sheet[name].nunique():,} different values: too many to adjust for.")
 
     learned_from = some_rows(sheet, _MOST_LEARNED_FROM)
@@ -133,7 +141,7 @@ def sample_space(
     return SampleSpace(cohort, tuple(layers), tuple(adjust_for), table, shares, len(chosen) - len(sheet))
 
 
-def some_rows(table: pd.DataFrame, most: int) -> pd.DataFrame:
+def some_rows(table: Rows, most: int) -> Rows:
     """All rows, or a fixed random choice of them in their own order."""
     return table.iloc[np.sort(np.random.default_rng(0).permutation(len(table))[:most])]
 

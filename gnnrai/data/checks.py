@@ -7,7 +7,7 @@ from gnnrai.data.cohort import Cohort
 from gnnrai.data.design import Design
 from gnnrai.data.feature_names import has_feature
 from gnnrai.data.priors import GeneSets
-from gnnrai.data.selection import grouping_columns
+from gnnrai.data.selection import grouping_columns, one_per_donor
 
 CONFOUNDED_BELOW = 0.01
 
@@ -15,8 +15,7 @@ CONFOUNDED_BELOW = 0.01
 def association(name: str, samples: pd.DataFrame, design: Design) -> float:
     """A column's p with the outcome, on one random sample of each donor."""
     is_usable = design.task.groups(samples).notna() & samples[name].notna()
-    shuffled = samples[is_usable].sample(frac=1, random_state=0)
-    one_each = shuffled[~pd.Index(design.donors(shuffled)).duplicated()]
+    one_each = one_per_donor(samples[is_usable], design)
     if one_each[name].nunique() < 2:
         return 1.0
     return design.task.association(one_each[name], one_each)

@@ -71,6 +71,12 @@ def _ends(column: pd.Series, value: str) -> tuple[float, float]:
         raise UserError(f"'{column.name}' holds numbers: give one, or a range such as 60..90.") from None
 
 
+def one_per_donor(samples: pd.DataFrame, design: Design) -> pd.DataFrame:
+    """One sample of each donor, chosen at random but always the same."""
+    shuffled = samples.sample(frac=1, random_state=0)
+    return shuffled[~pd.Index(design.donors(shuffled)).duplicated()]
+
+
 def groups_by(samples: pd.DataFrame, column: str) -> dict[str, pd.Index]:
     """The samples with each value of a column, or in each third of a numeric one."""
     (column,) = find_columns(samples, [column])

@@ -50,7 +50,8 @@ def _outcome_levels(samples: pd.DataFrame, task: Task) -> list[_Level]:
 
 def column_levels(column: pd.Series, samples: pd.DataFrame, task: Task) -> list[_Level]:
     """The outcome's groups have the same colours in every figure."""
-    return _outcome_levels(samples.loc[column.index], task) if column.name == task.group_column else _levels(column)
+    is_outcome = bool(column.name) and column.name == task.group_column
+    return _outcome_levels(samples.loc[column.index], task) if is_outcome else _levels(column)
 
 
 def is_continuous(column: pd.Series) -> bool:
@@ -127,8 +128,10 @@ def cohort_embedding(
     return space_figure(space, project_space(space, method), colour)
 
 
-def space_figure(space: SampleSpace, projected: Projected, colour: str | pd.Series | None) -> Drawing:
-    """`colour` is a sample column or its name."""
+def space_figure(
+    space: SampleSpace, projected: Projected, colour: str | pd.Series | None, ungrouped: str = ""
+) -> Drawing:
+    """`colour` is a sample column or its name. `ungrouped` is what to call the samples that lack a category."""
     cohort = space.cohort
     points = projected.points
     sheet = space.samples
@@ -146,8 +149,9 @@ def space_figure(space: SampleSpace, projected: Projected, colour: str | pd.Seri
     table = points.assign(colour=column)
     figure = theme.new_figure(title, cohort.about.simulated, table, caption, *projected.axis_titles, height=480)
     for level in _colour_levels(figure, column, sheet, cohort.design.task, cohort.name):
-        _add_points(figure, points.loc[level.ids], level.name, _marker(level, column, _point_size(len(points))))
-    return theme.legend_below(figure) if column.name else figure.update_layout(showlegend=False)
+        name = ungrouped if ungrouped and level.colour == theme.GREY else level.name
+        _add_points(figure, points.loc[level.ids], name, _marker(level, column, _point_size(len(points))))
+    return theme.legend_below(figure).update_layout(showlegend=column.nunique() > 1)
 
 
 def _colour_levels(figure: Drawing, column: pd.Series, sheet: pd.DataFrame, task: Task, cohort: str) -> list[_Level]:

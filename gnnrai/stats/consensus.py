@@ -4,6 +4,7 @@ Resampling alone finds stable clusters in a single correlated cloud. So a number
 pair of them has a valley between, deeper than those that the same search finds in clouds of the same covariance.
 """
 
+import math
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,14 +18,19 @@ from gnnrai.stats.valleys import shrunk_covariance, valley_depth
 MOST_CLUSTERS = 8
 NULL_CLOUDS = 99
 RESAMPLES = 50
-LEAST_DEPTH = 3.0
+LEAST_DEPTH = 3.8
 """A flat cloud has no valley but is not Gaussian either. Chance seldom gives it one as deep as this."""
 LEAST_STABILITY = 0.8
 LEVEL = 0.05
 _RESAMPLED_SHARE = 0.8
 _CELLS = 10
+_JOINED_BELOW = 3
 _POINTS_PER_CELL = 4
 _REFINEMENTS = 5
+_SHARPENINGS = 4
+_NEAREST = 3
+_MOST_PROBES = 300
+_RIDGE_SHARE = 0.3
 _NEIGHBOURS = 4
 _LONE_DISTANCE = 3
 
@@ -64,20 +70,51 @@ class Candidate:
 
 def candidates(points: np.ndarray, random: np.random.Generator) -> dict[int, Candidate]:
     """By number of clusters, for points [point, dimension]."""
-    found = partitions(points)
-    null_depths = np.array([_deepest(null_cloud(points, random)) for _ in range(NULL_CLOUDS)])
+    sharp = sharpened(points)
+    found = partitions(sharp)
+    null_depths = np.array([_deepest(sharpened(null_cloud(points, random))) for _ in range(NULL_CLOUDS)])
     size = round(_RESAMPLED_SHARE * len(points))
     draws = [random.choice(len(points), size, replace=False) for _ in range(RESAMPLES)]
-    resampled = [(rows, partitions(points[rows])) for rows in draws]
+    resampled = [(rows, partitions(sharpened(points[rows]))) for rows in draws]
     result = {}
     for count in sorted(found):
         labellings = [(rows, of_rows[count]) for rows, of_rows in resampled if count in of_rows]
         together = _together(labellings, len(points), count)
         labels = _consensus_labels(together, found[count])
-        depth = min(_depths(points, found[count]))
+        depth = min(_depths(sharp, found[count]))
         p_value = (1 + (null_depths >= depth).sum()) / (1 + NULL_CLOUDS)
         result[count] = Candidate(labels, together, depth, p_value)
     return result
+
+
+def sharpened(points: np.ndarray) -> np.ndarray:
+    return points @ _local_whitening(points)
+
+
+def _local_whitening(points: np.ndarray) -> np.ndarray:
+    """[dimension, dimension]: the map under which near neighbours differ equally in every direction.
+
+    Neighbours differ widely along a gradient, such as age or tumour purity, but hardly across a valley. So this shrinks
+    gradients and stretches valleys. Without it, k-means would cut across the strongest gradient and miss the subtypes.
+    """
+    covariance = np.cov(points.T)
+    variances = np.linalg.eigvalsh(covariance)
+    ridge = _RIDGE_SHARE * max(variances[0], 1e-4 * variances[-1], 1e-12) * np.eye(len(covariance))
+    whitening = _inverse_root(covariance + ridge)
+    probes = np.arange(0, len(points), math.ceil(len(points) / _MOST_PROBES))
+    for _ in range(_SHARPENINGS):
+        mapped = points @ whitening
+        distances = np.square(mapped).sum(1) - 2 * mapped[probes] @ mapped.T
+        distances[np.arange(len(probes)), probes] = np.inf
+        nearest = np.argpartition(distances, _NEAREST, axis=1)[:, :_NEAREST]
+        steps = (points[nearest] - points[probes, None]).reshape(-1, points.shape[1])
+        whitening = _inverse_root(steps.T @ steps / (2 * len(steps)) + ridge)
+    return whitening
+
+
+def _inverse_root(covariance: np.ndarray) -> np.ndarray:
+    variances, axes = np.linalg.eigh(covariance)
+    return axes / np.sqrt(variances)
 
 
 def null_cloud(points: np.ndarray, random: np.random.Generator) -> np.ndarray:
@@ -146,7 +183,7 @@ def _refined(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 def _next_to_join(members: dict[int, np.ndarray], depths: dict[tuple[int, int], float]) -> tuple[int, int]:
     """Of the pairs without a valley, the nearest by Ward's measure. If all have one, that with the shallowest."""
-    open_pairs = [pair for pair, depth in depths.items() if depth < LEAST_DEPTH]
+    open_pairs = [pair for pair, depth in depths.items() if depth < _JOINED_BELOW]
     if not open_pairs:
         return min(depths, key=depths.__getitem__)
     centres = {cell: points.mean(0) for cell, points in members.items()}
@@ -191,5 +228,6 @@ def is_lone(points: np.ndarray, among: np.ndarray) -> np.ndarray:
 
 def nearest_labels(points: np.ndarray, clustered: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """For each point, the commonest label among the `clustered` points that are nearest to it."""
-    neighbours = scipy.spatial.KDTree(clustered).query(points, _NEIGHBOURS + 1)[1]
+    whitening = _local_whitening(clustered)
+    neighbours = scipy.spatial.KDTree(clustered @ whitening).query(points @ whitening, _NEIGHBOURS + 1)[1]
     return np.eye(labels.max() + 1)[labels[neighbours]].sum(1).argmax(1)
