@@ -1,4 +1,4 @@
-"""How long a user waits, on a page, on the command line and in Python. Every command starts cold, in an empty workspace.
+"""How long a user waits on a page, on the command line and in Python. Every command starts cold.
 
 `answers` fetches `uw-brain` and its priors, so it needs the internet or GNNRAI_MIRROR.
 """

@@ -1,5 +1,7 @@
 from . import plots as plots
 from .analysis.annotation import enrichment as enrichment
+from .analysis.chosen_samples import SampleComparison as SampleComparison
+from .analysis.chosen_samples import compare_samples as compare_samples
 from .analysis.gene_profile import GeneProfile as GeneProfile
 from .analysis.gene_profile import gene_profile as gene_profile
 from .analysis.gene_search import find_genes as find_genes
@@ -13,6 +15,8 @@ from .analysis.panel import PanelRun as PanelRun
 from .analysis.replication import Replication as Replication
 from .analysis.run import Run as Run
 from .analysis.subgroups import subgroup_effects as subgroup_effects
+from .analysis.subtyping import Subtypes as Subtypes
+from .analysis.subtyping import subtypes as subtypes
 from .api.additions import compare as compare
 from .api.additions import experiment as experiment
 from .api.additions import permute as permute
@@ -38,6 +42,7 @@ from .exports.geometric import graph_data as graph_data
 from .exports.images import save_figure as save_figure
 from .exports.methods import methods as methods
 from .exports.report import save_report as save_report
+from .exports.sample_groups import save_groups as save_groups
 from .jobs.checkpoint import load_checkpoint as load_checkpoint
 from .jobs.checkpoint import save_checkpoint as save_checkpoint
 from .jobs.manage import delete_cohort as delete_cohort

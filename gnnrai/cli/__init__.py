@@ -9,7 +9,19 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from gnnrai.cli import checking, clinical, data, exports, manage, panels, predicting, replicating, runs, subgroups
+from gnnrai.cli import (
+    checking,
+    clinical,
+    data,
+    exports,
+    manage,
+    panels,
+    predicting,
+    replicating,
+    runs,
+    samples,
+    subgroups,
+)
 from gnnrai.errors import UserError, in_plain_words
 from gnnrai.jobs.pool import THIS_PROCESS
 from gnnrai.late_imports import collect_garbage_as_usual
@@ -52,7 +64,7 @@ def app(port: Port = None, host: Host = None, sign_in: SignIn = None) -> None:
     cli.main(arguments, "streamlit")
 
 
-for module in (data, runs, subgroups, panels, predicting, replicating, clinical, exports, manage, checking):
+for module in (data, samples, runs, subgroups, panels, predicting, replicating, clinical, exports, manage, checking):
     commands.add_typer(module.commands)
 
 
