@@ -143,7 +143,7 @@ def show(cohort: Cohort) -> None:
     imported = cohort.design.corrections
     with places.sections:
         corrections = template.corrections if template else Corrections()
-        corrections = column_fields.ask(form.part("columns"), cohort.samples, imported, corrections)
+        corrections = column_fields.ask(form.part("columns"), cohort.samples, imported, corrections, cohort.name)
     with places.outcome_details:
         doubts = form.part("doubts")
         of_outcome = outcome_fields.settle_doubts(doubts, cohort.samples, outcome, imported | corrections)
