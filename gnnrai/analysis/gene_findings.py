@@ -133,19 +133,6 @@ def warnings(run: Run) -> Iterator[str]:
         )
 
 
-def confounding_warning(run: Run) -> str | None:
-    """A batch or a covariate may mislead the model, but the tests hold it fixed."""
-    table = run.confounders()
-    free = table["column"][table["confounded"].astype(bool) & ~table["column"].isin(held_fixed(run.manifest.design))]
-    if free.empty:
-        return None
-    outcome = run.task.words.outcome
-    return (
-        f"{listed(free)} {'is' if len(free) == 1 else 'are'} confounded with {outcome}, and this run does not adjust "
-        f"for that. Its genes may reflect {listed(free)} rather than {outcome}."
-    )
-
-
 def untested(run: Run) -> str:
     """Empty if every feature was tested."""
     missing = int(run.biomarkers()["plain_p"].isna().sum())

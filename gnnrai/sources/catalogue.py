@@ -141,6 +141,8 @@ def _reason(error: Exception) -> str:
     response = getattr(error, "response", None)
     if response is not None:
         return f"the server answered {response.status_code} {response.reason}"
+    if isinstance(error, FileNotFoundError):
+        return "the mirror has no copy of it"
     if isinstance(error, ValueError):
         return "its checksum is wrong, so it is damaged or another file"
     return getattr(error, "strerror", None) or "the connection failed"

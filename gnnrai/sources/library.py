@@ -90,8 +90,9 @@ def fetch(name: str, on_progress: catalogue.OnProgress = lambda *_: None) -> Non
 def _download(name: str, on_progress: catalogue.OnProgress) -> Cohort | GeneSets | Network:
     from gnnrai.sources.converters import CONVERTERS, cbioportal_study
 
-    files = catalogue.download(catalogue.entries().get(name) or catalogue.study(name), on_progress)
-    on_progress(1.0, f"Converting {name}")
+    entry = catalogue.entries().get(name) or catalogue.study(name)
+    files = catalogue.download(entry, on_progress)
+    on_progress(1.0, f"Reading {entry.title}")
     return CONVERTERS.get(name, cbioportal_study)(name, files)
 
 

@@ -46,7 +46,7 @@ def show() -> None:
         if is_trained:
             meanings = f"{run.task.metrics[run.task.main_metric].meaning} {glossary.RIDGE}"
             st.markdown(plain(widgets.cached(findings.short_verdict, run, gene_set)), help=plain(meanings))
-        _note_progress(run)
+        _note_progress(run, is_trained)
     with st.container():
         for warning in first.warnings:
             st.warning(plain(warning), icon=":material/warning:")
@@ -66,7 +66,7 @@ def _genes(run: Run, first: lead.Lead) -> None:
         is_tested = run.has_gene_list and not run.method.is_locked
         st.markdown(plain(first.about_genes), help=_FALSE_DISCOVERIES if is_tested else None)
         st.html(_GENE_STYLE)
-        with st.container(key="first-genes", gap="xxsmall"):
+        with st.container(key="first-genes", gap="small"):
             for gene, note in first.genes.items():
                 gene_links.link(gene, _gene_label(gene, note))
 
@@ -77,8 +77,8 @@ def _gene_label(gene: str, note: str) -> str:
     return f"{label} :gray[· {plain(full_name)}]" if full_name else label
 
 
-def _note_progress(run: Run) -> None:
-    if run.has_gene_list and run.status().state in ("queued", "training"):
+def _note_progress(run: Run, is_trained: bool) -> None:
+    if not is_trained and run.status().state in ("queued", "training"):
         st.info("The genes are tested, and their ranks are final. The verdict follows once the models are trained.")
         progress_panels.bar(run)
     elif run.gene_sets():

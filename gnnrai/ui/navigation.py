@@ -13,6 +13,7 @@ GROUPS = {
     "Prepare": {
         "Data": "database",
         "Embeddings": "scatter_plot",
+        "Subtypes": "bubble_chart",
         "Train": "play_circle",
     },
     "Explore": {

@@ -44,11 +44,11 @@ def test_the_demo_is_marked_and_can_be_browsed_cancelled_and_deleted(dashboard, 
 def test_a_finished_run_is_browsed_from_a_deep_link_and_downloaded(run, visitor, serve):
     dashboard = visitor(color_scheme="dark")
     dashboard.open(serve(), "biomarkers?run=first&biodomain=Synapse")
-    dashboard.see("values by class")
+    dashboard.see("Click a gene to open it")
     expected = run.biomarkers("Synapse")
     assert list(pd.read_csv(dashboard.download("Download CSV"))["gene"]) == list(expected["gene"])
     dashboard.type("Search genes", expected["gene"][9].lower())
-    dashboard.see(f"{expected['gene'][9]}: values by class")
+    assert set(pd.read_csv(dashboard.download("Download CSV"))["gene"]) == {expected["gene"][9]}
     dashboard.type("Search genes", "(nothing")
     dashboard.see("No gene of that name")
     dashboard.page.get_by_text("Top 20").click()
@@ -139,9 +139,9 @@ def test_runs_are_adjusted_retrained_compared_renamed_and_shared(tiny, dashboard
     pd.testing.assert_frame_equal(gnnrai.load_run("shared").predictions(), run.predictions())
 
     gnnrai.delete_cohort("tiny")
-    dashboard.visit("Biomarkers")
+    dashboard.visit("Gene")
     dashboard.see("The measured values cannot be shown")
-    dashboard.click("Its effect on the model", "tab")
+    dashboard.click("In the model", "tab")
     dashboard.see("attribution in each held-out sample")
 
 
@@ -174,7 +174,8 @@ def test_a_cancer_is_picked_trained_and_its_curves_are_drawn(run, dashboard, ser
     dashboard.visit("Biomarkers")
     dashboard.page.get_by_text("Pathways", exact=True).click()
     dashboard.see(f"Genes of {gnnrai.load_run('tcga-acc run').pathways()['pathway'][0]}")
-    dashboard.click("Its effect on the model", "tab")
+    dashboard.visit("Gene")
+    dashboard.click("In the model", "tab")
     dashboard.see("mask in each held-out sample")
     dashboard.visit("Interactions")
     expect(dashboard.page.frame_locator("iframe").locator("canvas")).to_be_visible()

@@ -87,13 +87,13 @@ def test_ten_visitors_and_the_command_line_share_one_queue(tiny, serve, wait_for
 
 def test_what_a_visitor_is_viewing_is_deleted_by_another(released, serve, visitor):
     port, viewer, other = serve(), visitor(), visitor()
-    viewer.open(port, "biomarkers?run=classes")
+    viewer.open(port, "gene?run=classes")
     other.open(port, "data?cohort=classes")
     other.click("Chosen cohort", "tab")
     other.click("Delete this cohort")
     other.click("Move to the bin")
     other.see("are not in this workspace")
-    viewer.type("Search genes", "sim")
+    viewer.type("Find a gene", released("classes").biomarkers()["gene"][3])
     viewer.see("The measured values cannot be shown")
     gnnrai.delete_run(released("classes"))
     viewer.see("Run 'classes' is gone")
