@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from gnnrai.arrays import blocks
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.columns import as_text
 from gnnrai.data.design import Design
@@ -36,7 +37,9 @@ def tested_values(cohort: Cohort, layer: str, samples: pd.DataFrame, spec: RunSp
     A run's `spec` may have rules of its own for loading and gaps.
     """
     stored = cohort.layers[layer]
-    stored = stored.loc[samples.index[samples.index.isin(stored.index)]]
+    ids = samples.index[samples.index.isin(stored.index)]
+    if not ids.equals(stored.index):
+        stored = stored.loc[ids]
     kind = cohort.layer_kind(layer)
     values = normalised(stored, kind, spec.loading, spec.gaps) if spec else normalised(stored, kind)
     values.loc[:, ~is_usable(stored) | _is_nearly_constant(stored)] = np.nan
@@ -45,10 +48,14 @@ def tested_values(cohort: Cohort, layer: str, samples: pd.DataFrame, spec: RunSp
 
 def _is_nearly_constant(stored: pd.DataFrame) -> np.ndarray:
     """Marks the features in which all but a few samples are alike, as a gene that is mutated in two is."""
-    values = np.nan_to_num(stored.to_numpy(), nan=-np.inf)
-    middle = len(values) // 2
-    different = (values != np.partition(values, middle, axis=0)[middle]).sum(0)
-    return np.asarray(different < min(_LEAST_DIFFERENT, len(values) / 4))
+    all_values = stored.to_numpy()
+    samples, features = all_values.shape
+    different = np.zeros(features, int)
+    for columns in blocks(features, samples):
+        values = np.fmax(all_values[:, columns].T, -np.inf, order="C")
+        middle = np.partition(values, samples // 2, axis=1)[:, samples // 2]
+        different[columns] = (values != middle[:, None]).sum(1)
+    return np.asarray(different < min(_LEAST_DIFFERENT, samples / 4))
 
 
 def values_of_run(run: RunFolder, cohort: Cohort, layer: str, spec: RunSpec | None = None) -> pd.DataFrame:

@@ -29,16 +29,6 @@ class _Estimate(NamedTuple):
     values: np.ndarray
     counted: np.ndarray
 
-    def interval(self) -> list[float]:
-        value = self.values[0]
-        resampled = self.values[1:]
-        if len(resampled) == _RESAMPLES:
-            return list(np.nanpercentile(resampled, [2.5, 97.5]))
-        margin = _STUDENTS_T * np.nanstd(resampled, ddof=1)
-        # A share or a correlation cannot pass 1.
-        ceiling = 1 if np.nanmax(resampled) <= 1 else np.inf
-        return [value - margin, min(value + margin, ceiling)]
-
 
 class _Part(NamedTuple):
     """Predictions that are scored together, with their samples' places in the sheet."""
@@ -63,7 +53,7 @@ def evaluate(predictions: pd.DataFrame, samples: pd.DataFrame, design: Design) -
     task = design.task
     outcome = task.outcome(samples)
     donors = design.donors(samples)
-    weights = resampling_weights(donors, _resamples(outcome, donors))
+    weights = resampling_weights(donors, resample_count(outcome, donors))
 
     estimates = {}
     for model, rows in predictions.groupby("model", sort=False):
@@ -77,7 +67,7 @@ def evaluate(predictions: pd.DataFrame, samples: pd.DataFrame, design: Design) -
     table: list[tuple] = []
     for (model, name), estimate in estimates.items():
         value = estimate.values[0]
-        ends = estimate.interval()
+        ends = interval(estimate.values)
         formula = task.metrics[name].interval
         if formula:
             ends += formula(value, outcome.take(estimate.counted), donors[estimate.counted])
@@ -88,11 +78,23 @@ def evaluate(predictions: pd.DataFrame, samples: pd.DataFrame, design: Design) -
         if model != first and task.metrics[name].chance is not None and (first, name) in estimates:
             own = estimates[first, name]
             gain = _Estimate(own.values - estimate.values, own.counted)
-            table.append((first, f"{name}_minus_{model}", gain.values[0], *gain.interval(), gain.counted.sum()))
+            table.append((first, f"{name}_minus_{model}", gain.values[0], *interval(gain.values), gain.counted.sum()))
     return pd.DataFrame(table, columns=COLUMNS)
 
 
-def _resamples(outcome: Outcome, donors: np.ndarray) -> int:
+def interval(values: np.ndarray) -> list[float]:
+    """The 95% interval, from the real samples' value and then each resample's."""
+    value = values[0]
+    resampled = values[1:]
+    if len(resampled) == _RESAMPLES:
+        return list(np.nanpercentile(resampled, [2.5, 97.5]))
+    margin = _STUDENTS_T * np.nanstd(resampled, ddof=1)
+    # A share or a correlation cannot pass 1.
+    ceiling = 1 if np.nanmax(resampled) <= 1 else np.inf
+    return [value - margin, min(value + margin, ceiling)]
+
+
+def resample_count(outcome: Outcome, donors: np.ndarray) -> int:
     """A metric that rests on a few cases is skewed, however many controls there are."""
     is_normal = donors.max() >= MANY_SAMPLES and outcome.scarcest() >= _FEWEST_FOR_NORMAL
     return _RESAMPLES_OF_MANY if is_normal else _RESAMPLES

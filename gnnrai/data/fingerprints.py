@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from gnnrai.arrays import blocks
 from gnnrai.data.priors import locate
 from gnnrai.names import SAMPLE_ID
 
@@ -24,10 +25,13 @@ def fingerprints(layers: Mapping[str, pd.DataFrame], features: Mapping[str, list
         places = locate(names, table.columns)
         if (places < 0).any():
             continue
-        for sample, all_values in zip(table.index, table.to_numpy("float32"), strict=True):
+        all_values = table.to_numpy("float32")
+        for block in blocks(*all_values.shape):
             # NaN has many bit patterns, and infinity has one.
-            values = np.nan_to_num(all_values[places], nan=np.inf)
-            if len(np.unique(values)) >= _LEAST_DIFFERENT:
-                digest = hashlib.sha256(values.tobytes()).hexdigest()
-                rows.append((sample, layer, digest[:_HEX_DIGITS]))
+            values = np.nan_to_num(all_values[block].take(places, axis=1), nan=np.inf)
+            ordered = np.sort(values, axis=1)
+            different = 1 + (ordered[:, 1:] != ordered[:, :-1]).sum(1)
+            for row in np.flatnonzero(different >= _LEAST_DIFFERENT):
+                digest = hashlib.sha256(values[row].tobytes()).hexdigest()
+                rows.append((table.index[block.start + row], layer, digest[:_HEX_DIGITS]))
     return pd.DataFrame(rows, columns=[SAMPLE_ID, "layer", "fingerprint"], dtype=object)

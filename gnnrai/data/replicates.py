@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
+from gnnrai.arrays import blocks
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.design import Design
 from gnnrai.data.layer_kinds import LAYER_KINDS
@@ -31,6 +32,9 @@ _SAME = 1e-5
 _MAX_Z = 3
 _SAMPLES_FOR_VARIANCE = 500
 _BLOCK_CELLS = 2**24
+_MOST_COMPARED_IN_FULL = 10_000
+_SKETCH_DIMENSIONS = 128
+_CANDIDATES = 32
 
 
 def near_identical(cohort: Cohort, samples: pd.DataFrame, design: Design) -> list[list[str]]:
@@ -95,7 +99,8 @@ def _close_pairs(values: pd.DataFrame, only_copies: bool) -> np.ndarray:
     profiles, rows = _profiles(values)
     if len(rows) < _FEWEST_GROUPS:
         return np.empty((0, 2), int)
-    neighbours, distances = _nearest(profiles, min(_LARGEST_GROUP, len(rows) - 1))
+    search = _nearest if len(rows) <= _MOST_COMPARED_IN_FULL else _nearest_by_sketch
+    neighbours, distances = search(profiles, min(_LARGEST_GROUP, len(rows) - 1))
     is_replicate = distances[:, :-1] < _SAME
     if profiles.shape[1] >= _FEWEST_FEATURES and not only_copies:
         is_replicate |= _is_before_a_gap(distances)
@@ -123,9 +128,27 @@ def _profiles(values: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     chosen = values[variance[variance > 0].nlargest(_FEATURES).index]
     different = (np.diff(np.sort(chosen.to_numpy(), axis=1), axis=1) > 0).sum(1) + 1
     rows = np.flatnonzero(different >= _FEWEST_VALUES)
-    z = ((chosen - chosen.mean()) / chosen.std()).iloc[rows].clip(-_MAX_Z, _MAX_Z)
-    centred = z.sub(z.mean(axis=1), axis=0).fillna(0).to_numpy("float32")
+    z = ((chosen - chosen.mean()) / chosen.std()).to_numpy("float32")[rows].clip(-_MAX_Z, _MAX_Z)
+    centred = np.nan_to_num(z - np.nanmean(z, axis=1, keepdims=True), copy=False)
     return centred / np.linalg.norm(centred, axis=1, keepdims=True).clip(1e-12), rows
+
+
+def _nearest_by_sketch(profiles: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """As `_nearest`, among candidates that a random projection finds. Their distances are exact.
+
+    A projection blurs a correlation r by (1 - r²) / sqrt(dimensions), so it keeps the near neighbours that matter.
+    """
+    samples, features = profiles.shape
+    if features <= _SKETCH_DIMENSIONS:
+        return _nearest(profiles, count)
+    directions = np.linalg.qr(np.random.default_rng(0).normal(size=(features, _SKETCH_DIMENSIONS)))[0]
+    sketches = profiles @ directions.astype("float32")
+    sketches /= np.linalg.norm(sketches, axis=1, keepdims=True).clip(1e-12)
+    candidates, distances = _nearest(sketches, _CANDIDATES)
+    for rows in blocks(samples, _CANDIDATES * features):
+        distances[rows] = 1 - (profiles[candidates[rows]] @ profiles[rows, :, None])[:, :, 0]
+    order = distances.argsort(1)[:, :count]
+    return np.take_along_axis(candidates, order, 1), np.take_along_axis(distances, order, 1)
 
 
 def _nearest(profiles: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -134,7 +157,8 @@ def _nearest(profiles: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     distances = []
     step = max(1, _BLOCK_CELLS // len(profiles))
     for start in range(0, len(profiles), step):
-        block = 1 - profiles[start : start + step] @ profiles.T
+        block = profiles[start : start + step] @ profiles.T
+        np.subtract(1, block, out=block)
         np.fill_diagonal(block[:, start:], np.inf)
         nearest = np.argpartition(block, count - 1, axis=1)[:, :count]
         order = np.take_along_axis(block, nearest, 1).argsort(1)

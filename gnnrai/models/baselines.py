@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from gnnrai import arrays
 from gnnrai.data.design import Design
 from gnnrai.data.tasks.outcome import Outcome
 from gnnrai.models.fit import FitInput
@@ -24,7 +25,7 @@ class RidgeModel(FittedModel):
     linear: Linear
 
     def logits(self, inputs: Inputs) -> np.ndarray:
-        return self.linear.logits(np.hstack([inputs.covariates, *inputs.values]))
+        return _logits(self.linear, [inputs.covariates, *inputs.values])
 
 
 class RidgeLearner(Learner):
@@ -54,12 +55,18 @@ def _ridge_on(fit: FitInput, inputs: Inputs, layers: list[int]) -> tuple[Linear,
     has_layer = inputs.present[:, layers].sum(1) > 0
     training = has_layer & fit.training
     blocks = [inputs.covariates, *(inputs.values[layer] for layer in layers)]
-    features = np.hstack(blocks)
+    width = sum(block.shape[1] for block in blocks)
     if fit.outcome.take(training).scarcest():
         model = ridge_model(blocks, fit.outcome, fit.donors, training, fit.seed, inputs.adjusters, calibrated=True)
     else:
-        model = Linear(np.zeros((features.shape[1], fit.outcome.outputs)), np.full(fit.outcome.outputs, np.nan))
-    return model, np.where(has_layer[:, None], model.logits(features), np.nan)
+        model = Linear(np.zeros((width, fit.outcome.outputs)), np.full(fit.outcome.outputs, np.nan))
+    return model, np.where(has_layer[:, None], _logits(model, blocks), np.nan)
+
+
+def _logits(model: Linear, blocks: Sequence[np.ndarray]) -> np.ndarray:
+    """For the blocks side by side, a few samples at a time."""
+    parts = arrays.blocks(len(blocks[0]), len(model.weights))
+    return np.vstack([model.logits(np.hstack([block[rows] for block in blocks])) for rows in parts])
 
 
 def column_logits(

@@ -12,7 +12,7 @@ from gnnrai.data.layer_kinds import LAYER_KINDS, LayerKind, kind_of_layer
 from gnnrai.data.tasks.outcome import Outcome, Units
 from gnnrai.data.treatment import LoadingRule
 from gnnrai.errors import UserError
-from gnnrai.models.large_cohorts import explained_samples
+from gnnrai.models.large_cohorts import MANY_SAMPLES, at_most, explained_samples
 from gnnrai.models.normalisation import Normalisation, background
 from gnnrai.models.preprocessing import Inputs, Preprocessor
 
@@ -28,7 +28,7 @@ class FitInput:
     """`layers` holds the fit's features. A layer that is not in `networks` gets a graph learned from the data.
 
     `pathways` has a row per pathway (by its number), layer and feature. `training` marks the samples to learn from.
-    `backgrounds` holds the features that stand for each whole layer. Without it, the fit's own features do.
+    `backgrounds` holds each whole layer, or its `background`. Without it, the fit's own features stand in.
     `normalisations` keeps what was learned from the backgrounds, for all fits that have the same ones.
     """
 
@@ -67,6 +67,11 @@ class FitInput:
         return explained_samples(self.held_out, self.outcome.contrasts.shape[1])
 
     @property
+    def explained_training(self) -> np.ndarray:
+        """The training samples whose attributions stand for those of all."""
+        return at_most(MANY_SAMPLES // 2, self.training)
+
+    @property
     def baseline_samples(self) -> np.ndarray:
         """The training samples whose mean is the starting point of attributions."""
         return self.training & self.outcome.is_baseline()
@@ -89,24 +94,19 @@ class FitInput:
         )
         if not preprocessor.layers:
             raise UserError("None of its genes varies and is measured in enough of the training samples. Leave it out.")
-        measured = {name: _beside(self.layers[name], backgrounds[name][0]) for name in preprocessor.layers}
-        return preprocessor, preprocessor.apply(measured, self.samples)
+        reference_values = {name: values for name, (values, _) in backgrounds.items()}
+        return preprocessor, preprocessor.apply(self.layers, self.samples, reference_values)
 
     def _normalisation(self, layer: str, ids: pd.Index, references: int | None) -> tuple[pd.DataFrame, Normalisation]:
         """It comes with all samples' values of the features that measure their loading."""
-        whole = self.backgrounds[layer] if layer in self.backgrounds else background(self.layers[layer])
+        whole = self.backgrounds.get(layer, self.layers[layer])
         loading: LoadingRule = "keep" if references == 0 else self.spec.loading
         known = {} if self.normalisations is None else self.normalisations
         key = (layer, loading, self.spec.gaps, hash(tuple(ids.tolist())))
         if key not in known:
-            known[key] = Normalisation.fit(whole[whole.index.isin(ids)], self.kind_of(layer), loading, self.spec.gaps)
+            training = background(whole)[whole.index.isin(ids)]
+            known[key] = Normalisation.fit(training, self.kind_of(layer), loading, self.spec.gaps)
         normalisation = known[key]
         if references:
             normalisation = replace(normalisation, loading=normalisation.loading.first(references))
         return whole[normalisation.loading.features], normalisation
-
-
-def _beside(values: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
-    """With those of the other features that it lacks."""
-    is_new = ~others.columns.isin(values.columns)
-    return pd.concat([values, others.loc[values.index, is_new]], axis=1) if is_new.any() else values

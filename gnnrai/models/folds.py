@@ -72,6 +72,8 @@ def _fold_of_each_value(column: pd.Series, design: Design, donors: np.ndarray) -
 
 def stratified_folds(strata: np.ndarray, donors: np.ndarray, folds: int, seed: int) -> np.ndarray:
     """A fold per sample, with each donor's samples together and the strata spread evenly."""
+    if len(np.unique(donors)) == len(donors) > MANY_SAMPLES:
+        return _dealt(strata, folds, seed)
     with IMPORTING:
         from sklearn.model_selection import StratifiedGroupKFold
 
@@ -81,6 +83,12 @@ def stratified_folds(strata: np.ndarray, donors: np.ndarray, folds: int, seed: i
         for fold, (_, held_out) in enumerate(splits):
             assignment[held_out] = fold
     return assignment
+
+
+def _dealt(strata: np.ndarray, folds: int, seed: int) -> np.ndarray:
+    """Where no donor has two samples, shuffling each stratum and dealing it out like cards serves, and is faster."""
+    order = np.lexsort((np.random.default_rng(seed).random(len(strata)), strata))
+    return order.argsort() % folds
 
 
 def inner_folds(outcome: Outcome, donors: np.ndarray, seed: int, most: int = 5) -> list[np.ndarray]:
@@ -95,8 +103,6 @@ def inner_folds(outcome: Outcome, donors: np.ndarray, seed: int, most: int = 5) 
     if donor_count < len(donors):
         assignment = stratified_folds(strata, donors, folds, seed % 2**32)
     else:
-        # Shuffling each stratum and dealing it out like cards is the same, and far faster.
-        order = np.lexsort((np.random.default_rng(seed).random(len(donors)), strata))
-        assignment = order.argsort() % folds
+        assignment = _dealt(strata, folds, seed)
     held_out = [assignment == fold for fold in np.unique(assignment)]
     return [rows for rows in held_out if outcome.take(~rows).scarcest()]

@@ -76,8 +76,13 @@ def filled(values: np.ndarray, fill: np.ndarray, slopes: np.ndarray, offsets: np
     A weakly loaded sample loses features at levels that another still detects, so its gaps hide higher values. With
     one fill for all samples, loading would come back through every feature near the limit.
     """
+    if np.isnan(fill).all():
+        return values
     shifts = offsets.clip(-_LARGEST_OFFSET, _LARGEST_OFFSET)
-    return np.where(np.isnan(values), fill - np.outer(shifts, slopes), values)
+    samples, features = np.nonzero(np.isnan(values))
+    result = values.copy("K")
+    result[samples, features] = fill[features] - shifts[samples] * slopes[features]
+    return result
 
 
 def _density(z: np.ndarray) -> np.ndarray:

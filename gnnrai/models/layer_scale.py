@@ -6,10 +6,12 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
+from gnnrai.arrays import blocks
 from gnnrai.data.priors import locate
 from gnnrai.models.gaps import fill_slopes, filled, fills
 from gnnrai.models.loading import Loading, values_of
 from gnnrai.models.normalisation import Normalisation
+from gnnrai.stats.loading import row_medians
 
 _LEAST_SHARE = 0.1
 _LEAST_SAMPLES = 5
@@ -23,7 +25,14 @@ def least_measured(samples: int) -> int:
 
 def is_usable(training: pd.DataFrame) -> pd.Series:
     """Marks the features that vary, and that are measured often enough."""
-    return (training.count() >= least_measured(len(training))) & (training.max() > training.min())
+    return pd.Series(_is_usable(training.to_numpy()), training.columns)
+
+
+def _is_usable(values: np.ndarray) -> np.ndarray:
+    counts = len(values) - np.isnan(values).sum(0)
+    if not len(values):
+        return counts > 0
+    return np.asarray((counts >= least_measured(len(values))) & (np.fmax.reduce(values, 0) > np.fmin.reduce(values, 0)))
 
 
 @dataclass(frozen=True)
@@ -50,16 +59,24 @@ class LayerScale:
         adjusters: np.ndarray,
         standardise: bool,
     ) -> "LayerScale":
-        """`whole` holds the same samples, with the loading's references."""
-        layer = layer.loc[:, is_usable(layer)]
+        """From the samples of `whole`, which holds the loading's references."""
         offsets = normalisation.loading.offsets(whole)
-        values = layer.to_numpy(float) - offsets[:, None]
-        fill = fills(values, normalisation.random_gap_share)
-        slope = fill_slopes(values)
-        values = filled(values, fill, slope, offsets)
-        least = min(len(values) / 2, _SAMPLES_PER_COEFFICIENT * (1 + adjusters.shape[1]))
-        coefficients, scale = _centres_and_scales(values, adjusters, standardise, least)
-        fitted = cls(list(layer.columns), coefficients, scale, fill, slope, normalisation.loading)
+        rows = layer.index.get_indexer(whole.index)
+        least = min(len(rows) / 2, _SAMPLES_PER_COEFFICIENT * (1 + adjusters.shape[1]))
+        all_values = layer.to_numpy()
+        parts = []
+        for columns in blocks(layer.shape[1], len(rows)):
+            # With each feature's values in a row of memory, medians and sums are far faster.
+            values = np.asfortranarray(all_values[:, columns][rows], float)
+            usable = _is_usable(values)
+            values = values[:, usable] - offsets[:, None]
+            fill = fills(values, normalisation.random_gap_share)
+            slope = fill_slopes(values)
+            values = filled(values, fill, slope, offsets)
+            coefficients, scale = _centres_and_scales(values, adjusters, standardise, least)
+            parts.append((layer.columns[columns][usable], coefficients, scale, fill, slope))
+        names, coefficients, scale, fill, slope = map(np.hstack, zip(*parts, strict=True))
+        fitted = cls(names.tolist(), coefficients, scale, fill, slope, normalisation.loading)
         return fitted.only(np.isfinite(scale))
 
     def only(self, chosen: np.ndarray) -> "LayerScale":
@@ -72,12 +89,18 @@ class LayerScale:
             loading=self.loading,
         )
 
-    def scaled(self, layer: pd.DataFrame, adjusters: np.ndarray) -> np.ndarray:
-        """[sample, feature], with NaN for a gap at random, and for a feature that the layer lacks."""
-        offsets = self.loading.offsets(layer)
+    def scaled(self, layer: pd.DataFrame, adjusters: np.ndarray, offsets: np.ndarray | None = None) -> np.ndarray:
+        """[sample, feature], with NaN for a gap at random, and for a feature that the layer lacks.
+
+        Unless the samples' `offsets` are given, the layer must hold the loading's references.
+        """
+        if offsets is None:
+            offsets = self.loading.offsets(layer)
         fill = np.where(locate(self.features, layer.columns) >= 0, self.fill, np.nan)
         values = filled(self.values_of(layer) - offsets[:, None], fill, self.fill_slope, offsets)
-        return (values - _with_intercept(adjusters) @ self.coefficients) / self.scale
+        values -= _with_intercept(adjusters) @ self.coefficients
+        values /= self.scale
+        return values
 
     def values_of(self, layer: pd.DataFrame) -> np.ndarray:
         return values_of(self.features, layer)
@@ -104,11 +127,22 @@ def _centres_and_scales(
     varies = np.fmax.reduce(values, 0) > np.fmin.reduce(values, 0)
     usable = np.flatnonzero(varies & ((~np.isnan(values)).sum(0) >= least))
     values = values[:, usable]
-    coefficients[:, usable] = _regress(values, design) if adjusters.shape[1] else np.nanmedian(values, axis=0)
-    spread = np.nanstd(values - design @ coefficients[:, usable], axis=0)
-    is_left = spread > 1e-6 * np.nanstd(values, axis=0)
+    coefficients[:, usable] = _regress(values, design) if adjusters.shape[1] else row_medians(values.T)
+    total_spread = _spreads(values)
+    spread = _spreads(values - design @ coefficients[:, usable]) if adjusters.shape[1] else total_spread
+    is_left = spread > 1e-6 * total_spread
     scale[usable[is_left]] = spread[is_left] if standardise else 1
     return coefficients, scale
+
+
+def _spreads(values: np.ndarray) -> np.ndarray:
+    """As `np.nanstd` of each column, with fewer copies."""
+    is_gap = np.isnan(values)
+    counts = len(values) - is_gap.sum(0)
+    deviations = np.where(is_gap, 0, values)
+    deviations -= deviations.sum(0) / counts
+    deviations[is_gap] = 0
+    return np.asarray(np.sqrt(np.einsum("sf,sf->f", deviations, deviations) / counts))
 
 
 def _with_intercept(adjusters: np.ndarray) -> np.ndarray:

@@ -20,7 +20,8 @@ _LEAST_AGREEMENT = 0.75
 def values_of(features: list[str], layer: pd.DataFrame) -> np.ndarray:
     """[sample, feature], with NaN for the features that the layer lacks."""
     place = locate(features, layer.columns)
-    return np.where(place >= 0, layer.to_numpy()[:, place], np.nan)
+    values = layer.to_numpy()[:, place]
+    return values if (place >= 0).all() and values.dtype.kind == "f" else np.where(place >= 0, values, np.nan)
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 import pkgutil
 
 import numpy as np
+import scipy
 import torch
-from scipy.optimize import minimize
 from scipy.special import log_ndtr
 
 from gnnrai.data.tasks.outcome import Outcome
@@ -50,7 +50,7 @@ def calibrate(scores: np.ndarray, outcome: Outcome, offset: np.ndarray | float =
         gradient = np.append((by_logit * unit_scores).sum(), by_logit.sum(0))
         return value + _GAIN_PENALTY / 2 * parameters @ parameters, gradient + _GAIN_PENALTY * parameters
 
-    best = minimize(penalised, np.zeros(1 + scores.shape[1]), jac=True, method="L-BFGS-B", tol=1e-6).x
+    best = scipy.optimize.minimize(penalised, np.zeros(1 + scores.shape[1]), jac=True, method="L-BFGS-B", tol=1e-6).x
     step = _STEP * np.eye(len(best))[0]
     curvature = (penalised(best + step)[1][0] - penalised(best - step)[1][0]) / (2 * _STEP)
     error = curvature**-0.5

@@ -15,6 +15,7 @@ from gnnrai.data.cohort import About, Cohort
 from gnnrai.data.design import Design
 from gnnrai.data.priors import Network
 from gnnrai.errors import UserError, some
+from gnnrai.models.large_cohorts import MANY_SAMPLES
 from gnnrai.models.learner import FunctionLearner, Learner
 from gnnrai.models.results import StoredGraph, StoredModel
 from gnnrai.models.settings import Preset, Settings
@@ -126,6 +127,10 @@ class MainMethod(Method, ABC):
     def repetitions(self, preset: Preset) -> dict[str, int]:
         """The folds, and the seeds in each, that a run starts from."""
         return {"folds": 3, "ensemble": 3}
+
+    def economies(self, preset: Preset, samples: int, gene_sets: int) -> dict[str, int]:
+        """What a very large study starts from, in place of the usual repetitions and settings."""
+        return {"ensemble": 1} if samples > MANY_SAMPLES else {}
 
     def adjusts_for(self, preset: Preset, columns: Sequence[str]) -> list[str]:
         """Those of the sample columns that the preset regresses out, unless the user chooses others."""

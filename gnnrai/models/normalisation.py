@@ -5,16 +5,17 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from gnnrai.arrays import blocks
 from gnnrai.data.layer_kinds import LayerKind
 from gnnrai.data.treatment import GapRule, LoadingRule
 from gnnrai.models.gaps import ALL_RANDOM, fill_slopes, filled, fills, random_gap_share
+from gnnrai.models.large_cohorts import MANY_SAMPLES, at_most
 from gnnrai.models.loading import Loading
 
 LEAST_FEATURES = 300
 """A smaller layer is usually a chosen panel, whose features may rightly all rise with the outcome."""
 _BACKGROUND_FEATURES = 2000
 _LEAST_LOG_LEVEL = 3
-_BLOCK_FEATURES = 5000
 
 
 def background(layer: pd.DataFrame) -> pd.DataFrame:
@@ -28,6 +29,8 @@ def holds_log_amounts(values: pd.DataFrame, kind: LayerKind) -> bool:
     if kind.is_amount is False:
         return False
     array = values.to_numpy()
+    if kind.is_amount and array.size and np.fmax.reduce(array, axis=None) > 1:
+        return True
     measured = array[~np.isnan(array)]
     if not measured.size or (measured.min() >= 0 and measured.max() <= 1):
         return False
@@ -48,10 +51,11 @@ class Normalisation:
         """From the training samples of a layer's `background`. No rule touches a kind that measures no amounts."""
         if kind.is_amount is False or training.empty:
             return cls()
-        is_judged = holds_log_amounts(training, kind)
+        some_samples = training[at_most(MANY_SAMPLES, np.ones(len(training), bool))]
+        is_judged = holds_log_amounts(some_samples, kind)
         removed = Loading()
         if loading == "remove" or (loading == "auto" and is_judged and training.shape[1] >= LEAST_FEATURES):
-            removed = Loading.fit(training, only_if_evident=loading == "auto")
+            removed = Loading.fit(some_samples, only_if_evident=loading == "auto")
         if gaps == "auto" and is_judged:
             return cls(removed, random_gap_share(training))
         return cls(removed, 0 if gaps == "undetected" else ALL_RANDOM)
@@ -67,8 +71,7 @@ def normalised(
     normalisation = Normalisation.fit(background(values), kind, loading, gaps)
     offsets = normalisation.loading.offsets(values)
     result = values.to_numpy("float32") - offsets.astype("float32")[:, None]
-    for start in range(0, result.shape[1], _BLOCK_FEATURES):
-        columns = slice(start, start + _BLOCK_FEATURES)
+    for columns in blocks(result.shape[1], len(result)):
         block = result[:, columns].astype(float)
         result[:, columns] = filled(block, fills(block, normalisation.random_gap_share), fill_slopes(block), offsets)
     return pd.DataFrame(result, values.index, values.columns, copy=False)

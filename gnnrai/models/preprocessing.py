@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from gnnrai.arrays import under
+from gnnrai.arrays import blocks, under
 from gnnrai.data.columns import as_text, is_number, require_columns
 from gnnrai.frozen import Frozen
 from gnnrai.models.layer_scale import LayerScale
@@ -102,21 +102,32 @@ class Preprocessor:
             if len(ids) > 1:
                 whole, normalisation = backgrounds[name] if backgrounds else (layer, Normalisation())
                 columns = encode(adjusters, training.loc[ids])
-                scales[name] = LayerScale.fit(layer.loc[ids], whole.loc[ids], normalisation, columns, standardise)
+                scales[name] = LayerScale.fit(layer, whole.loc[ids], normalisation, columns, standardise)
         usable = {name: scale for name, scale in scales.items() if scale.features}
         return cls(usable, adjusters, [ColumnCode.fit(training[name]) for name in covariates], standardise)
 
-    def apply(self, layers: Mapping[str, pd.DataFrame], samples: pd.DataFrame) -> Inputs:
+    def apply(
+        self,
+        layers: Mapping[str, pd.DataFrame],
+        samples: pd.DataFrame,
+        references: Mapping[str, pd.DataFrame] | None = None,
+    ) -> Inputs:
+        """The features that measure the loading are in the `layers`, unless `references` holds them."""
         adjusters = encode(self.adjusters, samples)
         limit = _MAX_Z if self.standardised else np.inf
         values = [np.zeros((len(samples), len(scale.features)), "float32") for scale in self.layers.values()]
         present = np.zeros((len(samples), len(values)), bool)
         for index, (name, scale) in enumerate(self.layers.items()):
             if name in layers:
-                rows = samples.index.isin(layers[name].index)
-                scaled = scale.scaled(layers[name].loc[samples.index[rows]], adjusters[rows])
-                values[index][rows] = np.nan_to_num(scaled).clip(-limit, limit)
-                present[:, index] = rows
+                present[:, index] = samples.index.isin(layers[name].index)
+                places = np.flatnonzero(present[:, index])
+                for block in blocks(len(places), layers[name].shape[1]):
+                    rows = places[block]
+                    ids = samples.index[rows]
+                    offsets = scale.loading.offsets(references[name].loc[ids]) if references else None
+                    scaled = scale.scaled(layers[name].loc[ids], adjusters[rows], offsets).clip(-limit, limit)
+                    scaled[np.isnan(scaled)] = 0
+                    values[index][rows] = scaled
         return Inputs(values, present, encode(self.covariates, samples).astype("float32"), adjusters)
 
     def only(self, chosen: Mapping[str, np.ndarray], inputs: Inputs) -> tuple["Preprocessor", Inputs]:
@@ -124,7 +135,8 @@ class Preprocessor:
         places = [list(self.layers).index(name) for name in chosen]
         scales = {name: self.layers[name].only(marked) for name, marked in chosen.items()}
         values = [
-            inputs.values[place].compress(marked, 1) for place, marked in zip(places, chosen.values(), strict=True)
+            inputs.values[place] if marked.all() else inputs.values[place].compress(marked, 1)
+            for place, marked in zip(places, chosen.values(), strict=True)
         ]
         return replace(self, layers=scales), replace(inputs, values=values, present=inputs.present[:, places])
 

@@ -54,7 +54,9 @@ class Explanation:
     are_masks: bool = False
 
     def in_units(self, units: Units) -> Self:
-        gene_scale = 1 if self.are_masks else units.scale
+        if units.scale == 1:
+            return self
+        gene_scale = np.float32(1 if self.are_masks else units.scale)
         genes = {layer: GeneScores(scores.by_sample * gene_scale, scores.trend) for layer, scores in self.genes.items()}
         pathways = {layer: scores * units.scale for layer, scores in self.pathways.items()}
         return replace(self, genes=genes, pathways=pathways)

@@ -5,21 +5,37 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import torch
 
+from gnnrai import arrays
 from gnnrai.data.tasks.outcome import Outcome
 from gnnrai.models.folds import inner_folds
 from gnnrai.models.losses import calibrate, numpy_loss, objective_of
-from gnnrai.stats.least_squares import residuals
+from gnnrai.stats.least_squares import remove_in_place, slopes
 from gnnrai.stats.ridge import Linear
 
 _STRENGTHS = np.logspace(-2, 3, 11)
 """Inverse penalties, for blocks of unit total variance."""
 _LARGEST_KERNEL = 1500
+_MOST_IN_DOUBLE_PRECISION = 2**22
 
 
 def block_scales(blocks: Sequence[np.ndarray], training: np.ndarray) -> np.ndarray:
     """Per feature, the factor that gives each block [sample, feature] a total variance of 1."""
-    spreads = [np.sqrt(block[training].var(0).sum()) or 1 for block in blocks]
+    spreads = [np.sqrt(_total_variance(block, training)) or 1 for block in blocks]
     return 1 / np.repeat(np.array(spreads, float), [block.shape[1] for block in blocks])
+
+
+def _total_variance(block: np.ndarray, training: np.ndarray) -> float:
+    return float(sum(block[training, columns].var(0).sum() for columns in arrays.blocks(*block.shape[::-1])))
+
+
+def _scaled(blocks: Sequence[np.ndarray], training: np.ndarray, scales: np.ndarray) -> np.ndarray:
+    """The training rows of the blocks side by side. A tall table is kept in single precision, to halve the work."""
+    places = np.flatnonzero(training)
+    is_tall = len(places) >= _LARGEST_KERNEL and len(places) * len(scales) > _MOST_IN_DOUBLE_PRECISION
+    features = np.empty((len(places), len(scales)), "float32" if is_tall else float)
+    for rows in arrays.blocks(*features.shape):
+        features[rows] = np.hstack([block[places[rows]] for block in blocks]) * scales
+    return features
 
 
 def ridge_model(
@@ -37,7 +53,7 @@ def ridge_model(
     `calibrated`, the logits are scaled and shifted to suit the inner folds, as those of every other method are.
     """
     scales = block_scales(blocks, training)
-    features = np.hstack(blocks)[training] * scales
+    features = _scaled(blocks, training, scales)
     outcome = outcome.take(training)
     removed = np.ones((len(features), 1))
     if adjusters is not None:
@@ -49,7 +65,7 @@ def ridge_model(
         if not calibrated or out_of_fold_scores is None:
             return model
         gain, bias = calibrate(out_of_fold_scores, outcome)
-        return Linear(gain * model.weights, bias - gain * columns.mean(0) @ model.weights)
+        return Linear(gain * model.weights, bias - gain * columns.mean(0, dtype=float) @ model.weights)
 
     if len(features) >= min(features.shape[1], _LARGEST_KERNEL):
         weights, bias = fit(features)
@@ -81,9 +97,12 @@ def _tune(
     scorers = [objective.take(torch.as_tensor(held_out)) for held_out in folds]
 
     def held_out_scores(held_out: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        adjusted = residuals(features, removed, ~held_out)
-        for model in _path(adjusted[~held_out], outcome.take(~held_out), _STRENGTHS):
-            yield adjusted[held_out] @ model.weights, model.bias
+        by_removed = slopes(features, removed, ~held_out)
+        adjusted = features[~held_out]
+        remove_in_place(adjusted, removed[~held_out], by_removed)
+        for model in _path(adjusted, outcome.take(~held_out), _STRENGTHS):
+            weights = model.weights.astype(features.dtype)
+            yield (features @ weights - removed @ (by_removed @ weights))[held_out], model.bias
 
     losses: list[float] = []
     scores = np.zeros((len(_STRENGTHS), len(features), outcome.outputs))

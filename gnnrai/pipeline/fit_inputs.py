@@ -9,7 +9,6 @@ import pandas as pd
 
 from gnnrai.data.cohort import Cohort
 from gnnrai.models.fit import FitInput, Normalisations
-from gnnrai.models.normalisation import background
 from gnnrai.names import LEARNED_NETWORKS
 from gnnrai.store.layout import Fit, RunFolder
 
@@ -17,9 +16,8 @@ from gnnrai.store.layout import Fit, RunFolder
 class _Common:
     """What all fits of a run have in common."""
 
-    def __init__(self, run: RunFolder, cohort: Cohort) -> None:
+    def __init__(self, run: RunFolder) -> None:
         manifest = run.manifest
-        self.backgrounds = {layer: background(cohort.layers[layer]) for layer in manifest.layers}
         self.normalisations: Normalisations = {}
         edges = run.table("network")
         self.networks = {
@@ -33,9 +31,9 @@ class _Common:
 
 
 @lru_cache(maxsize=1)
-def _common(run: RunFolder, cohort: Cohort, _created: float) -> _Common:
-    """The time tells apart two runs that had the same folder."""
-    return _Common(run, cohort)
+def _common(run: RunFolder, _cohort: Cohort, _created: float) -> _Common:
+    """The time tells apart two runs that had the same folder, and the cohort two sets of values."""
+    return _Common(run)
 
 
 def fit_inputs(run: RunFolder, cohort: Cohort, fits: Sequence[Fit]) -> list[FitInput]:
@@ -54,7 +52,7 @@ def fit_inputs(run: RunFolder, cohort: Cohort, fits: Sequence[Fit]) -> list[FitI
             spec=run.spec,
             seed=_seed(run, fit),
             kinds=manifest.kinds,
-            backgrounds=common.backgrounds,
+            backgrounds=cohort.layers,
             normalisations=common.normalisations,
         )
         for fit in fits

@@ -20,6 +20,7 @@ from gnnrai.models.gnnrai.additive import (
 from gnnrai.models.gnnrai.interactions import FoldTokens, held_out_interactions, token_coordinates, whole_tokens
 from gnnrai.models.gnnrai.method import GnnraiSettings
 from gnnrai.models.gnnrai.pair_scores import beyond_usual, unexplained
+from gnnrai.models.large_cohorts import explained_samples
 from gnnrai.models.preprocessing import ColumnCode, encode, encode_columns
 from gnnrai.names import ALL
 from gnnrai.store.layout import RunFolder
@@ -35,32 +36,37 @@ class SecondStage:
     """A model of one contrast, on the frozen class tokens of each fold's first networks.
 
     `shared` [sample, pair] is the part of each held-out prediction that comes from the genes of both biodomains.
+    All arrays hold only the marked `rows` of the run's samples.
     """
 
-    def __init__(self, run: RunFolder, outcome: Outcome, embeddings: list[Arrays], shared: np.ndarray) -> None:
+    def __init__(
+        self, run: RunFolder, rows: np.ndarray, outcome: Outcome, embeddings: list[Arrays], shared: np.ndarray
+    ) -> None:
         self.run = run
+        self.samples = run.samples[rows]
+        self.fold_of_sample = run.folds[0, rows]
         self.outcome = outcome
-        self.held_out = run.folds[0] >= 0
+        self.held_out = self.fold_of_sample >= 0
         self.folds = [self._tokens(embeddings, fold) for fold in range(run.manifest.folds)]
         # [sample, biodomain]: each sample's leading coordinate, from the fold that held it out.
         leading = np.stack([fold.values[:, :, 0] for fold in self.folds])
-        self.scores = leading[run.folds[0], np.arange(len(run.samples))]
+        self.scores = leading[self.fold_of_sample, np.arange(len(self.samples))]
         settings = run.spec.settings_as(GnnraiSettings)
         self.published = None if settings.pairwise_path else settings
         if self.published:
             self.folds = [self._with_whole_tokens(embeddings, fold) for fold in range(run.manifest.folds)]
         self.shared = shared
-        self.basis = additive_basis(self.scores, encode_columns(run.manifest.design.covariates, run.samples))
+        self.basis = additive_basis(self.scores, encode_columns(run.manifest.design.covariates, self.samples))
 
     def _tokens(self, embeddings: list[Arrays], fold: int) -> FoldTokens:
         run = self.run
-        training = run.folds[0] != fold
+        training = self.fold_of_sample != fold
         response = np.zeros(len(training))
         response[training] = self.outcome.take(training).responses()[:, 0]
         by_biodomain = self._heads(embeddings, fold)
         values = np.stack([token_coordinates(heads, training, response) for heads in by_biodomain], 1)
-        codes = [ColumnCode.fit(run.samples[name][training]) for name in run.manifest.design.covariates]
-        return FoldTokens(np.nan_to_num(values), ~np.isnan(values[:, :, 0]), encode(codes, run.samples), training)
+        codes = [ColumnCode.fit(self.samples[name][training]) for name in run.manifest.design.covariates]
+        return FoldTokens(np.nan_to_num(values), ~np.isnan(values[:, :, 0]), encode(codes, self.samples), training)
 
     def _with_whole_tokens(self, embeddings: list[Arrays], fold: int) -> FoldTokens:
         tokens = self.folds[fold]
@@ -115,17 +121,28 @@ class SecondStage:
         basis = self.basis
         outcome = self.outcome
         if rng:
-            outcome = draw_outcome(fit_additive(basis, outcome), outcome, design.donors(self.run.samples), rng)
+            outcome = draw_outcome(fit_additive(basis, outcome), outcome, design.donors(self.samples), rng)
         terms = self.interactions(outcome, 1)[0]
         return stepwise_statistics(terms, self.lookalikes(), basis[self.held_out], outcome.take(self.held_out))
 
 
 def second_stages(run: RunFolder) -> list[SecondStage]:
     """With more than two classes, there is one for each class against the rest."""
-    embeddings = [run.arrays("embeddings", name) for name in sorted(run.separate_sets)]
-    outcomes = run.task.outcome(run.samples).one_by_one()
-    by_contrast = zip(outcomes, _shared_scores(run), strict=True)
-    return [SecondStage(run, outcome, embeddings, shared) for outcome, shared in by_contrast]
+    rows = _rows_of_second_stage(run)
+    embeddings = [
+        {key: values[rows] for key, values in run.arrays("embeddings", name).items()}
+        for name in sorted(run.separate_sets)
+    ]
+    outcomes = run.task.outcome(run.samples[rows]).one_by_one()
+    by_contrast = zip(outcomes, _shared_scores(run, rows), strict=True)
+    return [SecondStage(run, rows, outcome, embeddings, shared) for outcome, shared in by_contrast]
+
+
+def _rows_of_second_stage(run: RunFolder) -> np.ndarray:
+    """The samples that have attributions, and as many of those that always train. In most runs that is everyone."""
+    contrasts = len(run.task.words.targets)
+    by_fold = [explained_samples(run.folds[0] == fold, contrasts) for fold in np.unique(run.folds[0])]
+    return np.asarray(np.any(by_fold, axis=0))
 
 
 def _shared_features(run: RunFolder) -> Iterator[tuple[str, dict[str, np.ndarray]]]:
@@ -147,15 +164,15 @@ def _shared_counts(run: RunFolder) -> np.ndarray:
     return np.max(counts, axis=0)
 
 
-def _shared_scores(run: RunFolder) -> np.ndarray:
+def _shared_scores(run: RunFolder, chosen: np.ndarray) -> np.ndarray:
     """[contrast, sample, pair]: the shared genes' attributions in both models, summed and standardised in each fold."""
-    sums = np.zeros((len(run.task.words.targets), len(run.samples), len(pairs(run))))
+    sums = np.zeros((len(run.task.words.targets), chosen.sum(), len(pairs(run))))
     for name, by_layer in _shared_features(run):
         scores = run.held_out_scores(name)
         for layer, is_shared in by_layer.items():
-            sums += (is_shared @ np.nan_to_num(scores[layer].values)).swapaxes(1, 2)
+            sums += (is_shared @ np.nan_to_num(scores[layer].values[:, :, chosen])).swapaxes(1, 2)
     for fold in range(run.manifest.folds):
-        rows = run.folds[0] == fold
+        rows = run.folds[0, chosen] == fold
         centred = sums[:, rows] - sums[:, rows].mean(1, keepdims=True)
         sums[:, rows] = centred / centred.std(1, keepdims=True).clip(1e-12)
     return sums

@@ -62,10 +62,13 @@ def over_fits(run: RunFolder, gene_set: str) -> Pooled:
         assert explanation is not None
         held_out = run.held_out(fit)
         for layer, genes in explanation.genes.items():
-            scores[layer].values[:, :, held_out] += np.nan_to_num(genes.by_sample)
+            is_explained = ~np.isnan(genes.by_sample[0, 0])
+            values = genes.by_sample[:, :, is_explained]
+            places = np.flatnonzero(held_out)[is_explained]
+            scores[layer].values[:, :, places] += values
             scores[layer].trend[:] += genes.trend
-            scores[layer].by_fit[index] = np.nansum(np.abs(genes.by_sample), (0, 2))
-            times_explained[layer][held_out] += ~np.isnan(genes.by_sample[0, 0])
+            scores[layer].by_fit[index] = np.abs(values).sum((0, 2))
+            times_explained[layer][places] += 1
         for layer, importances in explanation.pathways.items():
             placed = np.full((len(importances), len(held_out)), np.nan, "float32")
             placed[:, held_out] = importances
@@ -79,7 +82,7 @@ def over_fits(run: RunFolder, gene_set: str) -> Pooled:
         }
         training.append(fit._asdict() | record | result.tuned)
     for layer, count in times_explained.items():
-        scores[layer].values[:] /= np.where(count, count, np.nan)
+        scores[layer].values[:] /= np.where(count, count, np.nan).astype("float32")
 
     edges = run.method.graph(run.stored_model(fits[0])).edges
     return Pooled(
@@ -143,10 +146,9 @@ def _importance(attributions: np.ndarray) -> np.ndarray:
 
 def summed_by_gene_set(run: RunFolder, scores: dict[str, HeldOutScores]) -> Arrays:
     """[gene set, sample] by layer: the importance of its genes to the model over all sets."""
-    members = run.table("features").groupby(["gene_set", "layer"])["feature"].agg(list)
     importances = {}
     for layer, genes in run.features(ALL).items():
         index = pd.Index(genes)
-        places = [index.get_indexer(members.get((name, layer), [])) for name in run.manifest.gene_sets]
+        places = [index.get_indexer(run.features(name).get(layer, [])) for name in run.manifest.gene_sets]
         importances[layer] = np.array([_importance(scores[layer].values[:, place]) for place in places])
     return importances

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from gnnrai.arrays import blocks
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.treatment import Treatment
 from gnnrai.models.gaps import fills
@@ -19,18 +20,28 @@ def treatments(spec: RunSpec, cohort: Cohort, samples: pd.DataFrame, features: p
         rows = whole.index.isin(samples.index)
         kind = cohort.layer_kind(layer)
         normalisation = Normalisation.fit(background(whole)[rows], kind, spec.loading, spec.gaps)
-        chosen = whole.loc[rows, features["feature"][features["layer"] == layer].unique()]
-        is_sparse = chosen.count() < least_measured(len(chosen))
-        used = chosen.loc[:, is_usable(chosen)].to_numpy(float)
-        is_undetected = ~np.isnan(fills(used, normalisation.random_gap_share))
-        has_gaps = np.isnan(used).any(0)
+        names = features["feature"][features["layer"] == layer].unique()
+        parts = [_fates(whole[names[some]][rows], normalisation) for some in blocks(len(names), len(whole))]
+        counts = pd.concat(parts).sum()
         result[layer] = Treatment(
             measured=whole.shape[1],
-            chosen=chosen.shape[1],
-            too_sparse=is_sparse.sum(),
-            constant=(~is_sparse).sum() - used.shape[1],
-            undetected=is_undetected.sum(),
-            with_random_gaps=(has_gaps & ~is_undetected).sum(),
+            chosen=len(names),
+            **counts,
             references=len(normalisation.loading.features),
         )
     return result
+
+
+def _fates(chosen: pd.DataFrame, normalisation: Normalisation) -> pd.DataFrame:
+    """A row for each feature, and a column for each of the counts in a `Treatment`."""
+    is_sparse = chosen.count() < least_measured(len(chosen))
+    is_used = is_usable(chosen)
+    is_undetected = np.zeros(chosen.shape[1], bool)
+    is_undetected[is_used] = ~np.isnan(fills(chosen.loc[:, is_used].to_numpy(float), normalisation.random_gap_share))
+    fates = {
+        "too_sparse": is_sparse,
+        "constant": ~is_sparse & ~is_used,
+        "undetected": is_undetected,
+        "with_random_gaps": is_used & chosen.isna().any() & ~is_undetected,
+    }
+    return pd.DataFrame(fates)

@@ -128,14 +128,14 @@ def cox_tests(values: np.ndarray, times: np.ndarray, events: np.ndarray, design:
     is_testable = (linear.freedom > 0) & ((~np.isnan(values[events])).sum(0) >= _LEAST_EVENTS)
     order = np.lexsort((-times, batches))
     risk_sets = _RiskSets(times[order], events[order], batches[order])
-    results = np.full((4, values.shape[1]), np.nan)
+    results = np.full((5, values.shape[1]), np.nan)
     for part in passes(np.flatnonzero(is_testable), 8 * len(order) * (1 + fixed.shape[1])):
         results[:, part] = _test(risk_sets, values[np.ix_(order, part)].T.astype(float), fixed[order])
-    effects, errors, p_values, spreads = results
+    effects, errors, p_values, statistics, spreads = results
     return FeatureTests(
         effects=effects[None],
         errors=errors[None],
-        z=z_of(p_values, effects)[None],
+        z=z_of(p_values, effects, np.sqrt(statistics))[None],
         freedom=np.where(np.isnan(effects), np.nan, np.inf),
         p_values=p_values,
         residuals=unit_length(linear.residuals * ~np.isnan(effects)),
@@ -146,7 +146,7 @@ def cox_tests(values: np.ndarray, times: np.ndarray, events: np.ndarray, design:
 
 
 def _test(risk_sets: _RiskSets, values: np.ndarray, fixed: np.ndarray) -> np.ndarray:
-    """[4, feature] from values [feature, sample]: the effects, standard errors, p-values and standard deviations."""
+    """[5, feature] from values [feature, sample]: effects, standard errors, p-values, chi-squares and spreads."""
     observed = ~np.isnan(values)
     spreads = np.nanstd(values, axis=1, ddof=1)
     scaled = np.nan_to_num((values - np.nanmean(values, axis=1, keepdims=True)) / spreads[:, None])
@@ -160,6 +160,6 @@ def _test(risk_sets: _RiskSets, values: np.ndarray, fixed: np.ndarray) -> np.nda
     full = risk_sets.fit(columns, observed, start)
     statistic = 2 * (full.log_likelihood - null.log_likelihood).clip(0)
     errors = np.sqrt(np.abs(full.covariance[:, 0, 0]))
-    results = np.array([full.coefficients[:, 0], errors, scipy.stats.chi2.sf(statistic, 1), spreads])
+    results = np.array([full.coefficients[:, 0], errors, scipy.stats.chi2.sf(statistic, 1), statistic, spreads])
     has_no_information = (errors > 0.5 / np.sqrt(_RIDGE)) & (statistic < _SETTLED)
     return np.where(has_no_information, np.nan, results)

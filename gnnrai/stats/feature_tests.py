@@ -54,9 +54,13 @@ class FeatureTests:
         return self.errors * scipy.stats.t.ppf(0.975, self.freedom)
 
 
-def z_of(p_values: np.ndarray, signs: np.ndarray) -> np.ndarray:
-    """The standard normal values with these two-sided p-values and these signs."""
-    return -np.sign(signs) * scipy.special.ndtri(np.maximum(p_values, _SMALLEST_P) / 2)
+def z_of(p_values: np.ndarray, signs: np.ndarray, sizes: np.ndarray | float = 0) -> np.ndarray:
+    """The standard normal values with these two-sided p-values and these signs.
+
+    In a large cohort many p-values are too small to be held. Their z then have these `sizes`, and so keep their order.
+    """
+    exact = -scipy.special.ndtri(np.maximum(p_values, _SMALLEST_P) / 2)
+    return np.sign(signs) * np.where(p_values < _SMALLEST_P, np.fmax(sizes, exact), exact)
 
 
 def unit_length(columns: np.ndarray) -> np.ndarray:

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from gnnrai.arrays import blocks
+
 _LARGEST_EXACT = 500
 _KRYLOV_STEPS = 30
 
@@ -18,6 +20,12 @@ def residuals(values: np.ndarray, columns: np.ndarray, rows: np.ndarray) -> np.n
     do its own regression.
     """
     return values - columns.astype(values.dtype) @ slopes(values, columns, rows)
+
+
+def remove_in_place(values: np.ndarray, columns: np.ndarray, by_column: np.ndarray) -> None:
+    """Subtract columns @ by_column from the values, with no copy of their size."""
+    for rows in blocks(*values.shape):
+        values[rows] -= columns[rows].astype(values.dtype) @ by_column
 
 
 def ridge_weights(features: np.ndarray, targets: np.ndarray, penalties: np.ndarray) -> np.ndarray:
@@ -40,7 +48,7 @@ def _krylov_basis(features: np.ndarray, targets: np.ndarray) -> np.ndarray:
         for _ in range(2):  # Orthogonalising once leaves too much rounding.
             block = np.linalg.qr(block - basis @ (basis.T @ block))[0]
         basis = np.hstack([basis, block])
-        block = features.T @ (features @ block)
+        block = ((features @ block).T @ features).T
     return basis
 
 

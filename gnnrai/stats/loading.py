@@ -5,10 +5,15 @@ import numpy as np
 
 def offsets(values: np.ndarray, levels: np.ndarray) -> np.ndarray:
     """Per sample, the median over its measured features of value - level. It is NaN if none is measured."""
-    deviations = np.sort(values - levels, axis=1)  # Sorting puts the gaps last.
-    measured = (~np.isnan(deviations)).sum(1, keepdims=True)
+    return row_medians(values - levels)
+
+
+def row_medians(values: np.ndarray) -> np.ndarray:
+    """As `np.nanmedian` of each row, and several times faster."""
+    ordered = np.sort(values, axis=1)  # Sorting puts the gaps last.
+    measured = (~np.isnan(ordered)).sum(1, keepdims=True)
     middle = np.hstack([(measured - 1) // 2, measured // 2])
-    medians: np.ndarray = np.take_along_axis(deviations, middle, 1).mean(1)
+    medians: np.ndarray = np.take_along_axis(ordered, middle, 1).mean(1)
     return medians
 
 

@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
+from gnnrai import arrays
 from gnnrai.stats.feature_tests import FeatureTests, TestDesign, group_means, membership, passes, unit_length, z_of
 
 _NEGLIGIBLE = 1e-9
@@ -64,17 +65,29 @@ def moderated_tests(values: np.ndarray, tested: np.ndarray, contrasts: np.ndarra
     freedom = 1 / (shares**2 / np.maximum(freedoms, 1)).sum(0)
     weights = np.sqrt(np.nan_to_num(shares)).astype("float32")
     used = [index for index in range(len(strata)) if weights[index].any()] or [0]
+    t = np.abs(effects / errors)
+    # Far out in the tail this is the z of t, by Wallace's (1959) approximation.
+    large_z = np.sqrt((freedom - 0.5) * np.log1p(t**2 / freedom))
+    for index in used:
+        _scale_in_place(strata[index].residuals, weights[index])
     return FeatureTests(
         effects=effects,
         errors=errors,
-        z=z_of(2 * scipy.stats.t.sf(np.abs(effects / errors), freedom), effects),
+        z=z_of(2 * scipy.stats.t.sf(t, freedom), effects, large_z),
         freedom=freedom,
         p_values=scipy.stats.f.sf((coefficients * score).sum(1) / columns, columns, freedom),
-        residuals=np.vstack([weights[index] * unit_length(strata[index].residuals) for index in used]),
+        residuals=np.vstack([strata[index].residuals for index in used])
+        if len(used) > 1
+        else strata[used[0]].residuals,
         row_keys=np.concatenate([row_keys[index] for index in used]),
         residual_freedom=int(sum(strata[index].freedom.max(initial=0) for index in used)),
         units=np.ones(values.shape[1]),
     )
+
+
+def _scale_in_place(columns: np.ndarray, lengths: np.ndarray) -> None:
+    for part in arrays.blocks(columns.shape[1], len(columns)):
+        columns[:, part] = lengths[part] * unit_length(columns[:, part])
 
 
 def _strata(values: np.ndarray, tested: np.ndarray, design: TestDesign) -> tuple[list[Stratum], list[np.ndarray]]:

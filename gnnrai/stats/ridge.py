@@ -11,6 +11,7 @@ from gnnrai.stats.least_squares import ridge_weights
 Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]
 """From logits [sample, output] to the loss summed over the samples, and its gradient."""
 _LARGEST_DECOMPOSED = 1500
+_CENTRED = 1e-6
 _OPTIONS = {"maxiter": 200, "ftol": 1e-7}
 
 
@@ -64,7 +65,9 @@ def least_squares_path(features: np.ndarray, values: np.ndarray, strengths: np.n
     centre = features.mean(0)
     deviations = values - values.mean()
     if min(features.shape) > _LARGEST_DECOMPOSED or features.dtype == np.float32:
-        by_strength = ridge_weights(features - centre, deviations[:, None].astype(features.dtype), 1 / strengths)
+        # Tuning passes features that are centred already, and too large to copy.
+        centred = features if np.abs(centre).max() < _CENTRED else features - centre
+        by_strength = ridge_weights(centred, deviations[:, None].astype(features.dtype), 1 / strengths)
     else:
         left, singular, right = np.linalg.svd(features - centre, full_matrices=False)
         shrunk = singular / (singular**2 + 1 / strengths[:, None]) * (left.T @ deviations)

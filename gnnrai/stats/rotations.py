@@ -26,10 +26,12 @@ def null_draws(observed: np.ndarray, residuals: np.ndarray, count: int) -> Itera
     `residuals` [row, gene] has columns of unit length. The draws are seeded, so a result never changes.
     """
     rng = np.random.default_rng(0)
-    directions = np.vstack([observed, np.sqrt(1 - observed**2) * residuals], dtype="float32")
-    axes = rng.standard_normal((count, len(directions)), dtype="float32")
-    for block in np.array_split(axes, min(count, 1 + count * len(observed) // _CELLS_PER_BLOCK)):
-        yield block @ directions
+    along_outcome = observed.astype("float32")
+    along_residuals = np.sqrt(1 - observed**2).astype("float32")
+    block_size = max(1, _CELLS_PER_BLOCK // max(residuals.shape))
+    for start in range(0, count, block_size):
+        axes = rng.standard_normal((min(block_size, count - start), 1 + len(residuals)), dtype="float32")
+        yield axes[:, :1] * along_outcome + (axes[:, 1:] @ residuals.astype("float32", copy=False)) * along_residuals
 
 
 def upper_tail(value: np.ndarray, mean: np.ndarray, spread: np.ndarray, skew: np.ndarray) -> np.ndarray:

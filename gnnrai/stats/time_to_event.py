@@ -47,7 +47,7 @@ def weights_at(horizon: float, times: np.ndarray, events: np.ndarray) -> np.ndar
     """
     end_times, ends = np.unique(times[~events], return_counts=True)
     # An event comes before an end of follow-up at the same time.
-    followed = ends + (times > end_times[:, None]).sum(1)
+    followed = ends + len(times) - np.sort(times).searchsorted(end_times, "right")
     still_followed = Steps(end_times, np.append(1, np.cumprod(1 - ends / followed)))
     is_case = events & (times <= horizon)
     chances = np.where(is_case, still_followed.just_before(times), still_followed.at(horizon))

@@ -3,6 +3,7 @@
 import numpy as np
 import torch
 
+from gnnrai.arrays import side_by_side
 from gnnrai.data.tasks.outcome import Outcome
 from gnnrai.models.couplings.solver import Nodes, Solution, solve
 from gnnrai.models.fit import FitInput
@@ -30,7 +31,7 @@ def solve_coupling_path(
     inputs = inputs.take(train_mask)
     outcome = outcome.take(train_mask)
     layer_of_node = path.layer_of_node.cpu().numpy()
-    values = np.hstack(inputs.values)
+    values = side_by_side(inputs.values)
     nodes = Nodes.of(values, inputs.present[:, layer_of_node])
     state = {name: tensor.cpu().numpy().copy() for name, tensor in path.state_dict().items()}
     state |= {"centres": nodes.centres, "spreads": nodes.spreads}
@@ -40,7 +41,7 @@ def solve_coupling_path(
 
     for head, layers in enumerate(network.head_layers):
         rows = inputs.present[:, layers].sum(1) > 0
-        of_head = Nodes(nodes.z.compress(rows, 1), nodes.measured.compress(rows, 1), nodes.centres, nodes.spreads)
+        of_head = nodes.among(rows)
         head_outcome = outcome.take(rows)
         donors = fit.donors[train_mask][rows]
         folds = inner_folds(head_outcome, donors, fit.seed)

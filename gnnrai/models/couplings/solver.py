@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
+from gnnrai.arrays import blocks
 from gnnrai.data.tasks.outcome import Outcome
 from gnnrai.models.losses import calibrate
 from gnnrai.nn.coupling_path import LARGEST_Z, TERMS, coupling_terms
@@ -22,7 +23,8 @@ from gnnrai.stats.least_squares import residuals
 THRESHOLDS = np.array([1.5, 2.25, 3.0, 3.75])
 _PRIOR_ODDS = 0.04
 _NEGLIGIBLE_BELIEF = 0.2
-_CELLS_PER_PASS = 2**20
+_CELLS_PER_PASS = 2**17
+_LEAST_TERMS_PER_PASS = 4
 
 
 class Terms(NamedTuple):
@@ -46,25 +48,41 @@ class Nodes:
     @classmethod
     def of(cls, values: np.ndarray, measured: np.ndarray) -> "Nodes":
         """From values [sample, node] that are 0 where they are not `measured`."""
-        counts = measured.sum(0).clip(1)
-        centres = (values.sum(0) / counts).astype("float32")
-        centred = (values - centres) * measured
-        spreads = np.sqrt(np.square(centred).sum(0) / counts).clip(1e-6).astype("float32")
-        z = (centred / spreads).clip(-LARGEST_Z, LARGEST_Z)
-        return cls(np.ascontiguousarray(z.T), np.ascontiguousarray(measured.T), centres, spreads)
+        samples, nodes = values.shape
+        z = np.empty((nodes, samples), "float32")
+        by_node = np.ascontiguousarray(measured.T)
+        centres = np.empty(nodes, "float32")
+        spreads = np.empty(nodes, "float32")
+        for part in blocks(nodes, samples):
+            of_part = np.ascontiguousarray(values[:, part].T)
+            counts = by_node[part].sum(1).clip(1)
+            centres[part] = of_part.sum(1) / counts
+            centred = (of_part - centres[part, None]) * by_node[part]
+            spreads[part] = np.sqrt(np.square(centred).sum(1) / counts).clip(1e-6)
+            z[part] = (centred / spreads[part, None]).clip(-LARGEST_Z, LARGEST_Z)
+        return cls(z, by_node, centres, spreads)
+
+    def among(self, samples: np.ndarray) -> "Nodes":
+        """For the marked samples alone."""
+        if samples.all():
+            return self
+        return Nodes(self.z.compress(samples, 1), self.measured.compress(samples, 1), self.centres, self.spreads)
 
     def terms(self, ends: np.ndarray) -> Terms:
         first, second = self.z[ends]
         both = self.measured[ends[0]] & self.measured[ends[1]]
-        counts = both.sum(1, dtype="float32").clip(1)
+        is_complete = both.all()
+        counts = np.float32(both.shape[1]) if is_complete else both.sum(1, dtype="float32").clip(1)
         correlations = np.einsum("ts,ts->t", first, second) / counts * (ends[0] != ends[1])
-        values = coupling_terms(first, second, correlations[:, None]) * both
+        values = coupling_terms(first, second, correlations[:, None])
+        if not is_complete:
+            values *= both
         means = values.sum(1) / counts
-        values -= means[:, None] * both
+        values -= means[:, None] if is_complete else means[:, None] * both
         return Terms(ends, correlations, means, values.T)
 
     def in_passes(self, ends: np.ndarray) -> Iterator[Terms]:
-        step = max(1, _CELLS_PER_PASS // self.z.shape[1])
+        step = max(_LEAST_TERMS_PER_PASS, _CELLS_PER_PASS // self.z.shape[1])
         for start in range(0, ends.shape[1], step):
             yield self.terms(ends[:, start : start + step])
 

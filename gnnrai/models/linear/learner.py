@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gnnrai.arrays import Arrays
+from gnnrai.arrays import Arrays, side_by_side
 from gnnrai.models.predictors.embeddings import leading_components
 from gnnrai.models.predictors.layer_graphs import LayerGraphLearner
 from gnnrai.models.predictors.model import Shape, Trained
@@ -21,7 +21,7 @@ class LinearLearner(LayerGraphLearner):
         assert path is not None
         inputs = trained.inputs
         weights = path.weights[:, -1].cpu().numpy() @ trained.model.contrasts
-        weighted = np.hstack(inputs.values) * np.linalg.norm(weights, axis=1)
+        weighted = side_by_side(inputs.values) * np.linalg.norm(weights, axis=1).astype("float32")
         embeddings = {}
         for layer, (name, nodes) in enumerate(trained.model.preprocessor.slices().items()):
             embeddings[name] = leading_components(weighted[:, nodes], inputs.present[:, layer], trained.fit)

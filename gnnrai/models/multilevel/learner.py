@@ -9,6 +9,7 @@ import torch
 from gnnrai.arrays import Arrays, under
 from gnnrai.models.fit import FitInput
 from gnnrai.models.graphs import Graph, altered, correlation_graph, network_graph
+from gnnrai.models.large_cohorts import MANY_SAMPLES, at_most
 from gnnrai.models.learner import OnEpoch
 from gnnrai.models.multilevel.masks import masks_of_effects, node_masks
 from gnnrai.models.multilevel.members import structure_of
@@ -58,7 +59,8 @@ class MultilevelLearner(NetworkLearner):
             graph = network_graph(fit.networks[name], layers[name].features)
         else:
             place = list(layers).index(name)
-            graph = correlation_graph(prepared.inputs.values[place][fit.training & prepared.inputs.present[:, place]])
+            rows = at_most(MANY_SAMPLES, fit.training & prepared.inputs.present[:, place])
+            graph = correlation_graph(prepared.inputs.values[place][rows])
         return {name: altered(*graph, fit.spec, directed=False)}
 
     def result(self, trained: Trained) -> FitResult:
@@ -67,7 +69,7 @@ class MultilevelLearner(NetworkLearner):
         masks, trend = _fitted_masks(trained) if settings.fit_masks else _solved_masks(trained)
         pathways, error = pathway_scores(trained, settings.attribution_steps)
         explanation = Explanation(
-            genes=by_feature(trained, masks, trend),
+            genes=by_feature(trained, masks, trend, trained.fit.explained),
             embeddings=pathway_embeddings(trained),
             attribution_error=error,
             pathways=pathways,
@@ -85,10 +87,10 @@ def _wiring(structure: Arrays, layers: int) -> Wiring:
 
 
 def _fitted_masks(trained: Trained) -> tuple[np.ndarray, np.ndarray]:
-    """Masks [contrast, held-out sample, node], and the training samples' trend [contrast, node]."""
+    """Masks [contrast, explained sample, node], and the training samples' trend [contrast, node]."""
     model = trained.model
     settings = trained.fit.spec.settings_as(MultilevelSettings)
-    held_out = model.batch(trained.inputs.take(trained.fit.held_out))
+    held_out = model.batch(trained.inputs.take(trained.fit.explained))
     masks = torch.cat(in_passes(lambda batch: node_masks(model.network, batch, settings), held_out))
     trend = training_trend(trained)
     # One mask serves the whole prediction, so every contrast has the same.
@@ -97,6 +99,6 @@ def _fitted_masks(trained: Trained) -> tuple[np.ndarray, np.ndarray]:
 
 def _solved_masks(trained: Trained) -> tuple[np.ndarray, np.ndarray]:
     """The same, in closed form."""
-    training = node_attributions(trained, trained.fit.training, _TRAINING_EFFECT_STEPS)
-    held_out = node_attributions(trained, trained.fit.held_out, _EFFECT_STEPS)
+    training = node_attributions(trained, trained.fit.explained_training, _TRAINING_EFFECT_STEPS)
+    held_out = node_attributions(trained, trained.fit.explained, _EFFECT_STEPS)
     return masks_of_effects(held_out.values, training.values), training.trend

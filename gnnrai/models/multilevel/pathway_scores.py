@@ -7,6 +7,7 @@ from scipy import sparse
 from torch import Tensor
 
 from gnnrai.arrays import Arrays
+from gnnrai.models.large_cohorts import MANY_SAMPLES, at_most
 from gnnrai.models.multilevel.members import structure_of
 from gnnrai.models.multilevel.method import MultilevelSettings
 from gnnrai.models.predictors.attribution import integrate, relative_error
@@ -33,8 +34,8 @@ def pathway_scores(trained: Trained, steps: int) -> tuple[Arrays, float]:
     model = trained.model
     network = _network(trained)
     settings = fit.spec.settings_as(MultilevelSettings)
-    held_out = trained.inputs.take(fit.held_out)
-    samples, layers = held_out.present.shape
+    present = trained.inputs.present[fit.explained]
+    samples, layers = present.shape
     members = network.members()
     # [pathway, layer, sample]
     importance = np.zeros((fit.pathways["pathway"].max() + 1, layers, samples), "float32")
@@ -49,14 +50,16 @@ def pathway_scores(trained: Trained, steps: int) -> tuple[Arrays, float]:
     for layer, name in enumerate(model.preprocessor.layers):
         of_layer = importance[:, layer] + _linear_shares(trained, layer, name)
         features_per_pathway = len(members) * settings.components * settings.sage_out
-        scores[name] = np.where(held_out.present[:, layer], of_layer / features_per_pathway, np.nan).astype("float32")
+        scores[name] = np.full((len(importance), fit.held_out.sum()), np.nan, "float32")
+        of_explained = np.where(present[:, layer], of_layer / features_per_pathway, np.nan)
+        scores[name][:, fit.explained[fit.held_out]] = of_explained
     return scores, relative_error(torch.stack(errors).sum(0))
 
 
 def _attribution_sizes(member: Member, trained: Trained, steps: int) -> tuple[np.ndarray, Tensor]:
-    """[held-out sample, pathway * layer]: the summed sizes of its features' attributions. Also `error_and_change`."""
+    """[explained sample, pathway * layer]: the summed sizes of its features' attributions. Also `error_and_change`."""
     model = trained.model
-    baseline_samples = model.batch(trained.inputs.take(trained.fit.baseline_samples))
+    baseline_samples = model.batch(trained.inputs.take(at_most(MANY_SAMPLES, trained.fit.baseline_samples)))
     totals = in_passes(lambda batch: member.features(batch).sum(0), baseline_samples)
     baseline = torch.stack(totals).sum(0) / len(baseline_samples.present)
     rows_per_pass = max(1, _FEATURES_PER_PASS // baseline.numel())
@@ -69,12 +72,12 @@ def _attribution_sizes(member: Member, trained: Trained, steps: int) -> tuple[np
         sizes = attribution.values.abs().sum((3, 4)).mean(0)
         return member.encoder.aggregation.by_group(sizes).cpu(), attribution.error_and_change()
 
-    sizes, errors = zip(*in_passes(attribute, model.batch(trained.inputs.take(trained.fit.held_out))), strict=True)
+    sizes, errors = zip(*in_passes(attribute, model.batch(trained.inputs.take(trained.fit.explained))), strict=True)
     return torch.cat(sizes).numpy(), torch.stack(errors).sum(0)
 
 
 def _linear_shares(trained: Trained, layer: int, name: str) -> np.ndarray | float:
-    """[pathway, held-out sample]: the size of what its genes add on the linear path, averaged over the contrasts.
+    """[pathway, explained sample]: the size of what its genes add on the linear path, averaged over the contrasts.
 
     A gene's term is divided among the pathways that hold it.
     """
@@ -89,7 +92,7 @@ def _linear_shares(trained: Trained, layer: int, name: str) -> np.ndarray | floa
     shape = (fit.pathways["pathway"].max() + 1, len(features))
     shares = sparse.csr_array((1 / np.bincount(nodes)[nodes], (members["pathway"], nodes)), shape)
     values = trained.inputs.values[layer]
-    shifts = values[fit.held_out] - values[fit.baseline_samples].mean(0)
+    shifts = values[fit.explained] - values.mean(0, float, where=fit.baseline_samples[:, None])
     return np.mean([np.abs(shares @ (shifts * of_contrast).T) for of_contrast in weights.T], axis=0)
 
 

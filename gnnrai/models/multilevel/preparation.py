@@ -10,6 +10,7 @@ from gnnrai.data import genes
 from gnnrai.data.feature_names import has_feature, of_genes
 from gnnrai.models.fit import FitInput
 from gnnrai.models.graphs import altered, correlation_graph
+from gnnrai.models.large_cohorts import MANY_SAMPLES, at_most
 from gnnrai.models.multilevel.guidance import guidance_graph, pathway_structure
 from gnnrai.models.multilevel.members import joined_structure, left_out
 from gnnrai.models.multilevel.method import MultilevelSettings, regulated_layer
@@ -51,7 +52,8 @@ def prepare(fit: FitInput) -> Prepared:
     if regulated in by_member[0]:
         features = by_member[0][regulated].features
         layer = list(preprocessor.layers).index(regulated)
-        expression = pd.DataFrame(inputs.values[layer][fit.training & inputs.present[:, layer]], columns=features)
+        measured = at_most(MANY_SAMPLES, fit.training & inputs.present[:, layer])
+        expression = pd.DataFrame(inputs.values[layer][measured], columns=features)
         is_target = np.any([selections[regulated].members for selections in by_member], axis=0)
         regulation = _regulation(fit, regulated, expression, features[is_target])
         for selections in by_member:
@@ -61,8 +63,9 @@ def prepare(fit: FitInput) -> Prepared:
     read = {name: selection.nodes | settings.linear_path for name, selection in by_member[0].items()}
     structures = []
     for selections, rows in zip(by_member, seen, strict=True):
-        _, node_inputs = preprocessor.only({name: selection.nodes for name, selection in selections.items()}, inputs)
-        structure = _structure(fit, selections, regulation, regulated, node_inputs.take(rows))
+        nodes = {name: selection.nodes for name, selection in selections.items()}
+        _, node_inputs = preprocessor.only(nodes, inputs.take(at_most(MANY_SAMPLES, rows)))
+        structure = _structure(fit, selections, regulation, regulated, node_inputs)
         is_node = np.hstack([selection.nodes[read[name]] for name, selection in selections.items()])
         structures.append(structure | {"encoded": np.flatnonzero(is_node)})
     return Prepared(*preprocessor.only(read, inputs), joined_structure(structures))
@@ -81,7 +84,7 @@ def _selections(
             members = candidates.copy()
             excess = 0.0
             if rows.sum() >= _FEWEST_SAMPLES:
-                values = inputs.values[layer][rows][:, candidates]
+                values = inputs.values[layer][np.ix_(rows, candidates)]
                 members[candidates] = informative(values, fit.outcome.take(rows), _neighbours(fit), rng)
                 excess = excess_information(values, fit.outcome.take(rows))
             selections[name] = _Selection(features, members, members, excess)

@@ -4,6 +4,7 @@ import numpy as np
 import torch
 from scipy.special import digamma
 
+from gnnrai.arrays import blocks
 from gnnrai.data.tasks.outcome import Outcome
 
 _STRATA = 4
@@ -62,9 +63,11 @@ def gaussian_information(values: np.ndarray, outcome: Outcome) -> np.ndarray:
     """
     responses = outcome.responses()
     responses = responses - responses.mean(0)
-    centred = values - values.mean(0)
-    fitted = responses @ np.linalg.lstsq(responses, centred, rcond=1e-9)[0]
-    r_squared = np.square(fitted).sum(0) / np.square(centred).sum(0).clip(1e-12)
+    r_squared = np.empty(values.shape[1])
+    for columns in blocks(values.shape[1], len(values)):
+        centred = values[:, columns] - values[:, columns].mean(0)
+        fitted = responses @ np.linalg.lstsq(responses, centred, rcond=1e-9)[0]
+        r_squared[columns] = np.square(fitted).sum(0) / np.square(centred).sum(0).clip(1e-12)
     return -np.log1p(-r_squared.clip(0, 1 - 1e-9)) / 2
 
 

@@ -5,17 +5,26 @@ from typing import TYPE_CHECKING, Any
 from gnnrai.data.design import Design
 from gnnrai.errors import counted
 from gnnrai.models.method import Cite, MainMethod
-from gnnrai.models.settings import NetworkSettings
+from gnnrai.models.settings import NetworkSettings, Preset
 
 if TYPE_CHECKING:
     from gnnrai.models.spec import RunSpec
 
 _CONVOLUTIONS = {"gcn": "GCN", "sage": "GraphSAGE", "gat": "GAT", "gin": "GIN", "chebyshev": "Chebyshev"}
+_MANY_GENE_SETS = 500
+_BRIEF_TRAINING = {"ensemble": 1, "epochs": 6, "batch_size": 128, "attribution_steps": 4}
 
 
 class NetworkMethod(MainMethod):
     def epochs(self, spec: "RunSpec") -> int:
         return spec.settings_as(NetworkSettings).epochs
+
+    def economies(self, preset: Preset, samples: int, gene_sets: int) -> dict[str, int]:
+        if preset == "paper":
+            return {}
+        if self.models_each_gene_set and gene_sets > _MANY_GENE_SETS:
+            return dict(_BRIEF_TRAINING)
+        return super().economies(preset, samples, gene_sets)
 
     def experiments(self, spec: "RunSpec") -> dict[str, dict[str, dict[str, Any]]]:
         return {"search": {"searched settings": {"search": True}}}

@@ -40,13 +40,13 @@ def _baseline(trained: Trained) -> np.ndarray:
         rows = present & trained.fit.baseline_samples
         if not rows.any():
             rows = present & trained.fit.training
-        means.append(values[rows].mean(0))
+        means.append(values.mean(0, float, where=rows[:, None]).astype("float32"))
     return np.concatenate(means)
 
 
 def training_trend(trained: Trained) -> np.ndarray:
     """[contrast, node]: positive where higher values raise the training samples' contrast."""
-    return node_attributions(trained, trained.fit.training, _TREND_STEPS).trend
+    return node_attributions(trained, trained.fit.explained_training, _TREND_STEPS).trend
 
 
 def by_feature(

@@ -9,6 +9,7 @@ import torch
 from gnnrai.arrays import Arrays, of_kind, under
 from gnnrai.models.fit import FitInput
 from gnnrai.models.graphs import Graph, altered, correlation_graph, network_graph
+from gnnrai.models.large_cohorts import MANY_SAMPLES, at_most
 from gnnrai.models.predictors.gene_scores import by_feature, node_attributions
 from gnnrai.models.predictors.learner import PredictorLearner, Prepared
 from gnnrai.models.predictors.model import Trained
@@ -44,7 +45,8 @@ class LayerGraphLearner(PredictorLearner):
             if name in fit.networks:
                 pairs, weights = network_graph(fit.networks[name], scale.features)
             else:
-                pairs, weights = correlation_graph(inputs.values[layer][fit.training & inputs.present[:, layer]])
+                rows = at_most(MANY_SAMPLES, fit.training & inputs.present[:, layer])
+                pairs, weights = correlation_graph(inputs.values[layer][rows])
             pairs, weights = altered(pairs, weights, fit.spec, directed=False)
             structure[f"pairs/{name}"] = pairs
             structure[f"weights/{name}"] = weights if fit.spec.edge_weights else np.ones_like(weights)

@@ -17,7 +17,7 @@ from gnnrai.models.large_cohorts import MANY_SAMPLES, at_most
 from gnnrai.models.learner import Learner, OnEpoch, ignore_epochs
 from gnnrai.models.linear.terms import smoother_of, solve_covariate_model, solve_linear_path
 from gnnrai.models.predictors.gene_scores import by_feature, node_attributions, training_trend
-from gnnrai.models.predictors.model import PredictorModel, Shape, Trained
+from gnnrai.models.predictors.model import PredictorModel, Shape, Trained, in_passes
 from gnnrai.models.preprocessing import Inputs, Preprocessor
 from gnnrai.models.results import Evidence, FitResult, LayerEvidence, StoredModel
 from gnnrai.models.spec import RunSpec
@@ -170,7 +170,8 @@ def _new_linear_path(network: Predictor, sizes: list[int]) -> LinearPath:
 
 def _linear_logits(path: LinearPath, model: PredictorModel, inputs: Inputs, fit: FitInput) -> torch.Tensor:
     data = model.batch(inputs)
-    logits = (path(data.values, data.present, data.covariates) + model.network.fixed_logits(data.covariates)).cpu()
+    from_genes = torch.cat(in_passes(lambda batch: path(batch.values, batch.present, batch.covariates), data))
+    logits = (from_genes + model.network.fixed_logits(data.covariates)).cpu()
     if fit.outcome.is_relative:
         logits -= logits[fit.training & inputs.present.any(1)].mean(0)
     return logits
