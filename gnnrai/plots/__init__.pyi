@@ -31,9 +31,13 @@ from .panel import panel_selections as panel_selections
 from .panel import panel_sizes as panel_sizes
 from .replication import pooled_effects as pooled_effects
 from .replication import replicated_effects as replicated_effects
+from .samples import cohort_embedding as cohort_embedding
 from .samples import cohort_pca as cohort_pca
 from .samples import column_by_outcome as column_by_outcome
 from .samples import embedding as embedding
+from .subtypes import subtype_consensus as subtype_consensus
+from .subtypes import subtype_curves as subtype_curves
+from .subtypes import subtype_map as subtype_map
 from .survival import kaplan_meier as kaplan_meier
 from .training import losses as losses
 from .validation import explanation as explanation

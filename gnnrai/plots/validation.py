@@ -44,7 +44,7 @@ def validation_grid(run: Run, validation: pd.DataFrame, metric: str | None = Non
     else:
         series = by_place
     cohorts = places if len(places) == 1 else list(table["cohort"].unique())
-    title = f"{chosen[1].title} in {some(cohorts)}"
+    title = f"Validation: {chosen[1].title} in {some(cohorts)}"
     return interval_figure(series, title, chosen, simulated or run.manifest.about.simulated).showing(table)
 
 
@@ -76,7 +76,7 @@ def explanation(run: Run, attributions: pd.DataFrame, top: int = 15, simulated: 
     if run.spec.covariates:
         caption += f" The score also counts {some(run.spec.covariates)}."
     figure = theme.new_figure(
-        f"What moves the score of {rows[SAMPLE_ID].iloc[0]}",
+        f"What moves {rows[SAMPLE_ID].iloc[0]}'s score",
         simulated or run.manifest.about.simulated,
         rows,
         caption,

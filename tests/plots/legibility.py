@@ -7,7 +7,7 @@ from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 
 from gnnrai.exports import drawing, images
-from gnnrai.plots import theme
+from gnnrai.plots import fitting, theme
 
 SMALLEST_POINTS = 5
 """The least that Nature's journals take."""
@@ -24,9 +24,20 @@ def in_print(figures, widths=tuple(images.MILLIMETRES)):
     return entries
 
 
+def on_a_phone(figures):
+    """Each figure as the pages show it at their narrowest."""
+    entries = {}
+    for name, figure in figures.items():
+        shown, pixels = fitting.for_page(figure)
+        description = shown.to_dict()
+        description["layout"]["width"] = pixels
+        entries[f"{name}, phone"] = entry(description, pixels)
+    return entries
+
+
 def entry(description, points):
     """For the browser to draw. `points` is its width on paper."""
-    notes = [note["text"] for note in description["layout"]["annotations"] if note.get("name") == theme.NOTE]
+    notes = [note["text"] for note in description["layout"].get("annotations", ()) if note.get("name") == theme.NOTE]
     lines = [html.unescape(line) for note in notes for line in note.split("<br>")]
     return {"drawing": description, "points": points, "notes": lines}
 
