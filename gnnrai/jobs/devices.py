@@ -100,10 +100,10 @@ def gpu_workers() -> int:
     return max(1, min(_probe().free_bytes // _GPU_BYTES_PER_WORKER, _MOST_GPU_WORKERS))
 
 
-def default_workers() -> int:
+def default_workers(bytes_each: int = _BYTES_PER_WORKER) -> int:
     """One per core, as far as memory allows."""
     cores = loky.cpu_count(only_physical_cores=False)
-    fit_in_memory = psutil.virtual_memory().available // _BYTES_PER_WORKER
+    fit_in_memory = psutil.virtual_memory().available // bytes_each
     return max(1, min(cores, fit_in_memory))
 
 

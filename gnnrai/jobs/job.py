@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from gnnrai import atomic
 from gnnrai.analysis.run import Run
 from gnnrai.jobs import devices
+from gnnrai.jobs.memory import bytes_per_worker
 from gnnrai.jobs.pool import GPU_TRAINERS, THIS_PROCESS, TRAINERS, ThisProcess, Workers
 from gnnrai.jobs.steps import Step, is_tiny, steps_left
 from gnnrai.store.status import stored_status, update_status
@@ -32,6 +33,7 @@ def carry_out(run: Run, stop: threading.Event) -> bool:
     """
     job = stored_status(run.path).job()
     device = devices.resolve(job.device, remote=bool(job.scheduler))
+    workers = job.workers or devices.default_workers(bytes_per_worker(run))
     atomic.sweep(run.path, deep=True)
     with ExitStack() as resources:
         resources.enter_context(_live_folder(run))
@@ -43,7 +45,7 @@ def carry_out(run: Run, stop: threading.Event) -> bool:
         for part in (job.job(permutations=0, peers=()), job):
             steps, total_cost = steps_left(run, device, part.permutations, part.peers)
             if job.workers or not is_tiny(run, steps):
-                dispatcher = _Dispatcher(run, steps, TRAINERS, job.workers or devices.default_workers(), cluster)
+                dispatcher = _Dispatcher(run, steps, TRAINERS, workers, cluster)
             else:
                 dispatcher = _Dispatcher(
                     run, steps, THIS_PROCESS if THIS_PROCESS.is_available else TRAINERS, 1, cluster

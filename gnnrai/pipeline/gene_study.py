@@ -109,10 +109,14 @@ def tested_layers(study: Study) -> Iterator[TestedLayer]:
         row_keys[is_donor] = all_donors[places[first_of_donor[row_keys[is_donor]]]]
         row_keys[~is_donor] = -1 - places[-1 - row_keys[~is_donor]]
         differences = design.task.differences(values, sheet)
-        imported = study.as_imported(name) if study.as_imported else values
-        as_imported = None if imported.equals(values) else gene_tests.feature_tests(imported, sheet, design)
+        as_imported = _tests_as_imported(study, name, values, sheet)
         yield TestedLayer(name, values.columns, start, tests, differences, row_keys, as_imported)
         start += values.shape[1]
+
+
+def _tests_as_imported(study: Study, layer: str, values: pd.DataFrame, sheet: pd.DataFrame) -> FeatureTests | None:
+    imported = study.as_imported(layer) if study.as_imported else values
+    return None if imported.equals(values) else gene_tests.feature_tests(imported, sheet, study.design)
 
 
 def joint_noise(layers: list[TestedLayer]) -> Noise:
