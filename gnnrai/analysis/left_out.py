@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+from gnnrai.analysis import sampling
 from gnnrai.data.layer_kinds import layer_title
 from gnnrai.data.treatment import Treatment
 from gnnrai.errors import counted, listed
@@ -26,12 +27,13 @@ def samples(run: RunFolder) -> str:
 
 def sentences(run: RunFolder) -> list[str]:
     """One for each layer in which the models could not use every feature. An old run has no such counts."""
-    return [
+    of_layers = [
         f"Of {treatment.chosen:,} {layer_title(layer)} features, the models could use {treatment.used:,}: "
         f"{_reasons(treatment)}."
         for layer, treatment in run.manifest.treatments.items()
         if treatment.used < treatment.chosen
     ]
+    return [*of_layers, *sampling.sentences(run)]
 
 
 def _reasons(treatment: Treatment) -> str:
@@ -62,4 +64,4 @@ def method_sentences(run: RunFolder) -> list[str]:
                 f"The models were offered {treatment.chosen:,} of the {treatment.measured:,} "
                 f"{layer_title(layer)} features."
             )
-    return [*result, *sentences(run)]
+    return [*result, *sentences(run), *sampling.method_sentences(run)]
