@@ -1,6 +1,6 @@
 """From a user's choices to a validated spec."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -77,7 +77,7 @@ def build_spec(
     gene_sets = _named(GeneSets, gene_sets or _usual_gene_sets(data, design, method))
     network = _named(Network, network or _usual_network(data, method))
     fields.setdefault("connect_genes", method.connects_genes(preset) and can_connect(method, gene_sets, network))
-    return RunSpec.checked(
+    spec = RunSpec.checked(
         cohort=data.name,
         outcome=outcome,
         corrections=corrections,
@@ -95,6 +95,20 @@ def build_spec(
         settings=method.settings(data.about, preset, changes),
         **method.repetitions(preset) | {"horizon": design.horizon} | fields,
     )
+    return suited_to_size(spec, data, chosen=[*fields, *changes])
+
+
+def suited_to_size(spec: RunSpec, cohort: Cohort, chosen: Collection[str] = ()) -> RunSpec:
+    """With the method's lighter defaults for a very large study. What the user has `chosen` stays."""
+    gene_sets = len(spec.domains)
+    if not gene_sets and spec.gene_sets in library.available(GeneSets):
+        prior = library.load(GeneSets, spec.gene_sets)
+        gene_sets = len(prior.defaults or prior.sets)
+    economies = spec.method.economies(spec.preset, len(cohort.samples), gene_sets)
+    changes = {name: value for name, value in economies.items() if name not in chosen}
+    fields = {name: value for name, value in changes.items() if name in RunSpec.model_fields}
+    settings = {name: value for name, value in changes.items() if name not in fields}
+    return spec.model_copy(update=fields).with_settings(**settings)
 
 
 def proposed_spec(

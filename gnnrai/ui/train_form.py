@@ -21,7 +21,7 @@ from gnnrai.data.tasks import TASKS
 from gnnrai.data.tasks.choice import OutcomeChoice
 from gnnrai.errors import some
 from gnnrai.jobs import devices, usual_run
-from gnnrai.jobs.choices import preset_adjustment, proposed_spec, with_preset
+from gnnrai.jobs.choices import preset_adjustment, proposed_spec, suited_to_size, with_preset
 from gnnrai.jobs.manage import free_name
 from gnnrai.jobs.usual_run import Started
 from gnnrai.models.folds import MAX_FOLDS
@@ -173,6 +173,9 @@ def show(cohort: Cohort) -> None:
     with places.model:
         start = with_preset(start, train_settings.preset(form.part(model), start), cohort, design)
     values |= _priors(form.part(model), start, places)
+    if not template:
+        with_priors = suited_to_size(start.model_copy(update=values), cohort)
+        start = start.model_copy(update={"ensemble": with_priors.ensemble, "settings": with_priors.settings})
     values |= _columns(form, cohort, design, usual.model_copy(update={"adjust_for": start.adjust_for}), places)
     used = [*values["adjust_for"], *values["covariates"]]
     with places.remarks:
