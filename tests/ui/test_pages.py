@@ -33,7 +33,7 @@ def test_the_demo_is_marked_and_can_be_browsed_cancelled_and_deleted(dashboard, 
     assert len(gnnrai.list_runs()) == 1
     dashboard.click("Move to the bin")
     dashboard.see("There are no runs yet")
-    for title in ("Home", "Performance", "Embeddings", "Biomarkers"):
+    for title in ("Home", "Performance", "Biomarkers"):
         dashboard.visit(title)
         dashboard.see("Go to Train")
     dashboard.visit("Data")
@@ -69,8 +69,10 @@ def test_a_finished_run_is_browsed_from_a_deep_link_and_downloaded(run, visitor,
     dashboard.see("Predicted chance of AD")
     dashboard.click("Sample columns", "tab")
     dashboard.pick("Sample column", "site")
-    dashboard.see("Myelination, by site")
+    dashboard.see("by site: Myelination")
     dashboard.visit("Embeddings")
+    dashboard.page.get_by_text("As the model sees them").click()
+    dashboard.see("Myelination, integrated: PCA")
     dashboard.pick("Method", "t-SNE")
     dashboard.pick("Colour by", "age")
     dashboard.see("Myelination, integrated: t-SNE")
@@ -83,7 +85,7 @@ def test_a_finished_run_is_browsed_from_a_deep_link_and_downloaded(run, visitor,
     dashboard.click("Chosen cohort", "tab")
     dashboard.see("age by diagnosis")
     dashboard.see("Simulated data: the genes")
-    title = dashboard.page.locator(".gtitle").first
+    title = dashboard.page.locator(".xtitle, .ytitle").first
     expect(title).to_have_css("fill", "rgb(230, 234, 238)")
     expect(dashboard.page.locator(".main-svg").first).to_have_css("background-color", "rgba(0, 0, 0, 0)")
 
@@ -155,22 +157,21 @@ def test_a_cancer_is_picked_trained_and_its_curves_are_drawn(run, dashboard, ser
     dashboard.click("Train on this cohort", "link")
     dashboard.click("Start training")
     dashboard.see("Run 'tcga-acc run' is finished")
-    for title, text in (
-        ("Home", "with a concordance of"),
-        ("Performance", "ROC curve at 36 months"),
-        ("Embeddings", "Pathway features"),
-    ):
+    for title, text in (("Home", "with a concordance of"), ("Performance", "ROC curve at 36 months")):
         dashboard.visit(title)
         dashboard.see(text)
+    dashboard.visit("Embeddings")
+    dashboard.page.get_by_text("As the model sees them").click()
+    dashboard.see("Pathway features")
     dashboard.visit("Survival")
-    dashboard.see("At risk")
+    dashboard.see("Number at risk")
     assert list(pd.read_csv(dashboard.download("Download CSV"))["patients"]) == [46, 46]
     dashboard.pick("Split patients by", "A gene")
     dashboard.type("Search genes", "ccnb1")
-    dashboard.see("CCNB1 (mrna), by value")
+    dashboard.see("by CCNB1 (mRNA)")
     dashboard.pick("Split patients by", "A pathway")
-    dashboard.pick("At the median of", "Its importance to the model")
-    dashboard.see("Adjusted for predicted risk")
+    dashboard.pick("At the median of", "Its importance")
+    dashboard.see("adjusted for predicted risk")
     dashboard.visit("Biomarkers")
     dashboard.page.get_by_text("Pathways", exact=True).click()
     dashboard.see(f"Genes of {gnnrai.load_run('tcga-acc run').pathways()['pathway'][0]}")

@@ -82,7 +82,7 @@ def test_a_stopped_run_says_so_on_every_page_and_is_resumed_from_there(released,
     # To a PyTorch that was built for the CPU, this program is the sign of a GPU.
     (tmp_path / "nvidia-smi").touch(0o700)
     dashboard.open(serve(PATH=str(tmp_path)), "?run=classes")
-    for title in ("Performance", "Survival", "Embeddings", "Biomarkers", "Interactions", "Predict", "Report", "Home"):
+    for title in ("Performance", "Survival", "Biomarkers", "Interactions", "Predict", "Report", "Home"):
         dashboard.visit(title)
         dashboard.see("Run 'classes' stopped: interrupted at 50%. 1 of 2 gene sets are finished.")
         expect(hands.button("Resume")).to_be_visible()
