@@ -37,9 +37,9 @@ def risk_scores(run: Run) -> dict[str, float]:
     return library.load(GeneSets, BIODOMAINS).scores
 
 
-def with_risk_scores(table: pd.DataFrame, run: Run | None = None) -> pd.DataFrame:
+def with_risk_scores(table: pd.DataFrame, run: Run) -> pd.DataFrame:
     """Rows of the run's genes, with their `risk_scores` if any of them has one."""
-    scores = table["gene"].map(risk_scores(run) if run else {})
+    scores = table["gene"].map(risk_scores(run))
     return table.assign(target_risk_score=scores) if scores.notna().any() else table
 
 

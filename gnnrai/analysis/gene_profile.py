@@ -85,6 +85,10 @@ class GeneProfile:
 
     def results(self) -> pd.DataFrame:
         """Its rows of `run.biomarkers()`."""
+        return self._results.copy()
+
+    @cached_property
+    def _results(self) -> pd.DataFrame:
         return rows_of_gene(ranked(self.run), self.gene).reset_index(drop=True)
 
     def values(self) -> pd.DataFrame:

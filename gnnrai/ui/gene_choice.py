@@ -10,8 +10,10 @@ from gnnrai.analysis.gene_search import Search, search_genes
 from gnnrai.analysis.panel import PanelRun
 from gnnrai.analysis.run import Run
 from gnnrai.data import genes
+from gnnrai.data.cohort import Cohort
 from gnnrai.data.feature_names import genes_of
 from gnnrai.errors import some
+from gnnrai.sources import library
 from gnnrai.ui import choice, downloads, gene_links, gene_table, navigation, picking, results, widgets
 from gnnrai.ui.widgets import plain
 
@@ -24,7 +26,7 @@ def begin() -> tuple[Run | None, str]:
     """Draws the page's heading. If the address names no gene or several, the page ends with what was found."""
     run = _run()
     downloads.name_files_after(run.name if run else choice.current().cohort)
-    features = gene_profile.measured(run)["gene"] if run else pd.Series([], dtype=object)
+    features = gene_profile.measured(run)["gene"] if run else _features_of_cohort()
     text = st.query_params.get("gene", "").strip() or _usual_gene(run, features)
     if not text:
         _heading("Gene")
@@ -54,6 +56,12 @@ def _run() -> Run | None:
     return run
 
 
+def _features_of_cohort() -> pd.Series:
+    name = choice.current().cohort
+    layers = library.load_cohort(name).layers.values() if name in library.available(Cohort) else ()
+    return pd.Series([feature for values in layers for feature in values.columns], dtype=object)
+
+
 def _usual_gene(run: Run | None, features: pd.Series) -> str:
     last_seen = st.session_state.get(_LAST_SEEN, "")
     if run is None or (last_seen and features.str.contains(last_seen, regex=False).any()):
@@ -81,11 +89,12 @@ def _names(gene: str, search: Search) -> None:
 def _end_with_matches(run: Run | None, search: Search) -> NoReturn:
     if not search.names:
         st.info("Type a gene's name, or paste a list.")
-    picking.explain(search, gene_table.absence(run) if run else "This cohort has no run to look these up in")
+    picking.explain(search, gene_table.absence(run) if run else "Not measured in this cohort")
     rows = search.rows(gene_table.listed(run)) if run and len(gene_profile.ranked(run)) else pd.DataFrame({"gene": []})
     if run and len(rows):
         gene_table.show(run, rows, "genes found")
-    unranked = [feature for feature in (*search.exact, *search.similar) if feature not in set(rows["gene"])]
+    ranked = set(rows["gene"])
+    unranked = [feature for feature in (*search.exact, *search.similar) if feature not in ranked]
     others = [*search.absent, *unranked][:_MOST_LINKS]
     if others:
         st.caption("These have no rank here. Open one to see its function, and what other runs found:")

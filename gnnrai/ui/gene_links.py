@@ -11,7 +11,7 @@ from gnnrai.ui import navigation
 if TYPE_CHECKING:
     from gnnrai.plots.theme import Drawing
 
-COLUMNS = ("gene", "gene_a", "gene_b")
+COLUMNS = ("gene", "gene_a", "gene_b", "stand_in")
 """The columns of a table whose cells are genes."""
 _PAGE = "Gene"
 
