@@ -113,9 +113,12 @@ def _gene_graph(rows: pd.DataFrame, edges: pd.DataFrame, title: str) -> nx.Graph
 def neighbour_graph(run: Run, gene: str, layer: str, gene_set: str = ALL) -> nx.Graph:
     """One gene, which is the graph's `focus`, and its best-ranked neighbours."""
     own = run.biomarkers(gene_set, layer).loc[lambda rows: rows["gene"] == gene]
-    around = run.neighbours(gene, layer, gene_set).head(MAX_NEIGHBOURS)
-    graph = _gene_graph(pd.concat([own, around]), run.edges(gene_set, layer), f"{gene}: network neighbours")
+    around = run.neighbours(gene, layer, gene_set)
+    rows = pd.concat([own, around.head(MAX_NEIGHBOURS)])
+    graph = _gene_graph(rows, run.edges(gene_set, layer), f"{gene}: network neighbours")
     graph.graph["focus"] = gene
+    if len(around) > MAX_NEIGHBOURS:
+        graph.graph["caption"] = f"Only its {MAX_NEIGHBOURS} best-ranked neighbours are shown. {_GENES}"
     return _in_modules(graph)
 
 

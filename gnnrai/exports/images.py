@@ -113,7 +113,9 @@ def save_figure(figure: "Drawing", path: str | Path, width: Width = "double") ->
     if form == "csv":
         atomic.write(path, to_csv(figure.table, figure.simulated))
     elif form == "html":
-        atomic.write(path, figure.to_html(config=PLOTLY_CONFIG))
+        from gnnrai.plots import fitting
+
+        atomic.write(path, fitting.for_window(figure).to_html(config=PLOTLY_CONFIG))
     elif form in FORMATS:
         atomic.write(path, image(figure, width, form))
         return size_notes(figure, width)

@@ -124,7 +124,7 @@ def _distances(points: np.ndarray, path: np.ndarray) -> np.ndarray:
 def _label_steps(graph: nx.Graph, places: dict[str, Place], paths: dict[Edge, np.ndarray]) -> dict[Edge, int]:
     """Each label goes where its edge is furthest from the others, the best rank first. One with no room is left out."""
     labels = {edge: graph.edges[edge]["label"] for edge in paths if graph.edges[edge]["label"]}
-    taken = [(place.x, place.y, LARGEST_RADIUS) for place in places.values()]
+    taken: list[tuple[float, ...]] = [(place.x, place.y, LARGEST_RADIUS) for place in places.values()]
     stretch = np.array([_USUAL_STRETCH, 1])
     steps = {}
     for edge in sorted(labels, key=lambda edge: graph.edges[edge].get("rank", 0))[:_MOST_LABELS]:

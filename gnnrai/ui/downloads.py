@@ -97,7 +97,7 @@ def _save_window(figure: "Drawing") -> None:
         widths = list(_WIDTHS)
         width = st.radio("Width in a journal", widths, widths.index("double"), _width_label, key="figure width")
         labels = {
-            place: st.text_input(_LABELS[place], text, key=f"{place} of {figure.name}", placeholder="None", live=True)
+            place: st.text_input(_LABELS[place], text, key=f"{place} of {figure.name}", live=True)
             for place, text in figure.labels.items()
         }
         st.caption("Empty a box to remove its text.")
