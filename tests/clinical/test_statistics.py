@@ -141,7 +141,7 @@ def test_gaps_repeated_columns_and_perfect_scores_are_said_plainly():
     assert "days told nothing" in text
     perfect = added("classes", PATIENTS.assign(score=(PATIENTS["status"] == "case") + PATIENTS["score"] / 100))
     assert perfect.adds
-    assert "cannot tell by how much" in perfect.verdict()
+    assert "cannot pin down its odds ratio" in perfect.verdict()
 
 
 @pytest.mark.parametrize(

@@ -49,7 +49,7 @@ def test_the_report_counts_its_samples_and_uses_only_this_runs_words(run):
     table = participants.cohort_table(run).set_index("Characteristic")
     cases = run.samples[run.samples["diagnosis"] == "AD"]
     assert table.at["Samples", "AD"] == str(len(cases))
-    assert table.at["age, median (quartiles)", "AD"].startswith(f"{cases['age'].median():.4g} (")
+    assert table.at["age, median (quartiles)", "AD"].startswith(f"{cases['age'].median():.1f} (")
     missing = participants.missing_values(run).set_index("Layer")
     assert missing.at["protein", "Samples without it"] == len(run.samples) - len(run.cohort().layers["protein"])
     text = re.sub(r"<script.*?</script>", "", report_page(run), flags=re.S)

@@ -15,7 +15,7 @@ def upload(dashboard, place, name, content):
     dashboard.settle()
 
 
-def test_from_upload_to_ranked_biomarkers_and_a_new_sample(run, dashboard, serve):
+def test_from_upload_to_ranked_biomarkers_and_a_new_sample(dashboard, serve):
     files = example_files()
     dashboard.open(serve(), "data")
     dashboard.click("Prior knowledge", "tab")
@@ -43,6 +43,9 @@ def test_from_upload_to_ranked_biomarkers_and_a_new_sample(run, dashboard, serve
     assert "age" in design.adjust_for
     dashboard.pick("Gene sets", "my-sets")
     dashboard.pick("Gene sets to study", "Set 1")
+    dashboard.page.get_by_text("Advanced settings").click()
+    for setting, value in {"Folds": "2", "Seeds per fold": "1", "Epochs": "2"}.items():
+        dashboard.type(setting, value)
     dashboard.click("Start training")
     dashboard.see("Run 'mine run' is finished")
     dashboard.visit("Biomarkers")
@@ -71,10 +74,10 @@ def test_from_upload_to_ranked_biomarkers_and_a_new_sample(run, dashboard, serve
     dashboard.pick("Cohorts to predict", "new-proteins")
     dashboard.see("What moves newcomer")
     dashboard.pick("Cohorts to predict", "mine")
-    dashboard.see("Validation: AUC")
+    dashboard.see(re.compile("samples of mine, the model has an AUC|AUC in mine"))
 
 
-def test_a_number_is_imported_and_another_is_chosen_for_training(released, dashboard, serve, tiny):
+def test_a_number_is_imported_and_another_is_chosen_for_training(dashboard, serve, tiny):
     cohort, _ = tiny
     (values,) = cohort.layers.values()
     sheet = pd.DataFrame({"sex": ["F", "M"] * 24, "MMSE": (22 + 3 * values.iloc[:, 0]).round()})

@@ -29,7 +29,7 @@ def test_markup_and_formulas_stay_text_on_every_page_and_in_every_export(tiny, d
     )
     sets = {f"{name}{MARKUP}": [genes[gene] for gene in own] for name, own in choices["gene_sets"].sets.items()}
     priors = {"gene_sets": gnnrai.GeneSets("$s$", sets), "network": "correlation"}
-    gnnrai.train(marked, "../<i>_r_</i>", **choices | priors)
+    gnnrai.train(marked, "../<i>_r_</i>", workers=1, **choices | priors)
 
     dashboard.open(serve())
     assert f"tells {MARKUP} from" in shown(dashboard.page)
