@@ -172,7 +172,7 @@ def samples(form: Form, request: Request, gene_set: str) -> None:
         f"predictions {prediction.cohort}",
         prediction.simulated,
         score=_RANK if prediction.ranked else None,
-        column_order=[*dict.fromkeys([SAMPLE_ID, *columns, *table])],
+        column_order=[SAMPLE_ID, *columns],
         terms=glossary.run_terms(run) | terms,
         key=f"predicted {prediction.cohort} {request.keep}",
         on_select="rerun",

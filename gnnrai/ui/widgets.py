@@ -17,7 +17,7 @@ from gnnrai.analysis.run import Run
 from gnnrai.errors import DamagedError, UserError, in_plain_words
 from gnnrai.sources import library
 from gnnrai.sources.catalogue import DownloadFailed
-from gnnrai.ui import downloads, gene_links
+from gnnrai.ui import charts, downloads, gene_links
 
 if TYPE_CHECKING:
     from gnnrai.plots.theme import Drawing
@@ -30,7 +30,6 @@ _STYLED = re.compile(r":(?=[\w+-][\w+/-]*:)|<(?=[-=])|-(?=[->])|[>~](?==)")
 _LINKED = re.compile(r":(?=//)|www(?=\.)|(?<=\S)@", re.IGNORECASE)
 _WITH_WORD_JOINER = "\\g<0>\u2060"
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
-_CHART = {"displayModeBar": False, "showSendToCloud": False}
 
 
 def plain(text: str, links: bool = False) -> str:
@@ -123,20 +122,8 @@ def tabs(key: str, panels: Mapping[str, Callable[[], None]]) -> None:
 
 def chart(drawing: "Drawing", key: str | None = None, **options: Any) -> Any:
     """`key` tells apart figures of one title on a page. `options` go to `st.plotly_chart`, whose result is returned."""
-    st.html(_ink_style())
-    key = f"figure {key or drawing.title}"
-    options = gene_links.chart_options(drawing, key) | options
-    return st.plotly_chart(drawing, theme=None, config=_CHART, key=key, height=drawing.layout.height, **options)
-
-
-def _ink_style() -> str:
-    """Gives a figure's text the page's colour, light or dark. Plotly is loaded only once there is a figure."""
-    from plotly.colors import hex_to_rgb
-
-    from gnnrai.plots.theme import INK
-
-    text = f'[data-testid="stPlotlyChart"] text[style*="fill: rgb{hex_to_rgb(INK)}"]'
-    return f"<style>{text} {{fill: currentColor !important}}</style>"
+    key = f"figure {key or drawing.name}"
+    return charts.show(drawing, key, **gene_links.chart_options(drawing, key) | options)
 
 
 def figure(drawing: "Drawing", key: str | None = None, **options: Any) -> Any:
@@ -200,8 +187,10 @@ def table(
         config = {column: _column_config(term, formats.get(column)) for column, term in described.items()}
         for column in shown.columns.intersection(gene_links.COLUMNS):
             config[column] = gene_links.column(name, column, described[column].title)
-    # A lazy table is sorted on the server, so the browser needs only the rows in view. Its rows cannot be selected.
-    options.setdefault("lazy", "on_select" not in options)
+    # A lazy table is sorted on the server, so the browser needs only the rows in view. But its rows cannot be
+    # selected, and Streamlit does not sort it at all if it has buttons, as a column of genes does.
+    has_genes = not as_given and not shown.columns.intersection(gene_links.COLUMNS).empty
+    options.setdefault("lazy", not has_genes and "on_select" not in options)
     state = st.dataframe(shown, hide_index=True, column_config=config, placeholder="", **options)
     downloads.csv(rows, name, simulated)
     return state

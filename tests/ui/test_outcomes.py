@@ -24,7 +24,7 @@ TABS = {
         "performance tab",
         ["Sets and layers", "Other methods", "Experiments", "Sample columns", "All measures"],
     ),
-    "Biomarkers": ("gene tab", ["Its effect on the model", "Its neighbours"]),
+    "Gene": ("gene tab", ["Other runs", "Neighbours", "Gene sets", "Outside evidence", "In the model"]),
     "Train": ("train tab", ["Runs"]),
     "Data": ("data tab", ["Chosen cohort"]),
 }
@@ -111,14 +111,14 @@ def press(page, label):
 
 
 def figures(page):
-    return " ".join(chart.proto.spec for chart in page.get("plotly_chart"))
+    return " ".join(str(part.proto) for kind in ("html", "plotly_chart") for part in page.get(kind))
 
 
 @pytest.mark.parametrize("name", ["number", "subtypes"])
 def test_every_page_and_tab_is_drawn_for_a_linear_run(runs, name):
     page = visit("Home", name)
     for title in list(ICONS)[1:]:
-        assert turn_to(page, title).title[0].value == title
+        assert turn_to(page, title).title[0].value.startswith(title)
     for title, (_, tabs) in TABS.items():
         for tab in tabs:
             assert "Training loss" not in figures(turn_to(page, title, tab))
@@ -138,7 +138,7 @@ def test_home_gives_a_numbers_three_metrics_with_their_intervals(runs):
 
 def test_each_of_three_classes_has_its_markers_and_each_pair_its_auc(runs):
     page = visit("Performance", "subtypes")
-    assert "Each pair of classes" in figures(page)
+    assert "each pair of classes" in figures(page)
     turn_to(page, "Biomarkers")
     answer(page, "Markers of", "C")
     expected = gnnrai.load_run("subtypes").biomarkers(of_class="C")

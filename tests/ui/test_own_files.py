@@ -49,7 +49,7 @@ def test_from_upload_to_ranked_biomarkers_and_a_new_sample(dashboard, serve):
     dashboard.click("Start training")
     dashboard.see("Run 'mine run' is finished")
     dashboard.visit("Biomarkers")
-    dashboard.see("values by class")
+    dashboard.see("Click a gene to open it")
     planted = gnnrai.simulate_genes(60, 80, planted=8, effect=1.2, sets=4).planted["gene"]
     assert pd.read_csv(dashboard.download("Download CSV"))["gene"][0] in set(planted)
 

@@ -58,10 +58,17 @@ def figure_texts(part, is_text=False):
         yield part
 
 
+def without_markup(page):
+    page = re.sub(r"<(script|style|pre)\b.*?</\1>", "", page, flags=re.DOTALL)
+    return html.unescape(re.sub(r"<[^>]*>", " ", page))
+
+
 def visible_texts(page):
     for node in page._tree:
         if node.type in TEXTS:
             yield node.value
+        elif node.type == "html":
+            yield without_markup(node.proto.body)
         elif node.type == "plotly_chart":
             yield from figure_texts(json.loads(node.proto.spec))
         elif node.type == "dataframe":
@@ -121,8 +128,7 @@ def test_no_page_shows_code(run, monkeypatch):
 
 
 def test_the_report_shows_no_code_but_its_command(run):
-    page = re.sub(r"<(script|style|pre)\b.*?</\1>", "", report_page(run), flags=re.DOTALL)
-    text = html.unescape(re.sub(r"<[^>]*>", " ", page))
+    text = without_markup(report_page(run))
     assert "Usable by the model" in text
     assert code_in([text]) == {}
 

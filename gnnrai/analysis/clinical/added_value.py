@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gnnrai.analysis.clinical.model import LEVEL, SCORE, ClinicalModel
-from gnnrai.analysis.metrics import resampling_weights
+from gnnrai.analysis.metrics import interval, resample_count, resampling_weights
 from gnnrai.data.column_titles import column_title
 from gnnrai.errors import counted, listed, some
 from gnnrai.stats import decisions, metrics, time_to_event
@@ -56,7 +56,8 @@ class AddedValue(ClinicalModel):
 
     @cached_property
     def _weights(self) -> np.ndarray:
-        return resampling_weights(np.arange(len(self.score)))
+        patients = np.arange(len(self.score))
+        return resampling_weights(patients, resample_count(self.outcome, patients))
 
     def _cross_validated(self, terms: np.ndarray, has_score: bool = False) -> _Predictions:
         """A score, which is the first term, is dropped wherever it runs backwards."""
@@ -96,7 +97,7 @@ class AddedValue(ClinicalModel):
         values = {name: self._resampled(model, measure, within_folds) for name, model in models.items()}
         values[CHANGE] = values[BOTH] - values[CLINIC]
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-            rows = [(name, each[0], *np.nanpercentile(each[1:], [2.5, 97.5])) for name, each in values.items()]
+            rows = [(name, each[0], *interval(each)) for name, each in values.items()]
         return pd.DataFrame(rows, columns=["model", *_VALUES])
 
     @cached_property

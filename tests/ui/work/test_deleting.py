@@ -36,7 +36,7 @@ def test_a_run_is_renamed_deleted_and_brought_back(released, dashboard, hands, s
     dashboard.see("Run 'copy' is finished")
 
     for gap in (0, 120, 250, 400):
-        hands.double_click("Delete")
+        hands.button("Delete").click()
         hands.double_click("Move to the bin", gap)
         hands.expect_on_top("Moved to the bin: the run 'copy'")
         assert in_bin() == [("run", "copy")]
@@ -149,5 +149,5 @@ def test_damage_is_named_and_deleted_and_spares_the_rest(released, home, dashboa
     dashboard.pick("Cohort", "classes")
     dashboard.see("PCA of mRNA")
     dashboard.visit("Biomarkers")
-    dashboard.see("values by class")
+    dashboard.see("Click a gene to open it")
     expect(dashboard.page.get_by_test_id("stAlertContentError")).to_have_count(0)
