@@ -154,7 +154,11 @@ def _fit_rows(drawn: Description, pixels: float) -> float:
 
 def _rows_height(axis: Description) -> float:
     """The height at which no row label touches its neighbour."""
-    rows = sorted(zip(axis.get("tickvals", ()), axis.get("ticktext", ()), strict=False))
+    labels = axis.get("ticktext", ())
+    places = axis.get("tickvals", ())
+    if any(isinstance(place, str) for place in places):
+        places = range(len(labels))
+    rows = sorted(zip(places, labels, strict=False))
     if not rows or axis.get("type") == "log":
         return 0
     per_unit = LINE_PIXELS * max(line_count(rows[0][1]), line_count(rows[-1][1]))

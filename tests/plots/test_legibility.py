@@ -29,7 +29,7 @@ FOR_EACH_OUTCOME = ("calibration", "metric_by_model", "top_biomarkers", "gene_va
 def long_named(outcome, seed):
     """A cohort in which every name is long, with the choices of a run on it."""
     made = gnnrai.simulate_genes(90, 36, planted=12, effect=1.5, survival=True, confounding=0.3, sets=3, seed=seed)
-    genes = {gene: f"{gene}-Discoidin.domain.receptor" for gene in made.cohort.layers["mrna"]}
+    genes = {gene: f"Discoidin.domain.receptor.{place}" for place, gene in enumerate(made.cohort.layers["mrna"])}
     values = made.cohort.layers["mrna"].rename(columns=genes)
     samples = made.cohort.samples.rename(columns={"site": SITE})
     samples[SITE] = "University Hospital of the " + samples[SITE]
