@@ -54,7 +54,8 @@ def _stretchable(drawn: Description) -> go.Figure:
 
 
 def _row_labels(figure: Drawing) -> Sequence[str]:
-    return figure.layout.yaxis.ticktext or figure.layout.yaxis.categoryarray or ()
+    axis = figure.layout.yaxis.to_plotly_json()
+    return list(axis.get("ticktext", axis.get("categoryarray", ())))
 
 
 def fitted(figure: Drawing, pixels: int, headed: bool = True, stretches: Sequence[float] = (1,)) -> Description:
@@ -62,8 +63,9 @@ def fitted(figure: Drawing, pixels: int, headed: bool = True, stretches: Sequenc
 
     Unless `headed`, the title and notes are left out. `stretches` are factors by which it may be drawn wider.
     """
-    drawn = figure.to_dict()
-    layout = drawn["layout"]
+    # Unlike to_dict, this leaves arrays unencoded.
+    layout = figure.layout.to_plotly_json()
+    drawn = {"data": [trace.to_plotly_json() for trace in figure.data], "layout": layout}
     layout["width"] = pixels
     notes = [note for note in layout.get("annotations", ()) if note.get("name") == theme.NOTE]
     plot_height = (
@@ -154,11 +156,7 @@ def _fit_rows(drawn: Description, pixels: float) -> float:
 
 def _rows_height(axis: Description) -> float:
     """The height at which no row label touches its neighbour."""
-    labels = axis.get("ticktext", ())
-    places = axis.get("tickvals", ())
-    if any(isinstance(place, str) for place in places):
-        places = range(len(labels))
-    rows = sorted(zip(places, labels, strict=False))
+    rows = sorted(zip(axis.get("tickvals", ()), axis.get("ticktext", ()), strict=False))
     if not rows or axis.get("type") == "log":
         return 0
     per_unit = LINE_PIXELS * max(line_count(rows[0][1]), line_count(rows[-1][1]))
@@ -176,7 +174,7 @@ def _fit_columns(drawn: Description, plot_width: float) -> float:
     if not axis.get("visible", True):
         return 0
     _name_ticks(drawn, "x")
-    if axis.get("type") != "category" or not axis.get("ticktext"):
+    if axis.get("type") != "category" or not len(axis.get("ticktext", ())):
         axis.setdefault("tickangle", 0)
         if "tickvals" not in axis:
             axis.setdefault("nticks", max(4, min(10, int(plot_width / 42))))

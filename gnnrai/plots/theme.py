@@ -54,7 +54,13 @@ _TEMPLATE = go.layout.Template(
     layout={
         "colorway": PALETTE,
         "font": {"family": "Source Sans, Helvetica, Arial, sans-serif", "size": FONT_PIXELS, "color": INK},
-        "title": {"x": 0, "xref": "container", "pad": {"l": 4}, "font": {"size": TITLE_PIXELS}},
+        "title": {
+            "x": 0,
+            "xref": "container",
+            "pad": {"l": 4},
+            "font": {"size": TITLE_PIXELS},
+            "subtitle": {"font": {"size": FONT_PIXELS}},
+        },
         "hovermode": "closest",
         "xaxis": _AXIS,
         "yaxis": _AXIS,
@@ -141,7 +147,7 @@ class Drawing(go.Figure):
         Example:
             >>> gnnrai.plots.roc(run).retitled("", x="1 - specificity")
         """
-        copy = Drawing(self.to_dict())
+        copy = Drawing(self)
         copy._table = self._table
         copy._caption = self._caption
         copy._name = self._name
