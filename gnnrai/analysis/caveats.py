@@ -55,6 +55,7 @@ def _possible(run: Run) -> Iterator[str | None]:
     if not manifest.design.possible_confounders:
         yield "No sample column, such as age or batch, was checked for confounding."
     yield from titles.notes(run)
+    yield left_out.samples(run)
     yield from left_out.sentences(run)
     kept = validations(run)
     for validation in kept:

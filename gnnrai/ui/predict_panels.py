@@ -181,6 +181,9 @@ def samples(form: Form, request: Request, gene_set: str) -> None:
     )
     st.caption("Tick a row to see what moves that sample's score.")
     _one_sample(request, table[SAMPLE_ID].iloc[next(iter(state.selection.rows), 0)], gene_set)
+    if len(columns) + 1 < table.shape[1]:
+        name = f"predictions {prediction.cohort} in full"
+        downloads.csv(table, name, prediction.simulated, "Download the predictions with every column")
     with st.expander("Genes found, by gene set"):
         coverage = prediction.coverage.replace({"gene_set": {ALL: run.title(ALL)}})
         widgets.table(coverage, f"coverage {prediction.cohort}", prediction.simulated)

@@ -62,7 +62,7 @@ def test_features_that_are_left_out_are_counted(tiny, tmp_path):
     values.iloc[:, 5] = 1
     run = planned(replace(cohort, layers={"mrna": values}), tmp_path)
     assert left_out.sentences(run) == [
-        "Of 24 mrna features, the models could use 18: 5 were too often missing, 1 was constant."
+        "Of 24 mRNA features, the models could use 18: 5 were too often missing, 1 was constant."
     ]
 
 

@@ -149,9 +149,16 @@ def test_each_of_three_classes_has_its_markers_and_each_pair_its_auc(runs):
 def test_runs_of_different_outcomes_are_not_drawn_on_one_axis(runs):
     page = turn_to(visit("Train", "number"), "Train", "Compare")
     classes, number = (chart.proto.spec for chart in page.get("plotly_chart"))
-    assert "Held-out AUC by run" in classes
+    assert "AUC, with 95% interval" in classes
     assert '"name":"number"' not in classes
-    assert "Held-out Correlation by run" in number
+    assert "Correlation, with 95% interval" in number
+
+
+def test_compared_runs_lead_with_their_shared_genes_and_name_their_settings(runs):
+    page = turn_to(visit("Train", "number"), "Train", "Compare")
+    tops = [set(gnnrai.load_run(name).biomarkers().query("rank <= 20")["gene"]) for name in ("number", "subtypes")]
+    assert f"**{len(tops[0] & tops[1])} genes are among the top 20 of both runs" in "".join(page.markdown.values)
+    assert list(page.dataframe[1].value["setting"]) == ["Outcome"]
 
 
 def test_a_number_is_predicted_and_validated(runs, monkeypatch):

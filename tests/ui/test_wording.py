@@ -122,7 +122,7 @@ def test_no_page_shows_code(run, monkeypatch):
     for view, page in every_view(run.name, ICONS, monkeypatch):
         assert not page.exception, view
         texts = list(visible_texts(page))
-        assert view.partition(",")[0] in texts or view in ("Home", "Gene")
+        assert page.title[0].value in texts
         faults |= {f"{view}: {code}": place for code, place in code_in(texts).items()}
     assert faults == {}
 
