@@ -12,7 +12,10 @@ chosen = choice.current()
 run = chosen.run
 st.title("Embeddings")
 widgets.mark_simulated(chosen.simulated)
-st.write("Each point is a sample. Those that are alike lie close together.")
+st.write("Each point is a sample. Draw around some, or click one, to compare them with the rest or leave them out.")
+
+if run and chosen.gene_set:
+    results.note_progress(run)
 
 view = MEASUREMENTS
 if run and not run.method.is_locked:
@@ -27,5 +30,4 @@ elif chosen.gene_set is None:
     results.explain_absence(run)
 else:
     downloads.name_files_after(run.name)
-    results.note_progress(run)
     embedding_views.of_model(run, chosen.gene_set)

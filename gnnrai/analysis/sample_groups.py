@@ -74,7 +74,8 @@ def _by_group(column: pd.Series, groups: pd.Series) -> dict[str, str]:
     """A number's median. Of categories, the one that the group has most in excess or, of just two, the same one."""
     if _has_many_numbers(column):
         medians = column.groupby(groups, observed=True).median().dropna()
-        return {group: f"median {median:,.4g}" for group, median in medians.items()}
+        decimals = int(np.clip(2 - np.floor(np.log10(medians.abs().max() or 1)), 0, 8))
+        return {group: f"median {median:,.{decimals}f}" for group, median in medians.items()}
     shares = pd.crosstab(groups, as_text(column), normalize="index")
     levels = (shares - shares.mean()).idxmax(axis=1)
     if shares.shape[1] <= 2 or len(shares) == 2:

@@ -1,11 +1,12 @@
 """The commands that ask who is in a cohort. They need no run."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
-from typer import Option
+from typer import Argument, Option
 
+from gnnrai.cli.exports import ColumnWidth
 from gnnrai.cli.terminal import Keep, fetch_missing, pairs, print_table, warn_of_samples
 
 commands = typer.Typer()
@@ -23,6 +24,7 @@ def subtypes(
     keep: Keep = None,
     drop: Annotated[list[str] | None, Option(metavar="COL=VALUE", help="Leave these samples out.")] = None,
     count: Annotated[int | None, Option(metavar="K", help="Cut into K groups, even if they are not distinct.")] = None,
+    figures: Annotated[bool, Option(help="Write the figures too.")] = True,
 ) -> None:
     """Look for subtypes of the samples, with their stability, markers and survival."""
     from gnnrai.analysis import subtyping
@@ -42,7 +44,29 @@ def subtypes(
         print(SIMULATED)
     print(found.verdict(), *found.warnings(), *found.notes(), sep="\n")
     print_table(found.candidates)
-    _report(save_groups(found, out))
+    _report(save_groups(found, out, figures))
+
+
+@commands.command()
+def embedding(
+    cohort: str,
+    file: Annotated[Path, Argument(help="Ends in .svg, .pdf, .png or .html, or in .csv for each sample's place.")],
+    layers: Layers = None,
+    adjust_for: AdjustFor = None,
+    method: Annotated[Literal["pca", "tsne"], Option(help="How to flatten the samples.")] = "pca",
+    column: Annotated[str | None, Option(metavar="COL", help="The sample column to colour by.")] = None,
+    width: ColumnWidth = "double",
+) -> None:
+    """Draw a cohort's samples by their measurements, with or without adjustment."""
+    from gnnrai.exports.images import save_figure
+    from gnnrai.plots.samples import cohort_embedding
+    from gnnrai.sources import library
+
+    fetch_missing(cohort)
+    drawing = cohort_embedding(library.load_cohort(cohort), layers or (), method, column, _columns(adjust_for) or ())
+    notes = save_figure(drawing, file, width)
+    print(f"Wrote {file}.", *notes, sep="\n")
+    warn_of_samples(file)
 
 
 @commands.command()

@@ -158,11 +158,15 @@ def _colour_levels(figure: Drawing, column: pd.Series, sheet: pd.DataFrame, task
     """Also names the column in the figure's key. A number's known values are one level, with no colour of its own."""
     title = theme.plain(column_title(str(column.name), cohort))
     if not is_continuous(column):
-        figure.update_layout(legend_title={"text": title, "side": "top"})
+        figure.update_layout(legend_title={"text": title, "font": {"size": theme.FONT_PIXELS}})
         return column_levels(column, sheet, task)
-    figure.update_coloraxes(colorscale="Viridis", colorbar={"title": {"text": title, "side": "right"}, "thickness": 12})
+    figure.update_coloraxes(colorscale="Viridis", colorbar=colour_bar(title))
     levels = [_Level("", "", column.dropna().index), _Level("missing", theme.GREY, column.index[column.isna()])]
     return [level for level in levels if len(level.ids)]
+
+
+def colour_bar(title: str) -> dict[str, Any]:
+    return {"title": {"text": title, "side": "right", "font": {"size": theme.FONT_PIXELS}}, "thickness": 12}
 
 
 def _marker(level: _Level, column: pd.Series, size: float) -> dict[str, Any]:

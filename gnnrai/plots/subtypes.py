@@ -9,7 +9,7 @@ from gnnrai.analysis.sample_space import some_rows
 from gnnrai.analysis.subtyping import Subtypes
 from gnnrai.errors import UserError
 from gnnrai.plots import theme
-from gnnrai.plots.samples import space_figure
+from gnnrai.plots.samples import colour_bar, space_figure
 from gnnrai.plots.survival import group_curves
 from gnnrai.plots.theme import Drawing
 
@@ -21,7 +21,7 @@ def subtype_map(found: Subtypes, method: Projection = "pca") -> Drawing:
     colour = found.samples["subtype"].rename("") if found.count else None
     figure = space_figure(found.space, project_space(found.space, method), colour, ungrouped="Outlier")
     caption = "Subtypes are sought in up to ten dimensions, so distinct ones can overlap in these two."
-    return figure.described(caption)
+    return figure.described(caption) if found.count else figure
 
 
 def subtype_consensus(found: Subtypes) -> Drawing:
@@ -30,7 +30,7 @@ def subtype_consensus(found: Subtypes) -> Drawing:
     clustered = found.samples[found.samples["clustered"]]
     drawn = some_rows(clustered, _MOST_DRAWN).sort_values(["subtype", "stability"], ascending=[True, False])
     table = found.together.loc[drawn.index, drawn.index]
-    caption = "Each row and column is a sample. Dark blocks are stable, but so are cuts through a single cloud."
+    caption = "Each row and column is a sample. Blue blocks are stable, but so are cuts through a single cloud."
     if len(drawn) < len(clustered):
         caption += f" A random {len(drawn)} of the {len(clustered):,} samples are drawn."
     simulated = found.cohort.about.simulated
@@ -40,7 +40,7 @@ def subtype_consensus(found: Subtypes) -> Drawing:
         zmin=0,
         zmax=1,
         colorscale=theme.SEQUENTIAL,
-        colorbar={"title": {"text": "Share of resamples together", "side": "right"}, "thickness": 12},
+        colorbar=colour_bar("Share of resamples together"),
         hovertemplate="%{z:.2f}<extra></extra>",
     )
     middles = pd.Series(np.arange(len(drawn))).groupby(drawn["subtype"].cat.codes.to_numpy()).mean()

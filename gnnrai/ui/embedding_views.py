@@ -50,14 +50,15 @@ def of_measurements(cohort: Cohort, run: Run | None) -> None:
     for place, columns in zip(st.columns(len(adjustments)), adjustments, strict=True):
         key = ("space", cohort.name, cohort.checksum, layers, columns, method)
         with place, widgets.errors_in_place():
-            if adjust_for:
-                st.markdown("**After adjustment**" if columns else "**Before adjustment**")
             placed = background.result(
                 key, partial(_placed, cohort, layers, columns, method), _waiting(method), _PLOT_PIXELS
             )
             if placed:
                 drawn, projected = placed
-                selected_samples.figure(space_figure(drawn, projected, colour), selection)
+                drawing = space_figure(drawn, projected, colour)
+                if columns != adjust_for:
+                    drawing = drawing.retitled(f"{drawing.title}, before adjustment")
+                selected_samples.figure(drawing, selection, is_adjusted=columns == adjust_for)
     if drawn:
         selected_samples.panel(selection, cohort, run, drawn.scores.index, adjust_for)
 

@@ -18,18 +18,21 @@ from gnnrai.ui import background, downloads, group_tables, navigation, run_panel
 from gnnrai.ui.fields import Form
 from gnnrai.ui.widgets import plain
 
-_MOST_LISTED = 200
+_MOST_LISTED = 20
+_MOST_OFFERED = 5000
 
 
 @dataclass
 class Selection:
     """It outlasts the plots, so that the same samples stay marked in another colouring, method or model.
 
-    A new `version` makes each plot a new widget, which forgets its own lasso.
+    A new `version` makes each plot a new widget, which forgets its own lasso. `is_adjusted` is whether the plot on
+    which they were selected shows adjusted values, since that is where their genes are then compared.
     """
 
     ids: list[str] = field(default_factory=list)
     version: int = 0
+    is_adjusted: bool = True
 
     @classmethod
     def of(cls, cohort: str) -> "Selection":
@@ -40,7 +43,7 @@ class Selection:
         self.version += 1
 
 
-def figure(drawing: Drawing, selection: Selection) -> None:
+def figure(drawing: Drawing, selection: Selection, is_adjusted: bool = True) -> None:
     """An embedding on which a lasso or a click selects samples."""
     drawing.update_layout(dragmode="lasso")
     rows = drawing.table.index.get_indexer(selection.ids)
@@ -48,11 +51,12 @@ def figure(drawing: Drawing, selection: Selection) -> None:
         marked = set(rows.astype(str))
         for trace in drawing.data:
             trace.selectedpoints = [place for place, row in enumerate(trace.ids) if row in marked]
-    key = f"{drawing.title} {drawing.table.columns[-1]} {selection.version}"
+    key = f"{drawing.title} {selection.version}"
     state = widgets.figure(drawing, key, on_select="rerun", selection_mode=("points", "lasso"))
     places = [(point["curve_number"], point["point_index"]) for point in state.selection.points]
     if places:
         selection.replace(list(samples_at(drawing, places)))
+        selection.is_adjusted = is_adjusted
         st.rerun()
 
 
@@ -61,21 +65,20 @@ def panel(
 ) -> None:
     """What can be done with the selected samples. `among` are those in the plot."""
     ids = list(among.intersection(selection.ids, sort=False))
-    st.subheader(f"{counted(len(ids), 'sample')} selected" if ids else "Select samples")
-    if not ids:
-        st.caption("Draw around samples on the plot, or click one, to compare them with the rest or leave them out.")
-    if len(ids) <= _MOST_LISTED:
+    if ids:
+        st.subheader(f"{counted(len(ids), 'sample')} selected")
+    if len(ids) <= _MOST_LISTED and len(among) <= _MOST_OFFERED:
         _list(selection, among, ids)
     if not ids:
         return
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True):
         if cohort.design.label and st.button("Leave them out of a new run", icon=":material/person_remove:"):
             _open_train(cohort, run, ids)
         st.button("Clear the selection", on_click=selection.replace, args=([],), icon=":material/deselect:")
         downloads.csv(pd.DataFrame({SAMPLE_ID: ids}), "selected samples", cohort.about.simulated, "Download their ids")
     st.caption("Leave a sample out for a technical reason only. Leaving out those that disagree flatters any model.")
     with widgets.errors_in_place():
-        _comparison(cohort, ids, among, adjust_for)
+        _comparison(cohort, ids, among, adjust_for if selection.is_adjusted else ())
 
 
 def _list(selection: Selection, among: pd.Index, ids: list[str]) -> None:
@@ -87,7 +90,7 @@ def _list(selection: Selection, among: pd.Index, ids: list[str]) -> None:
         ids,
         key=key,
         on_change=lambda: selection.replace(st.session_state[key]),
-        placeholder="Or choose samples by name",
+        placeholder="Select samples by name",
         label_visibility="collapsed",
     )
 

@@ -15,9 +15,8 @@ def layers(form: Form, cohort: Cohort) -> tuple[str, ...]:
     if len(cohort.layers) == 1:
         return tuple(usual)
     explanation = "Each layer counts equally. A sample that lacks one of them is left out."
-    chosen = form.several(
-        "Layers", cohort.layers, usual, format_func=titles.layer, help=explanation, placeholder=titles.layers(usual)
-    )
+    look = {"format_func": titles.layer, "help": explanation, "placeholder": titles.layers(usual), "wrap": True}
+    chosen = form.several("Layers", cohort.layers, usual, **look)
     return tuple(layer for layer in cohort.layers if layer in (chosen or usual))
 
 
