@@ -30,9 +30,9 @@ _LEGEND_ROW = 20
 
 def pixels_needed(figure: Drawing) -> float:
     """The width at which its row labels fit on one line beside the data, or that it asks for in its `meta`."""
-    return figure.layout.meta or _ROOMY_PLOT + _widest(_row_labels(figure)) + _right_labels(
-        figure.layout.to_plotly_json()
-    )
+    drawn = _described(figure)
+    beside = _widest(_row_labels(figure)) + _right_labels(drawn["layout"]) + _colour_bar_width(drawn)
+    return figure.layout.meta or _ROOMY_PLOT + beside
 
 
 def for_page(figure: Drawing) -> tuple[go.Figure, int]:
@@ -53,6 +53,11 @@ def _stretchable(drawn: Description) -> go.Figure:
     return go.Figure(drawn, _validate=False)
 
 
+def _described(figure: Drawing) -> Description:
+    """A copy in which, unlike that of `to_dict`, arrays are not encoded."""
+    return {"data": [trace.to_plotly_json() for trace in figure.data], "layout": figure.layout.to_plotly_json()}
+
+
 def _row_labels(figure: Drawing) -> Sequence[str]:
     axis = figure.layout.yaxis.to_plotly_json()
     return list(axis.get("ticktext", axis.get("categoryarray", ())))
@@ -63,9 +68,8 @@ def fitted(figure: Drawing, pixels: int, headed: bool = True, stretches: Sequenc
 
     Unless `headed`, the title and notes are left out. `stretches` are factors by which it may be drawn wider.
     """
-    # Unlike to_dict, this leaves arrays unencoded.
-    layout = figure.layout.to_plotly_json()
-    drawn = {"data": [trace.to_plotly_json() for trace in figure.data], "layout": layout}
+    drawn = _described(figure)
+    layout = drawn["layout"]
     layout["width"] = pixels
     notes = [note for note in layout.get("annotations", ()) if note.get("name") == theme.NOTE]
     plot_height = (
@@ -92,7 +96,8 @@ def fitted(figure: Drawing, pixels: int, headed: bool = True, stretches: Sequenc
     if layout["yaxis"].get("domain", (0, 1))[0] > 0:
         # The axis stands above a table, within the plot's own height.
         bottom = layout["margin"]["b"]
-    y_lines = _wrap_axis_title(layout["yaxis"], plot_height * _span(layout["yaxis"].get("domain", (0, 1))))
+    y_length = min(plot_width, plot_height) if is_square else plot_height * _span(layout["yaxis"].get("domain", (0, 1)))
+    y_lines = _wrap_axis_title(layout["yaxis"], y_length - 10)
     plot_width -= LINE_PIXELS * max(0, y_lines - 1)
     spare = pixels - left - plot_width if is_square and len(stretches) == 1 else 0
     bottom += _fit_legend(drawn, left, pixels - left - right, spare)
@@ -159,12 +164,12 @@ def _rows_height(axis: Description) -> float:
     rows = sorted(zip(axis.get("tickvals", ()), axis.get("ticktext", ()), strict=False))
     if not rows or axis.get("type") == "log":
         return 0
-    per_unit = LINE_PIXELS * max(line_count(rows[0][1]), line_count(rows[-1][1]))
+    units = _span(axis["range"]) if "range" in axis else rows[-1][0] + rows[0][0] + 1
+    per_unit = LINE_PIXELS * max(line_count(rows[0][1]), line_count(rows[-1][1])) * len(rows) / units
     for (place, label), (next_place, next_label) in pairwise(rows):
         lines = (line_count(label) + line_count(next_label)) / 2
         gap = 4 if lines > 1 else -1
         per_unit = max(per_unit, (LINE_PIXELS * lines + gap) / (next_place - place))
-    units = _span(axis["range"]) if "range" in axis else len(rows)
     return per_unit * units / _span(axis.get("domain", (0, 1)))
 
 
@@ -206,7 +211,7 @@ def _fit_legend(drawn: Description, left: float, below: float, beside: float) ->
     """
     layout = drawn["layout"]
     entries = [trace for trace in drawn["data"] if trace.get("name") and trace.get("showlegend", True)]
-    if not entries or not layout.get("showlegend"):
+    if not entries or not layout.get("showlegend", len(entries) > 1):
         return 0
     is_beside = beside > 280
     room = beside - 20 if is_beside else layout["width"] - 10
@@ -216,14 +221,18 @@ def _fit_legend(drawn: Description, left: float, below: float, beside: float) ->
         layout["margin"]["r"] = beside
         layout["legend"] = {"x": 1, "xanchor": "left", "y": 0, "yanchor": "bottom", "tracegroupgap": 0}
         return 0
-    layout.setdefault("legend", {}).update(maxheight=1, tracegroupgap=0)
+    layout["legend"] = layout.get("legend", {}) | theme.LEGEND_BELOW | {"maxheight": 1, "tracegroupgap": 0}
+    heading = layout["legend"].get("title", {})
+    if heading.get("text"):
+        heading |= {"text": wrapped(heading["text"], below), "side": "top"}
     names = [trace["name"] for trace in entries]
     if _widest(names) + _LEGEND_KEY > layout["width"] - left - 10:
         layout["legend"] |= {"xref": "container", "x": 0}
     fits_one_row = sum(text_size.width(name) + _LEGEND_KEY for name in names) < below
     columns = len(names) if fits_one_row else max(1, int(below // (_widest(names) + _LEGEND_KEY)))
     rows = [names[row * columns : (row + 1) * columns] for row in range(math.ceil(len(names) / columns))]
-    return 10 + sum(_LEGEND_ROW * max(map(line_count, row)) for row in rows)
+    lines = line_count(heading.get("text", "")) + sum(max(map(line_count, row)) for row in rows)
+    return 10 + _LEGEND_ROW * lines
 
 
 def _fit_title(layout: Description, pixels: float, headed: bool) -> float:

@@ -45,6 +45,7 @@ def volcano(
         effect.title,
         "\N{MINUS SIGN}log10 p",
         height=520,
+        legend_itemsizing="constant",
     )
 
     def add(part: pd.DataFrame, name: str, colour: str) -> None:

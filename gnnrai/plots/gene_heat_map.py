@@ -72,20 +72,15 @@ def heat_map(
         zmin=-_MOST_Z,
         zmax=_MOST_Z,
         colorscale=_DIVERGING,
-        colorbar={
-            "title": {"text": "z-score", "font": {"size": theme.FONT_PIXELS}},
-            "thickness": 10,
-            "outlinewidth": 0,
-            "len": 130,
-            "lenmode": "pixels",
-        },
+        colorbar={"title": "z-score", "len": 130, "lenmode": "pixels"},
         text=[theme.all_plain(f"{gene} in {sample}" for sample in values.index) for gene in labels],
         hovertemplate="%{text}: %{z}<extra></extra>",
     )
     # Row 0 is the first gene, and the columns and the tree stand above it, at negative rows.
     places = -0.5 - len(columns) + np.arange(len(columns))
+    colours_used = 0
     for column, place in zip(columns, places, strict=True):
-        _add_column(figure, run, sheet[column], place)
+        colours_used += _add_column(figure, run, sheet[column], place, colours_used)
     _add_tree(figure, samples, -1.2 - len(columns))
     figure.update_xaxes(visible=False, range=[-0.5, len(values) - 0.5])
     figure.update_yaxes(
@@ -117,14 +112,20 @@ def _clustered(values: np.ndarray) -> dict[str, list]:
     return dendrogram
 
 
-def _add_column(figure: Drawing, run: Run, column: pd.Series, place: float) -> None:
-    """A strip of colours, and their entries in the legend."""
+def _add_column(figure: Drawing, run: Run, column: pd.Series, place: float, colours_used: int) -> int:
+    """A strip of colours, and their entries in the legend. Returns how many of the palette's colours it takes."""
+    levels = []
     if is_continuous(column):
         codes = column
         look: dict[str, object] = {"colorscale": _OF_NUMBERS}
         entries = {f"{column.min():.4g}": _OF_NUMBERS[0][1], f"{column.max():.4g}": _OF_NUMBERS[1][1]}
     else:
         levels = column_levels(column, run.samples, run.task)
+        if column.name != run.task.group_column:
+            levels = [
+                level if level.colour == theme.GREY else level._replace(colour=theme.colour(colours_used + code))
+                for code, level in enumerate(levels)
+            ]
         codes = pd.Series(np.nan, column.index)
         steps = []
         for code, level in enumerate(levels):
@@ -141,6 +142,7 @@ def _add_column(figure: Drawing, run: Run, column: pd.Series, place: float) -> N
     for name, colour in entries.items():
         marker = {"color": colour, "symbol": "square", "size": 10}
         figure.add_scatter(x=[None], y=[None], mode="markers", marker=marker, name=theme.plain(f"{title}: {name}"))
+    return len(levels)
 
 
 def _add_tree(figure: Drawing, dendrogram: dict[str, list], foot: float) -> None:

@@ -68,7 +68,8 @@ def roc(run: Run, gene_set: str = ALL, layer: str = ALL) -> Drawing:
     """
     _require(run, "roc", "ROC curve")
     predictions = run.predictions(gene_set, layer)
-    predictions = pd.concat([predictions[predictions["model"] == model] for model in (run.spec.model, RIDGE, CLINICAL)])
+    models = [run.spec.model, RIDGE] if run.marked_classes else [run.spec.model, RIDGE, CLINICAL]
+    predictions = pd.concat([predictions[predictions["model"] == model] for model in models])
     title = naming.title(f"ROC curve{run.task.words.when}", gene_set, layer)
     measures = run.metrics(gene_set, layer)
     return roc_curves(predictions, measures, run.samples, run.manifest.design, title, run.manifest.about.simulated)

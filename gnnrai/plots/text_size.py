@@ -8,7 +8,7 @@ from gnnrai.plots import theme
 _LETTERS_BY_WIDTH = {
     0.23: "ijl'|",
     0.28: " ftI.,:;/![]\\",
-    0.34: "r()-\"{}",
+    0.34: 'r()-"{}',
     0.5: "cksvxyzJ",
     0.56: "abdeghnopquL0123456789_?$#",
     0.62: "FTZ+=<>~\N{MINUS SIGN}≤≥",
@@ -50,9 +50,16 @@ def wrapped(text: str, pixels: float, size: float = theme.FONT_PIXELS) -> str:
 def _lines(text: str, pixels: float, size: float) -> list[str]:
     lines = [""]
     for piece in _PIECE.findall(text):
-        is_too_wide = _plain_width(piece.rstrip(), size) > pixels
-        for part in list(piece) if is_too_wide else [piece]:
+        for part in _parts(piece, pixels, size):
             if lines[-1] and _plain_width((lines[-1] + part).rstrip(), size) > pixels:
                 lines.append("")
             lines[-1] += part
     return [line.strip() for line in lines]
+
+
+def _parts(word: str, pixels: float, size: float) -> list[str]:
+    """A word that is too wide is broken after its punctuation or, failing that, anywhere."""
+    if _plain_width(word.rstrip(), size) <= pixels:
+        return [word]
+    parts = re.split(r"(?<=[-.|;,])", word)
+    return parts if all(_plain_width(part, size) <= pixels for part in parts) else list(word)

@@ -33,6 +33,7 @@ POINT_NAME = "point name"
 """These two name the annotations that `fitting` lays out."""
 GENES = "genes"
 """The `meta` of a trace whose marks are genes, named in its `customdata`. On a page, a click opens the gene."""
+LEGEND_BELOW = {"orientation": "h", "yref": "container", "y": 0, "x": 0}
 _SIMULATED = "Simulated data"
 _AXIS = {
     "showgrid": False,
@@ -50,7 +51,9 @@ _AXIS = {
     "exponentformat": "none",
     "title": {"standoff": 8, "font": {"size": FONT_PIXELS}},
 }
+_COLOUR_BAR = {"title": {"font": {"size": FONT_PIXELS}}, "thickness": 12, "outlinewidth": 0}
 _TEMPLATE = go.layout.Template(
+    data={"heatmap": [{"colorbar": _COLOUR_BAR}]},
     layout={
         "colorway": PALETTE,
         "font": {"family": "Source Sans, Helvetica, Arial, sans-serif", "size": FONT_PIXELS, "color": INK},
@@ -61,10 +64,12 @@ _TEMPLATE = go.layout.Template(
             "font": {"size": TITLE_PIXELS},
             "subtitle": {"font": {"size": FONT_PIXELS}},
         },
+        "legend": {"title": {"font": {"size": FONT_PIXELS}}},
+        "coloraxis": {"colorbar": _COLOUR_BAR},
         "hovermode": "closest",
         "xaxis": _AXIS,
         "yaxis": _AXIS,
-    }
+    },
 )
 
 
@@ -200,7 +205,7 @@ def new_figure(
 
 
 def legend_below(figure: Drawing) -> Drawing:
-    return figure.update_layout(showlegend=True, legend={"orientation": "h", "yref": "container", "y": 0, "x": 0})
+    return figure.update_layout(showlegend=True, legend=LEGEND_BELOW)
 
 
 def label_rows(figure: Drawing, labels: Sequence[str], guides: bool = True) -> Drawing:

@@ -1,6 +1,7 @@
 """The training loss."""
 
 from gnnrai.analysis.run import Run
+from gnnrai.errors import UserError
 from gnnrai.plots import naming, theme
 from gnnrai.plots.theme import Drawing
 
@@ -8,6 +9,8 @@ from gnnrai.plots.theme import Drawing
 def losses(run: Run, gene_set: str | None = None) -> Drawing:
     """The training loss of a finished gene set's fits or, by default, of the fits that are training now."""
     rows = run.losses(gene_set)
+    if gene_set and not run.method.epochs(run.spec):
+        raise UserError(f"Run '{run.name}' was solved without epochs of training, so it has no loss to draw.")
     curves = {}
     if gene_set is None:
         title = "Fits training now"

@@ -40,7 +40,8 @@ def validation_grid(run: Run, validation: pd.DataFrame, metric: str | None = Non
         series = {"": rows}
     elif 0 < len(rows) <= _MOST_ROWS:
         rows = pd.concat(by_place.values())
-        series = {"": rows.assign(label=rows["where"] + ": " + rows["label"].map(titles.in_sentence))}
+        where = rows["where"] if rows["cohort"].nunique() > 1 else rows["group"]
+        series = {"": rows.assign(label=where + ": " + rows["label"])}
     else:
         series = by_place
     cohorts = places if len(places) == 1 else list(table["cohort"].unique())
