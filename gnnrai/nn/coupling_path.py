@@ -58,11 +58,16 @@ class CouplingPath(nn.Module):
         self.register_buffer("layer_of_node", torch.repeat_interleave(torch.tensor(sizes)), persistent=False)
 
     def forward(self, values: Sequence[Tensor], present: Tensor) -> Tensor:
+        # Most paths use few of their terms, or none. One is always read, so that no tensor is empty.
+        is_used = self.weights.any(2).any(0)
+        is_used[0] = True
+        used = is_used.nonzero()[:, 0]
+        all_ends = self.ends[:, :, used]
         nodes = torch.cat(list(values), 1)
-        first, second = (self._standardised(nodes, ends) for ends in self.ends)
-        terms = coupling_terms(first, second, self.correlations) - self.means
-        is_measured = present[:, self.layer_of_node[self.ends]].all(1)
-        return torch.einsum("sht,hto->sho", terms * is_measured, self.weights) + self.bias
+        first, second = (self._standardised(nodes, ends) for ends in all_ends)
+        terms = coupling_terms(first, second, self.correlations[:, used]) - self.means[:, used]
+        is_measured = present[:, self.layer_of_node[all_ends]].all(1)
+        return torch.einsum("sht,hto->sho", terms * is_measured, self.weights[:, used]) + self.bias
 
     def _standardised(self, nodes: Tensor, chosen: Tensor) -> Tensor:
         values = nodes.index_select(1, chosen.flatten()).unflatten(1, chosen.shape)

@@ -35,6 +35,7 @@ MAX_VALIDATIONS = 50
 REGULATORS = ""
 """In the table of features, the gene set of the transcription factors that may be sources of edges."""
 _CACHED_BYTES = 2**23
+_SMALL_BYTES = 2**13
 
 
 class Manifest(Frozen):
@@ -98,9 +99,13 @@ def packed_scores(scores: dict[str, HeldOutScores]) -> Arrays:
     return arrays
 
 
-@lru_cache(maxsize=128)
 def _read(path: Path, _stamp: int) -> pd.DataFrame:
     return workspace.read_table(path)
+
+
+_read_recent = lru_cache(maxsize=128)(_read)
+_read_small = lru_cache(maxsize=4096)(_read)
+"""It has room for the metrics of every gene set of a run."""
 
 
 @dataclass(frozen=True)
@@ -155,7 +160,8 @@ class RunFolder:
             status = path.stat()
         if status.st_size >= _CACHED_BYTES:
             return workspace.read_table(path)
-        return _read(path, status.st_mtime_ns).copy()
+        read = _read_small if status.st_size < _SMALL_BYTES else _read_recent
+        return read(path, status.st_mtime_ns).copy()
 
     def arrays_file(self, name: str, gene_set: str) -> Path:
         return self.results(gene_set) / f"{name}.safetensors"

@@ -17,7 +17,7 @@ from gnnrai.nn.predictor import Batch
 from gnnrai.nn.set_integrator import SetIntegrator, TokenModel, TokenTransformer
 
 DIMENSIONS = 2
-SETTINGS = LoopSettings.checked(epochs=40, learning_rate=0.03, batch_size=1024, norm_penalty=0.05)
+SETTINGS = LoopSettings.checked(epochs=40, learning_rate=0.03, batch_size=1024, epoch_samples=2048, norm_penalty=0.05)
 _LOOP_SETTINGS = {"epochs", "learning_rate", "batch_size", "norm_penalty"}
 _STEPS = 6
 _TRANSFORMER_STEPS = 16
