@@ -210,7 +210,7 @@ def search_pathways(pathways: Iterable[str], text: str) -> Search:
         ]
         return Name(typed.strip(), features=tuple(found))
 
-    names = []
+    names: list[Name] = []
     for phrase in filter(_words, _SEPARATORS[0].split(text)):
         whole = match(phrase)
         names += [whole] if whole.features else map(match, filter(_words, _SEPARATORS[1].split(phrase)))

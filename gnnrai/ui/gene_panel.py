@@ -132,13 +132,16 @@ def _other_runs_in_brief(found: pd.DataFrame) -> str:
     others = found[~found["same_cohort"]]
     if others.empty:
         return "Only runs on this same cohort have it, and they are no independent check."
+    others = others.dropna(subset="q_value")
+    if others.empty:
+        return "Runs on other cohorts rank it, but none of them tested it."
     cohorts = counted(others["cohort"].nunique(), "other cohort")
     significant_in = significant(others)["cohort"].unique()
     if not len(significant_in):
         return f"It was tested in {cohorts}, and is significant in none."
     return (
-        f"It was tested in {cohorts}, and is significant in {some(significant_in)}. That confirms a finding only where the "
-        "outcome is alike and the direction agrees."
+        f"It was tested in {cohorts}, and is significant in {some(significant_in)}. That confirms a finding only "
+        "where the outcome is alike and the direction agrees."
     )
 
 
@@ -154,7 +157,9 @@ def _neighbours(profile: GeneProfile, feature: str, layer: str) -> None:
         st.info(plain(f"No measured gene of this layer is linked with it in the gene network ({network})."))
         return
     count = f"The gene network ({network}) links it with {counted(len(neighbours), 'measured gene')}."
-    st.write(plain(f"{count} Significant among them: {len(significant(neighbours)):,}."))
+    if neighbours["q_value"].notna().any():
+        count += f" Significant among them: {len(significant(neighbours)):,}."
+    st.write(plain(count))
     if gene_set and len(widgets.cached(Run.neighbours, run, feature, layer, gene_set)):
         widgets.figure(widgets.cached(plots.gene_neighbours, run, feature, layer, gene_set))
     rows = gene_table.listed(run).merge(neighbours[["gene", "layer"]])
@@ -223,9 +228,12 @@ def _attributions(profile: GeneProfile, feature: str, layer: str) -> None:
     if gene_set is None and ALL not in run.gene_sets():
         st.info("No model with this gene is trained so far. Its rank and its test need none.")
         return
-    rows = run.biomarkers(gene_set or ALL, layer).query("gene == @feature").dropna(subset="score")
-    if gene_set is None or rows.empty:
+    if gene_set is None:
         st.info("The model did not use this gene. Its rank and its test do not depend on the model.")
+        return
+    rows = run.biomarkers(gene_set, layer).query("gene == @feature").dropna(subset="score")
+    if rows.empty:
+        st.info("It has no score from the model, which left it out or met no held-out sample with this layer.")
         return
     model = "the model" if gene_set == ALL else f"the model of {gene_set}"
     st.write(

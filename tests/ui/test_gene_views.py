@@ -164,6 +164,7 @@ def test_a_gene_outside_the_chosen_biodomain_is_one_click_away(released):
         ("ps1", ["Gene: PSEN1", "presenilin 1", "gamma-secretase complex", "none of this run's"]),
         ("TREM2", ["Gene: TREM2", "TREM2 was not measured in named", "Takes part in"]),
         ("APP|APOE TREM2", ["Genes found", "Not measured in this run: TREM2"]),
+        ("p21", ["Genes found", "Read p21 as CDKN1A or"]),
         ("*nosuch*", ["No gene of that name: nosuch"]),
     ],
 )
@@ -171,6 +172,12 @@ def test_the_gene_page_answers_whatever_is_asked(named_run, asked, expected):
     text = shown(visit("gene", named_run, gene=asked))
     for words in expected:
         assert words in text
+
+
+def test_a_cohort_without_a_run_shows_what_other_runs_found(named_run):
+    page = visit("gene", named_run, gene="app", cohort=library.store(named_cohort("new", 1)))
+    assert "This cohort has no run yet" in shown(page)
+    assert list(page.dataframe[0].value["run"]) == ["named", "named"]
 
 
 def test_python_has_a_gene_as_tables(named_run, tmp_path):
