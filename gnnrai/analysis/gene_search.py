@@ -20,6 +20,7 @@ _SEPARATORS = tuple(
 _WRAPPING = " \t\r\n\"'`\u2018\u2019\u201c\u201d\u2022*-.[]{}\u00a0\u200b\ufeff"
 _GREEK = str.maketrans("\u0391\u0392\u0393\u0394\u039a", "ABGDK")
 _NOT_LETTER_OR_DIGIT = re.compile(r"[\W_]+")
+_SMALL_WORDS = {"AND", "BY", "IN", "OF", "THE", "TO", "PATHWAY"}
 _MOST_NAMED = 20
 
 
@@ -198,11 +199,11 @@ def search_genes(features: Iterable[str], text: str) -> Search:
 
 
 def search_pathways(pathways: Iterable[str], text: str) -> Search:
-    """A pathway must have every word of a name, whole or begun. Several names have semicolons or commas between."""
+    """A pathway must have each main word of a name, whole or begun. Semicolons or commas part several names."""
     words_by_pathway = {pathway: _words(pathway) for pathway in pathways}
 
     def match(typed: str) -> Name:
-        wanted = _words(typed)
+        wanted = [word for word in _words(typed) if word not in _SMALL_WORDS] or _words(typed)
         found = [
             pathway
             for pathway, words in words_by_pathway.items()

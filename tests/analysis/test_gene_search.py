@@ -68,7 +68,7 @@ def test_an_alias_of_several_genes_is_not_taken_for_the_one_that_was_measured():
     assert "CDKN1A" in search.absent
 
 
-def test_a_pathway_needs_every_word():
+def test_a_pathway_needs_every_main_word():
     pathways = [
         "Transcriptional Regulation by E2F6",
         "Negative regulation of signaling by WNT",
@@ -76,7 +76,7 @@ def test_a_pathway_needs_every_word():
         "KEGG_WNT_SIGNALING_PATHWAY",
         "Digestion, absorption",
     ]
-    assert found("Signaling by WNT", pathways, search_pathways) == [pathways[2], pathways[1]]
+    assert found("Signaling by WNT", pathways, search_pathways) == [pathways[2], pathways[1], pathways[3]]
     assert found("wnt signalling", pathways, search_pathways) == pathways[1:4]
     assert found("digestion, abs", pathways, search_pathways) == [pathways[4]]
     assert found("E2F6, kegg", pathways, search_pathways) == [pathways[0], pathways[3]]
