@@ -90,10 +90,17 @@ def short_verdict(run: Run, gene_set: str = ALL) -> str:
     if run.task.main_metric not in figures:
         return _TOO_FEW
     result = _main_result(run, figures)
-    rivals = [f"{standing(rival.gain)} than {rival.title} ({rival.score})" for rival in _rivals(run, figures)]
+    rivals: dict[str, list[str]] = {}
+    for rival in _rivals(run, figures):
+        rivals.setdefault(standing(rival.gain), []).append(f"{rival.title} ({number(rival.score)})")
     if run.manifest.not_held_out or not rivals:
         return result
-    return f"{result} That is {', and '.join(rivals)}."
+    comparison = ", and ".join(f"{place} than {' or '.join(names)}" for place, names in rivals.items())
+    metric = run.task.comparison_metric
+    if metric == run.task.main_metric:
+        return f"{result} That is {comparison}."
+    own = f"{run.task.metrics[metric].phrase} of {number(figures[metric]['value'])}"
+    return f"{result} With {own}, it does {comparison}."
 
 
 def verdict(run: Run, gene_set: str = ALL, layer: str = ALL) -> str:
@@ -117,7 +124,10 @@ def verdict_sentences(run: Run, gene_set: str = ALL, layer: str = ALL) -> list[s
     if run.spec.hold_out:
         sentences.append(_held_out_verdict(run, run.spec.hold_out, gene_set, layer))
     for rival in _rivals(run, figures):
-        comparison = f"It does {standing(rival.gain)} than {rival.title}, at {rival.score}"
+        theirs = number(rival.score)
+        if task.comparison_metric != task.main_metric:
+            theirs = f"{task.metrics[task.comparison_metric].phrase} of {theirs}"
+        comparison = f"It does {standing(rival.gain)} than {rival.title}, at {theirs}"
         sentences.append(f"{comparison}: a difference of {difference(rival.gain)}.")
     if beats_chance(run, figures) and not run.method.is_locked:
         sentences.append(_what_earned_it(run, figures))
@@ -159,10 +169,10 @@ def _held_out_verdict(run: Run, column: str, gene_set: str, layer: str) -> str:
 
 
 class _Rival(NamedTuple):
-    """A baseline, its score in words, and the lead of the run's own model over it."""
+    """A baseline, its score by the metric of comparisons, and the lead of the run's own model over it."""
 
     title: str
-    score: str
+    score: float
     gain: pd.Series
 
 
@@ -176,12 +186,8 @@ def _rivals(run: Run, figures: dict[str, pd.Series]) -> list[_Rival]:
     rivals = []
     for baseline, title in baselines.items():
         gain = figures.get(f"{metric}_minus_{baseline}")
-        if gain is None:
-            continue
-        score = number(figures[f"{baseline} {metric}"]["value"])
-        if metric != task.main_metric:
-            score = f"{task.metrics[metric].phrase} of {score}"
-        rivals.append(_Rival(title, score, gain))
+        if gain is not None:
+            rivals.append(_Rival(title, figures[f"{baseline} {metric}"]["value"], gain))
     return rivals
 
 

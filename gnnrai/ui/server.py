@@ -114,6 +114,7 @@ def _warm_up() -> None:
         with IMPORTING:
             importlib.import_module(module)
     genes.is_gene("APP")
+    genes.full_name("APP")
     with suppress(UserError, OSError):
         for run in list_runs()[:1]:
             top = run.biomarkers().iloc[0]

@@ -1,6 +1,7 @@
 """The first minute: from an empty workspace to real genes, and what Home leads with."""
 
 import re
+import shutil
 from dataclasses import replace
 
 import pandas as pd
@@ -13,6 +14,7 @@ from gnnrai.data.cohort import About
 from gnnrai.jobs import usual_run
 from gnnrai.jobs.choices import proposed_spec
 from gnnrai.models.table import MAIN_METHODS
+from gnnrai.paths import APP_ROOT
 from gnnrai.pipeline import worker
 from gnnrai.sources import catalogue, library, tcga
 from gnnrai.sources.studies import STUDY_ID
@@ -84,11 +86,14 @@ def test_real_genes_default_to_pathway_commons_and_a_run_says_when_it_goes_witho
     assert workspace.names("runs") == ["offline"]
 
 
-def test_every_tcga_cancer_is_a_study_with_a_name():
+def test_a_tcga_cancer_is_fetched_by_its_name_and_trained_for_survival(tmp_path):
     assert len(tcga.CANCERS) == 32
     assert all(STUDY_ID.fullmatch(study) for study in tcga.CANCERS)
     assert catalogue.study("brca_tcga").title == "Breast cancer (TCGA)"
-    assert catalogue.entries()["gbm_tcga"].horizon == 24
+    shutil.make_archive(str(tmp_path / "mirror" / "acc_tcga" / "acc_tcga"), "gztar", APP_ROOT / "data", "tcga-acc")
+    run, warning = usual_run.start_usual("acc_tcga")
+    assert (run.spec.model, run.spec.gene_sets, len(run.samples)) == ("multilevel", "reactome", 92)
+    assert "'DoRothEA' could not be downloaded" in warning
 
 
 def test_the_short_verdict_has_the_interval_and_each_baseline(run):
