@@ -82,9 +82,12 @@ def steps(panel: PanelRun) -> list[str]:
     )
     codes = dict.fromkeys(codes_of([*preprocessor.adjusters, *preprocessor.covariates]))
     if codes:
-        sentences.append(f"Code the sample columns: {'; '.join(map(_coding, codes))}. An unknown one is 0.")
+        codings = " ".join(map(_coding, codes))
+        sentences.append(f"Turn the sample columns into numbers. {codings} If a column is unknown, its code is 0.")
     if preprocessor.adjusters:
-        sentences.append("Add to each marker's centre each of its slopes times that coded column.")
+        sentences.append(
+            "Adjust each marker's centre: multiply each code by the marker's slope for it, and add that on."
+        )
     limit = f"{panel.formula.limit:g}"
     sentences.append(f"Each marker's z is (value - centre) / spread, kept between -{limit} and {limit}.")
     return [*sentences, *_sums(panel), _score(panel)]
@@ -99,8 +102,8 @@ def _entering(panel: PanelRun, layer: str) -> str:
 
 def _coding(code: Code) -> str:
     if code.level is None:
-        return f"({code.column} - {code.mean:.6g}) / {code.scale:.6g}"
-    return f"(1 if {code.name}, else 0) - {code.mean:.6g}"
+        return f"The code for '{code.name}' is ({code.column} - {code.mean:.6g}) / {code.scale:.6g}."
+    return f"The code for '{code.name}' is {1 - code.mean:.6g} if that is so, and {-code.mean:.6g} if not."
 
 
 def _sums(panel: PanelRun) -> list[str]:
@@ -109,7 +112,7 @@ def _sums(panel: PanelRun) -> list[str]:
     sentences = []
     for of_class, bias, column in zip(panel.marked_classes or [""], biases, np.transpose(weights), strict=True):
         terms = [f"{bias:.6g}", "each marker's weight times its z"]
-        terms += [f"{weight:.6g} times the coded '{code.name}'" for code, weight in zip(codes, column, strict=False)]
+        terms += [f"{weight:.6g} times the code for '{code.name}'" for code, weight in zip(codes, column, strict=False)]
         sentences.append(f"{f'For {of_class}, add' if of_class else 'Add'} up {listed(terms)}.")
     return sentences
 

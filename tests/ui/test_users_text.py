@@ -12,7 +12,9 @@ MARKUP = '</script><img src=x onerror="window.ran=1"><b>*b*</b> $x$ :smile: [a](
 
 def shown(page):
     assert page.evaluate("window.ran") is None
-    assert page.locator("img[src=x], .katex, a[href*='a.test'], a[href=b]").count() == 0
+    # The address of our own link to a gene holds that gene's name.
+    foreign_links = "a[href*='a.test']:not([href^='gene?']), a[href=b]"
+    assert page.locator(f"img[src=x], .katex, {foreign_links}").count() == 0
     return page.locator("body").inner_text().replace("\u2060", "")
 
 
