@@ -21,7 +21,9 @@ _TITLE_LINE = 20
 _NARROWEST_PLOT = 130
 _ROOMY_PLOT = 260
 _LARGEST_SQUARE = 520
-_SQUARE_ON_SCREENS = 320
+_FLATTEST = 0.45
+"""A plot's least height in print, as a share of its width."""
+_MANY_ROWS = 12
 _NUMBERS_AXIS = 55
 """The width of an axis of numbers with its label, or its height."""
 _LEGEND_KEY = 50
@@ -37,8 +39,13 @@ def pixels_needed(figure: Drawing) -> float:
 
 def for_page(figure: Drawing) -> tuple[go.Figure, int]:
     """Without its title and notes, for any width from a phone's up. Returns it, and the least width that it needs."""
-    needed = figure.layout.meta or _ROOMY_PLOT + _widest(_row_labels(figure)) / 2.5
-    pixels = round(min(max(PHONE_PIXELS, needed), _WIDEST_ON_PAGES))
+    labels = _row_labels(figure)
+    widest = _widest(labels)
+    needed = _ROOMY_PLOT + widest / 2.5
+    if len(labels) > _MANY_ROWS and widest < _ROOMY_PLOT and "yaxis2" not in figure.layout:
+        # One wrapped label would make all these rows taller.
+        needed = _NARROWEST_PLOT + 55 + widest + _colour_bar_width(_described(figure))
+    pixels = round(min(max(PHONE_PIXELS, figure.layout.meta or needed), _WIDEST_ON_PAGES))
     return _stretchable(fitted(figure, pixels, headed=False, stretches=(1, 1.2, 1.5, 2, 3, 4.5))), pixels
 
 
@@ -78,6 +85,7 @@ def fitted(figure: Drawing, pixels: int, headed: bool = True, stretches: Sequenc
     if not headed:
         layout["annotations"] = [other for other in layout.get("annotations", ()) if other not in notes]
         notes = []
+    is_fixed = len(stretches) == 1
     is_square = layout["yaxis"].get("scaleanchor") == "x" and layout["xaxis"].get("visible", True)
 
     if _right_labels(layout) and pixels < _NARROWEST_PLOT + 40 + 2.5 * _right_labels(layout):
@@ -87,7 +95,10 @@ def fitted(figure: Drawing, pixels: int, headed: bool = True, stretches: Sequenc
     plot_width = pixels - left - right
     if is_square:
         plot_width = min(plot_width, _LARGEST_SQUARE)
-        plot_height = plot_width if len(stretches) == 1 else _SQUARE_ON_SCREENS
+    if is_fixed and is_square:
+        plot_height = plot_width
+    elif is_fixed and "ticktext" not in layout["yaxis"]:
+        plot_height = max(plot_height, _FLATTEST * plot_width)
     plot_height = max(plot_height, _rows_height(layout["yaxis"]), _rows_height(layout.get("yaxis2", {})))
 
     bottom = layout["margin"]["b"] + _fit_columns(drawn, plot_width)
@@ -99,7 +110,7 @@ def fitted(figure: Drawing, pixels: int, headed: bool = True, stretches: Sequenc
     y_length = min(plot_width, plot_height) if is_square else plot_height * _span(layout["yaxis"].get("domain", (0, 1)))
     y_lines = _wrap_axis_title(layout["yaxis"], y_length - 10)
     plot_width -= LINE_PIXELS * max(0, y_lines - 1)
-    spare = pixels - left - plot_width if is_square and len(stretches) == 1 else 0
+    spare = pixels - left - plot_width if is_square and is_fixed else 0
     bottom += _fit_legend(drawn, left, pixels - left - right, spare)
 
     top = _fit_title(layout, pixels, headed)
@@ -109,7 +120,11 @@ def fitted(figure: Drawing, pixels: int, headed: bool = True, stretches: Sequenc
     layout["margin"]["t"] = top
     layout["height"] = round(top + plot_height + bottom)
     layout["title"] |= {"y": 1 - _TITLE_LINE / layout["height"], "yanchor": "bottom"}
-    point_names.arrange(figure, layout, 0.97 * plot_width, 0.97 * plot_height, stretches)
+    if is_square:
+        side = min(plot_width, plot_height)
+        point_names.arrange(figure, layout, side, side, [(1, 1), (plot_height / side, plot_height / side)])
+    else:
+        point_names.arrange(figure, layout, plot_width, plot_height, [(stretch, 1) for stretch in stretches])
     return drawn
 
 
@@ -154,7 +169,7 @@ def _fit_rows(drawn: Description, pixels: float) -> float:
     if "ticktext" not in axis:
         return max(_NUMBERS_AXIS, _widest(drawn["layout"].get("yaxis2", {}).get("ticktext", ())) + 20)
     title = LINE_PIXELS + 8 if axis.get("title", {}).get("text") else 0
-    room = max(80, pixels - title - 20 - max(_NARROWEST_PLOT, 0.42 * pixels))
+    room = max(80, pixels - title - 20 - max(_NARROWEST_PLOT, 0.35 * pixels))
     axis["ticktext"] = [wrapped(str(label), room) for label in axis["ticktext"]]
     return _widest(axis["ticktext"]) + title + 8
 
@@ -216,7 +231,8 @@ def _fit_legend(drawn: Description, left: float, below: float, beside: float) ->
     is_beside = beside > 280
     room = beside - 20 if is_beside else layout["width"] - 10
     for trace in entries:
-        trace["name"] = wrapped(trace["name"], room - _LEGEND_KEY)
+        if text_size.width(trace["name"]) > room - _LEGEND_KEY:
+            trace["name"] = wrapped(trace["name"].replace(": ", ":<br>", 1), room - _LEGEND_KEY)
     if is_beside:
         layout["margin"]["r"] = beside
         layout["legend"] = {"x": 1, "xanchor": "left", "y": 0, "yanchor": "bottom", "tracegroupgap": 0}

@@ -8,6 +8,9 @@ import numpy as np
 from gnnrai.plots import text_size, theme
 from gnnrai.plots.theme import Drawing
 
+Stretch = tuple[float, float]
+"""By what factors a plot is wider and taller."""
+
 _POINT_RADIUS = 4
 _HALF_HEIGHT = theme.FONT_PIXELS / 2 + 1
 _REACHES = (6, 16, 28, 45, 65, 90, 120)
@@ -38,12 +41,12 @@ class _Place(NamedTuple):
         touches = self.covers(other.point + other.offset, [other.half_width, _HALF_HEIGHT])
         return bool(touches or self.covers(other.leader(), [0, 0]).any() or other.covers(self.leader(), [0, 0]).any())
 
-    def stretched(self, factor: float) -> "_Place":
-        return self._replace(point=self.point * [factor, 1])
+    def stretched(self, factors: Stretch) -> "_Place":
+        return self._replace(point=self.point * factors)
 
 
-def arrange(figure: Drawing, layout: dict[str, Any], width: float, height: float, stretches: Sequence[float]) -> None:
-    """Move the layout's names for a plot of this size, which may be drawn wider by any of the `stretches`."""
+def arrange(figure: Drawing, layout: dict[str, Any], width: float, height: float, stretches: Sequence[Stretch]) -> None:
+    """Move the layout's names for a plot of this size, which may be drawn larger by any of the `stretches`."""
     annotations = layout.get("annotations", [])
     names = [annotation for annotation in annotations if annotation.get("name") == theme.POINT_NAME]
     layout["annotations"] = [annotation for annotation in annotations if annotation.get("name") != theme.POINT_NAME]
@@ -80,7 +83,7 @@ def _places(point: np.ndarray, text: str, crowd: np.ndarray, size: np.ndarray) -
     return [places[index] for index in np.argsort(costs, kind="stable") if covered[index] <= _MOST_COVERED]
 
 
-def _clashes(place: _Place, taken: Sequence[_Place], stretches: Sequence[float]) -> bool:
+def _clashes(place: _Place, taken: Sequence[_Place], stretches: Sequence[Stretch]) -> bool:
     return any(place.stretched(factor).clashes(other.stretched(factor)) for other in taken for factor in stretches)
 
 

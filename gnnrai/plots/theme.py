@@ -101,6 +101,7 @@ class Drawing(go.Figure):
     _table: pd.DataFrame
     _caption: str
     _name: str
+    _on_page: tuple[go.Figure, int] | None = None
 
     @property
     def table(self) -> pd.DataFrame:
@@ -160,6 +161,14 @@ class Drawing(go.Figure):
             if text is not None:
                 owner.title.text = plain(" ".join(text.split()))
         return copy
+
+    def on_page(self) -> tuple[go.Figure, int]:
+        """What `fitting.for_page` gives. It is worked out once, since pages are redrawn at every click."""
+        from gnnrai.plots import fitting
+
+        if self._on_page is None:
+            self._on_page = fitting.for_page(self)
+        return self._on_page
 
     def show(self, *arguments: Any, **options: Any) -> Any:
         return self._for_window().show(*arguments, **options)

@@ -1,5 +1,7 @@
 """Figures of a run's predictions for other cohorts."""
 
+from collections.abc import Iterable
+
 import pandas as pd
 
 from gnnrai.analysis import titles
@@ -47,6 +49,13 @@ def validation_grid(run: Run, validation: pd.DataFrame, metric: str | None = Non
     cohorts = places if len(places) == 1 else list(table["cohort"].unique())
     title = f"Validation: {chosen[1].title} in {some(cohorts)}"
     return interval_figure(series, title, chosen, simulated or run.manifest.about.simulated).showing(table)
+
+
+def marked_if_internal(figure: Drawing, predictions: Iterable[Prediction]) -> Drawing:
+    """A `validation_grid` that says so, wherever it goes, if it counts samples of the run itself."""
+    if any(len(prediction.in_run) for prediction in predictions):
+        theme.add_note(figure, "This counts the run's own samples too, so it is no external validation.")
+    return figure
 
 
 def survival_curve(prediction: Prediction, sample: str, gene_set: str = ALL) -> Drawing:

@@ -14,10 +14,7 @@ _PHONE = "(max-width: 640px)"
 
 def show(drawing: "Drawing", key: str, **options: Any) -> Any:
     """Returns what `st.plotly_chart` does with these `options`. On a phone, a figure that needs more room scrolls."""
-    # Plotly is loaded only once there is a figure.
-    from gnnrai.plots import fitting
-
-    figure, pixels = fitting.for_page(drawing)
+    figure, pixels = drawing.on_page()
     with st.container(gap=None):
         st.html(_heading(drawing, pixels))
         return st.plotly_chart(figure, theme=None, config=_CONFIG, key=key, height=figure.layout.height, **options)
@@ -25,6 +22,7 @@ def show(drawing: "Drawing", key: str, **options: Any) -> Any:
 
 def _heading(drawing: "Drawing", pixels: int) -> str:
     """With the styles that give the figure's text the page's colour, light or dark, and the figure its least width."""
+    # Plotly is loaded only once there is a figure.
     from plotly.colors import hex_to_rgb
 
     from gnnrai.plots.theme import INK
