@@ -115,13 +115,14 @@ def _draw_prediction(
     """The validation, where outcomes are known, and each explained sample."""
     from gnnrai import plots
     from gnnrai.plots.external import validation_figures
-    from gnnrai.plots.validation import survival_curve
+    from gnnrai.plots.validation import marked_if_internal, survival_curve
 
     drawings = {}
     if prediction.has_outcomes:
         metrics = prediction.validation(by)
         if len(metrics):
-            drawings["validation"] = plots.validation_grid(run, metrics, simulated=prediction.simulated)
+            grid = plots.validation_grid(run, metrics, simulated=prediction.simulated)
+            drawings["validation"] = marked_if_internal(grid, [prediction])
     if external:
         drawings |= {f"validation-{name}": figure for name, figure in validation_figures(external).items()}
     if explanations is not None:
