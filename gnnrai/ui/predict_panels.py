@@ -125,9 +125,9 @@ def _by_gene_set_and_group(form: Form, requests: Sequence[Request], without_summ
     table = pd.concat(widgets.remember(Prediction.validation, each.key, each.prediction(), by) for each in requests)
     if len(table):
         simulated = any(prediction.simulated for prediction in known)
-        widgets.figure(plots.validation_grid(run, table, metric, simulated))
-        if any(len(prediction.in_run) for prediction in known):
-            st.caption("This counts the run's own samples too, so it is no external validation.")
+        from gnnrai.plots.validation import marked_if_internal
+
+        widgets.figure(marked_if_internal(plots.validation_grid(run, table, metric, simulated), known))
         downloads.csv(table, "validation", simulated, "Download all measures as CSV")
 
 
