@@ -29,6 +29,9 @@ MEMBERS: dict[type, str] = {
     gnnrai.Run: "name status gene_sets cohort biomarkers pathways pathway_genes interactions pairs metrics metrics_by "
     "pairwise_aucs predictions risk confounders attributions embeddings edges neighbours losses",
     gnnrai.PanelRun: "of is_found markers cut_off sizes selections stand_ins source",
+    gnnrai.GeneProfile: "function results values survival rank_sources neighbours gene_sets evidence other_runs",
+    gnnrai.Subtypes: "verdict warnings notes markers columns survival tables",
+    gnnrai.SampleComparison: "summary",
     Prediction: "table meaning survival_curves validation",
     Validation: "summary failures metrics calls calibration baseline tables",
     AddedValue: "verdict summary coefficients performance subgroups auc_over_time decision_curve tables",

@@ -70,13 +70,19 @@ def reader(monkeypatch, tmp_path):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if lines(page)])
-def test_the_commands_run(page, reader, command):
+def test_the_commands_run(page, reader, command, request, monkeypatch):
+    if page == "tutorial":
+        for name, *arguments in lines(page):
+            COMMANDS[name].make_context(name, arguments)
+        monkeypatch.setenv("GNNRAI_MIRROR", str(request.getfixturevalue("public_data") / "mirror"))
     for words in lines(page):
         if "HOST" in "".join(words):
             assert COMMANDS[words[0]].make_context(words[0], words[1:]).params["scheduler"]
         else:
             command(shlex.join(words))
-            for file in (word for word in words if re.search(r"\.(csv|html|zip|gnnrai)$", word) and "=" not in word):
+            for file in (
+                word for word in words if re.search(r"\.(csv|html|pdf|zip|gnnrai)$", word) and "=" not in word
+            ):
                 assert Path(file).stat().st_size
     assert {run.status().state for run in gnnrai.list_runs()} <= {"finished"}
     assert reader == (["gnnrai.example.org"] if page == "deployment" else [])
@@ -85,7 +91,7 @@ def test_the_commands_run(page, reader, command):
 def test_the_python_example_runs(reader):
     example, _ = blocks("python", "python")
     assert executed(example)["run"].biomarkers()["gene"][0] in Path("report.html").read_text("utf-8")
-    assert "Predicted risk groups" in Path("survival.html").read_text("utf-8")
+    assert "by predicted risk" in Path("survival.html").read_text("utf-8")
 
 
 def test_the_example_of_data_in_memory_runs(reader):
