@@ -77,10 +77,11 @@ def methods_sentences(run: Run) -> list[str]:
         allowance = ""
         if added.pooled:
             allowance = f", with the statistic divided by {added.inflation:.2g} to allow for cross-validation"
+        repeats = "five repeats of " if added.repeats > 1 else ""
         sentences.append(
             f"The held-out score was added to {columns} in a {added.regression.title} of the complete "
             f"cases, one for each donor, and tested against the model without it{allowance}. Both models were compared "
-            "in five repeats of five-fold cross-validation, with paired bootstrap intervals."
+            f"in {repeats}five-fold cross-validation, with paired bootstrap intervals."
         )
     kept = validations(run)
     if kept:

@@ -12,6 +12,7 @@ from gnnrai.analysis.clinical.model import LEVEL, SCORE, ClinicalModel
 from gnnrai.analysis.metrics import interval, resample_count, resampling_weights
 from gnnrai.data.column_titles import column_title
 from gnnrai.errors import counted, listed, some
+from gnnrai.models.large_cohorts import MANY_SAMPLES
 from gnnrai.stats import decisions, metrics, time_to_event
 
 CLINIC = "Clinical columns"
@@ -47,11 +48,16 @@ class AddedValue(ClinicalModel):
     simulated = False
     notes: tuple[str, ...] = ()
 
+    @property
+    def repeats(self) -> int:
+        """With many patients, the way that the folds fall no longer matters."""
+        return _REPEATS if len(self.score) <= MANY_SAMPLES else 1
+
     @cached_property
     def _folds(self) -> np.ndarray:
         """[repeat, patient]. Each stratum is shuffled, and dealt out like cards."""
         strata = self.outcome.strata(_FOLDS)
-        lots = np.random.default_rng(0).random((_REPEATS, len(strata)))
+        lots = np.random.default_rng(0).random((self.repeats, len(strata)))
         return np.array([np.lexsort((lot, strata)).argsort() % _FOLDS for lot in lots])
 
     @cached_property
@@ -62,7 +68,7 @@ class AddedValue(ClinicalModel):
     def _cross_validated(self, terms: np.ndarray, has_score: bool = False) -> _Predictions:
         """A score, which is the first term, is dropped wherever it runs backwards."""
         result = _Predictions(np.empty(self._folds.shape), np.empty(self._folds.shape))
-        for repeat, fold in np.ndindex(_REPEATS, _FOLDS):
+        for repeat, fold in np.ndindex(self.repeats, _FOLDS):
             held_out = self._folds[repeat] == fold
             outcome = self.outcome.take(~held_out)
             used = terms
