@@ -17,6 +17,8 @@ from sklearn.neighbors import NearestNeighbors
 
 import gnnrai
 from gnnrai.analysis.sample_space import sample_space
+from gnnrai.analysis.subtyping import Search
+from gnnrai.stats.consensus import LEAST_DEPTH, greatest_depth
 from gnnrai.stats.flattening import tsne
 
 FIRST_SEED = 700
@@ -88,16 +90,17 @@ def as_cohort(values: np.ndarray, people: int) -> gnnrai.Cohort:
 
 
 def false_subtypes(draws: int) -> None:
-    header(f"One cloud, of {SIZES[0]} to {SIZES[-1]} people", "Cohorts with subtypes", "With stable clusters")
+    """A cohort without a deep enough valley cannot have subtypes, so its null clouds and resamples are spared."""
+    header(f"One cloud, of {SIZES[0]} to {SIZES[-1]} people", "Cohorts with false subtypes")
     for number, (title, draw) in enumerate(NULLS.items()):
         false = 0
-        stable = 0
         for index in range(draws):
             size = SIZES[index % len(SIZES)]
-            found = gnnrai.subtypes(as_cohort(draw(np.random.default_rng([FIRST_SEED, number, index]), size), size))
-            false += found.count > 0
-            stable += (found.candidates["stability"] >= 0.8).any()
-        row(title, f"{false} of {draws}", f"{stable} of {draws}")
+            cohort = as_cohort(draw(np.random.default_rng([FIRST_SEED, number, index]), size), size)
+            search = Search.of(sample_space(cohort))
+            if greatest_depth(search.clustered_points) >= LEAST_DEPTH:
+                false += search.subtypes().count > 0
+        row(title, f"{false} of {draws}")
 
 
 def planted_subtypes(draws: int) -> None:
@@ -129,18 +132,21 @@ def real_cohorts(names: list[str]) -> None:
 
 
 def tsne_of_5000() -> None:
-    """Beside scikit-learn's default schedule, by the share of each sample's ten nearest that stay so."""
+    """Beside scikit-learn's defaults: do a sample's ten nearest stay so, and are its 300 nearest of its own group?"""
     random = np.random.default_rng(FIRST_SEED)
-    values = gaussian(random, 5000) + random.normal(0, 0.4, (6, GENES))[random.integers(6, size=5000)]
+    groups = random.integers(6, size=5000)
+    values = gaussian(random, len(groups)) + random.normal(0, 0.4, (6, GENES))[groups]
     scores = sample_space(as_cohort(values, len(values))).scores.to_numpy()
     near = NearestNeighbors(n_neighbors=NEIGHBOURS).fit(scores).kneighbors_graph()
-    header("t-SNE of 5,000 samples", "CPU seconds", "Neighbours kept")
+    header("t-SNE of 5,000 samples", "CPU seconds", "Neighbours kept", "Groups kept together")
     for title, lay_out in (("Ours", tsne), ("scikit-learn's defaults", TSNE(random_state=0).fit_transform)):
         started = time.process_time()
         layout = lay_out(scores)
         seconds = time.process_time() - started
-        kept = near.multiply(NearestNeighbors(n_neighbors=NEIGHBOURS).fit(layout).kneighbors_graph())
-        row(title, seconds, kept.sum() / near.sum())
+        search = NearestNeighbors().fit(layout)
+        kept = near.multiply(search.kneighbors_graph(n_neighbors=NEIGHBOURS)).sum() / near.sum()
+        together = (groups[search.kneighbors(n_neighbors=300)[1]] == groups[:, None]).mean()
+        row(title, seconds, kept, together)
 
 
 def biobank() -> None:

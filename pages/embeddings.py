@@ -12,7 +12,7 @@ chosen = choice.current()
 run = chosen.run
 st.title("Embeddings")
 widgets.mark_simulated(chosen.simulated)
-st.write("Each point is a sample. Draw around some, or click one, to compare them with the rest or leave them out.")
+st.write("Each point is a sample. Draw around some to compare them with the rest or leave them out.")
 
 if run and chosen.gene_set:
     results.note_progress(run)

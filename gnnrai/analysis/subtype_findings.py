@@ -23,8 +23,8 @@ def verdict(found: "Subtypes") -> str:
     nuisances = followed(found)
     if not found.is_distinct:
         opening = (
-            f"These {found.count} groups, of {sizes} samples, are not distinct subtypes. At least two of them merge "
-            "into each other, so the line between those is a choice."
+            f"These {found.count} groups, of {sizes} samples, are not distinct subtypes. At least two of them have no "
+            "clear and stable gap between them, so that line is a choice."
         )
     elif nuisances:
         opening = (
@@ -42,7 +42,7 @@ def verdict(found: "Subtypes") -> str:
 def _none_found(found: "Subtypes") -> str:
     table = found.candidates
     has_gaps = (table["p_value"] <= consensus.LEVEL) & (table["separation"] >= consensus.LEAST_DEPTH)
-    reason = "The samples vary along a continuum, with no clear gap between any groups."
+    reason = "The samples differ by degrees, with no clear gap between any groups."
     if has_gaps.any():
         reason = "There is a hint of groups, but their members change when the samples are drawn again."
     people = found.samples["clustered"].sum()

@@ -147,23 +147,31 @@ def subtypes(
 
 @dataclass(frozen=True, eq=False)
 class Search:
-    """The costly part, from which any number of subtypes can be read. `points` has all samples."""
+    """Keeps the costly part, from which any number of subtypes can be read. `points` has all samples."""
 
     space: SampleSpace
     points: pd.DataFrame
     is_outlier: np.ndarray
     clustered: pd.Index
-    candidates: dict[int, consensus.Candidate]
 
     @classmethod
     def of(cls, space: SampleSpace) -> "Search":
         independent = _independent(space)
         _require_enough(len(independent))
+        if space.scores.shape[1] < _COMPONENTS:
+            raise UserError(f"A search for subtypes needs {_COMPONENTS} features or more that vary. Add a layer.")
         points = space.scores.iloc[:, : min(_COMPONENTS, len(independent) // _PEOPLE_PER_COMPONENT)]
         is_outlier = consensus.is_lone(points.to_numpy(), points.loc[independent].to_numpy())
         clustered = independent.difference(points.index[is_outlier], sort=False)
-        candidates = consensus.candidates(points.loc[clustered].to_numpy(), np.random.default_rng(0))
-        return cls(space, points, is_outlier, clustered, candidates)
+        return cls(space, points, is_outlier, clustered)
+
+    @cached_property
+    def clustered_points(self) -> np.ndarray:
+        return self.points.loc[self.clustered].to_numpy()
+
+    @cached_property
+    def candidates(self) -> dict[int, consensus.Candidate]:
+        return consensus.candidates(self.clustered_points, np.random.default_rng(0))
 
     def subtypes(self, count: int | None = None) -> Subtypes:
         if count is None:
@@ -176,8 +184,7 @@ class Search:
         together = pd.DataFrame()
         if count:
             found = self.candidates[count]
-            clustered_points = self.points.loc[self.clustered].to_numpy()
-            codes[:] = consensus.nearest_labels(self.points.to_numpy(), clustered_points, found.labels)
+            codes[:] = consensus.nearest_labels(self.points.to_numpy(), self.clustered_points, found.labels)
             codes[self.clustered] = found.labels
             codes[self.is_outlier] = -1
             stability[self.clustered] = found.point_stability

@@ -21,6 +21,8 @@ from gnnrai.plots.theme import Drawing
 
 PROJECTION_TITLES: dict[Projection, str] = {"pca": "PCA", "tsne": "t-SNE"}
 _METHOD_NOTES = {"pca": "", "tsne": "In t-SNE, the sizes of groups and the distances between them mean nothing."}
+_NUMBER_SCALE = ("#5A50B0", "#2C84A0", "#35B779", "#A0CC3A", "#E8C520")
+"""Like Viridis, without the ends that vanish on a dark page or a light one."""
 _MOST_VECTOR_POINTS = 5000
 _BOX = {"boxpoints": "all", "pointpos": 0, "jitter": 0.6, "marker_size": 5, "line_width": 1, "fillcolor": theme.CLEAR}
 
@@ -160,7 +162,7 @@ def _colour_levels(figure: Drawing, column: pd.Series, sheet: pd.DataFrame, task
     if not is_continuous(column):
         figure.update_layout(legend_title={"text": title, "font": {"size": theme.FONT_PIXELS}})
         return column_levels(column, sheet, task)
-    figure.update_coloraxes(colorscale="Viridis", colorbar=colour_bar(title))
+    figure.update_coloraxes(colorscale=_NUMBER_SCALE, colorbar=colour_bar(title))
     levels = [_Level("", "", column.dropna().index), _Level("missing", theme.GREY, column.index[column.isna()])]
     return [level for level in levels if len(level.ids)]
 
@@ -187,7 +189,7 @@ def _add_points(figure: Drawing, points: pd.DataFrame, name: str, marker: dict[s
         mode="markers",
         marker=marker,
         name=theme.plain(name),
-        showlegend=bool(name),
+        showlegend="coloraxis" not in marker,
         text=theme.all_plain(points.index),
         ids=figure.table.index.get_indexer(points.index).astype(str),
         hovertemplate="%{text}",
@@ -231,7 +233,7 @@ def model_figure(
     subject = run.method.words.embedding or run.title(gene_set)
     if layer:
         subject += ", integrated" if layer == ALL else f", {layer_title(layer)}"
-    caption = "Judge by the filled points, which this model never trained on: training samples separate even in noise."
+    caption = "Judge by the filled points. The model trained on the hollow ones, which separate even in noise."
     figure = theme.new_figure(
         f"{subject}: {PROJECTION_TITLES[projected.method]} of fold {fold + 1}",
         run.manifest.about.simulated,

@@ -70,12 +70,12 @@ class Candidate:
 
 def candidates(points: np.ndarray, random: np.random.Generator) -> dict[int, Candidate]:
     """By number of clusters, for points [point, dimension]."""
-    sharp = sharpened(points)
+    sharp = _sharpened(points)
     found = partitions(sharp)
-    null_depths = np.array([_deepest(sharpened(null_cloud(points, random))) for _ in range(NULL_CLOUDS)])
+    null_depths = np.array([greatest_depth(null_cloud(points, random)) for _ in range(NULL_CLOUDS)])
     size = round(_RESAMPLED_SHARE * len(points))
     draws = [random.choice(len(points), size, replace=False) for _ in range(RESAMPLES)]
-    resampled = [(rows, partitions(sharpened(points[rows]))) for rows in draws]
+    resampled = [(rows, partitions(_sharpened(points[rows]))) for rows in draws]
     result = {}
     for count in sorted(found):
         labellings = [(rows, of_rows[count]) for rows, of_rows in resampled if count in of_rows]
@@ -87,7 +87,7 @@ def candidates(points: np.ndarray, random: np.random.Generator) -> dict[int, Can
     return result
 
 
-def sharpened(points: np.ndarray) -> np.ndarray:
+def _sharpened(points: np.ndarray) -> np.ndarray:
     return points @ _local_whitening(points)
 
 
@@ -124,12 +124,13 @@ def null_cloud(points: np.ndarray, random: np.random.Generator) -> np.ndarray:
     return np.linalg.qr(noise - noise.mean(0))[0] * spreads
 
 
-def _deepest(points: np.ndarray) -> float:
+def greatest_depth(points: np.ndarray) -> float:
     """The largest depth that any number of clusters reaches in all of its valleys."""
+    sharp = _sharpened(points)
     deepest = 0.0
-    for _, labels in sorted(partitions(points).items()):
-        if all(depth > deepest for depth in _depths(points, labels)):
-            deepest = min(_depths(points, labels))
+    for _, labels in sorted(partitions(sharp).items()):
+        if all(depth > deepest for depth in _depths(sharp, labels)):
+            deepest = min(_depths(sharp, labels))
     return deepest
 
 

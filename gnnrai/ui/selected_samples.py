@@ -44,7 +44,7 @@ class Selection:
 
 
 def figure(drawing: Drawing, selection: Selection, is_adjusted: bool = True) -> None:
-    """An embedding on which a lasso or a click selects samples."""
+    """An embedding on which a lasso selects samples."""
     drawing.update_layout(dragmode="lasso")
     rows = drawing.table.index.get_indexer(selection.ids)
     if (rows >= 0).any():
@@ -52,7 +52,7 @@ def figure(drawing: Drawing, selection: Selection, is_adjusted: bool = True) -> 
         for trace in drawing.data:
             trace.selectedpoints = [place for place, row in enumerate(trace.ids) if row in marked]
     key = f"{drawing.title} {selection.version}"
-    state = widgets.figure(drawing, key, on_select="rerun", selection_mode=("points", "lasso"))
+    state = widgets.figure(drawing, key, on_select="rerun", selection_mode="lasso")
     places = [(point["curve_number"], point["point_index"]) for point in state.selection.points]
     if places:
         selection.replace(list(samples_at(drawing, places)))

@@ -26,4 +26,5 @@ def adjustment(form: Form, cohort: Cohort, also: Sequence[str] = ()) -> tuple[st
     usual = dict.fromkeys([*also, *widgets.remember(sample_space.usual_adjustment, cohort.checksum, cohort)])
     explanation = "Take what these columns explain out of every gene first, such as a batch or a site."
     title = partial(column_title, cohort=cohort.name)
-    return tuple(form.several("Adjust for", offered, usual, format_func=title, help=explanation, placeholder="Nothing"))
+    look = {"format_func": title, "help": explanation, "placeholder": "Nothing", "wrap": True}
+    return tuple(form.several("Adjust for", offered, usual, **look))

@@ -84,7 +84,7 @@ def _within(form: Form, cohort: Cohort) -> tuple[str, str] | None:
 
 
 def _count(form: Form) -> int | None:
-    titles = {0: "As many as are distinct"} | {number: str(number) for number in range(2, MOST_CLUSTERS + 1)}
+    titles = {0: "Automatic"} | {number: str(number) for number in range(2, MOST_CLUSTERS + 1)}
     explanation = "A cohort can be cut into any number of groups. The verdict says whether they are distinct."
     return form.select("Number of groups", titles, format_func=titles.get, help=explanation) or None
 

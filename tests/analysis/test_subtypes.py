@@ -90,6 +90,14 @@ def test_tsne_keeps_neighbours_also_beyond_its_landmarks(monkeypatch):
     assert trustworthiness(scores, flattening.tsne(scores)) > 0.9
 
 
+def test_tsne_starts_with_each_group_in_one_place_though_the_first_components_hide_them():
+    random = np.random.default_rng(0)
+    groups = np.arange(600) % 3
+    scores = np.column_stack([random.normal(0, 4, (600, 2)), 8 * np.eye(3)[groups]])
+    layout = pd.DataFrame(flattening._broad_layout(scores))
+    assert layout.groupby(groups).std().max().max() < 0.2
+
+
 def test_a_null_cloud_has_the_points_own_covariance():
     points = cloud(50)[:, :6]
     null = consensus.null_cloud(points, np.random.default_rng(0))
@@ -168,9 +176,11 @@ def test_groups_that_follow_missing_values_are_not_called_subtypes():
     assert "but these follow missing mRNA values" in gnnrai.subtypes(cohort_of(values)).verdict()
 
 
-def test_too_few_people_are_refused():
+def test_too_few_people_or_features_are_refused():
     with pytest.raises(UserError, match="20 people or more"):
         gnnrai.subtypes(cohort_of(cloud(12)))
+    with pytest.raises(UserError, match="10 features or more"):
+        gnnrai.subtypes(cohort_of(cloud(40)[:, :3]))
 
 
 def test_chosen_samples_are_compared_with_the_rest():
