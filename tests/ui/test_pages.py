@@ -93,7 +93,7 @@ def test_a_finished_run_is_browsed_from_a_deep_link_and_downloaded(run, visitor,
 def test_runs_are_adjusted_retrained_compared_renamed_and_shared(tiny, dashboard, serve):
     cohort, choices = tiny
     is_case = cohort.samples[cohort.design.label] == cohort.design.classes[1]
-    samples = cohort.samples.assign(age=cohort.samples["age"] + 20 * is_case)
+    samples = cohort.samples.assign(age=cohort.samples["age"] + 20 * is_case, site=["north", "south", "west"] * 16)
     confounded = replace(cohort, samples=samples, design=cohort.design.model_copy(update={"check": ("age",)}))
     run = gnnrai.train(confounded, "first", **choices)
     dashboard.page.set_viewport_size({"width": 1280, "height": 800})
@@ -155,6 +155,9 @@ def test_a_cancer_is_picked_trained_and_its_curves_are_drawn(run, dashboard, ser
     dashboard.click("Use tcga-acc")
     dashboard.see("with 34 events")
     dashboard.click("Train on this cohort", "link")
+    dashboard.page.get_by_text("Advanced settings", exact=True).click()
+    dashboard.type("Epochs", "2")
+    dashboard.type("Seeds per fold", "1")
     dashboard.click("Start training")
     dashboard.see("Run 'tcga-acc run' is finished")
     for title, text in (("Home", "with a concordance of"), ("Performance", "ROC curve at 36 months")):
