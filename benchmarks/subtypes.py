@@ -124,7 +124,8 @@ def real_cohorts(names: list[str]) -> None:
     header("Cohort", "Adjusted for", "CPU seconds", "Verdict")
     for name in names:
         cohort = gnnrai.load_cohort(name)
-        for adjust_for in (None, []) if cohort.design.batch else (None,):
+        adjustments: list[list[str] | None] = [None, []] if cohort.design.batch else [None]
+        for adjust_for in adjustments:
             started = time.process_time()
             found = gnnrai.subtypes(cohort, adjust_for=adjust_for)
             verdict = found.verdict()
