@@ -14,6 +14,7 @@ from gnnrai.data.selection import Rules, groups_by
 from gnnrai.data.tasks.choice import OutcomeChoice
 from gnnrai.data.tasks.readings import Prevalence, Reading
 from gnnrai.data.tasks.task import Task
+from gnnrai.data.tasks.endpoints import other_endpoint
 from gnnrai.errors import UserError, some
 from gnnrai.models.table import RIDGE
 from gnnrai.names import ALL, SAMPLE_ID
@@ -144,6 +145,7 @@ def outcome_for(
     else:
         matched = trained.task.matched(its_design, samples, notes) if its_design.kind == trained.kind else None
         if matched is not None:
+            notes += other_endpoint(trained.read_from, its_design.read_from)
             return matched, design.model_copy(update={"read_from": its_design.read_from})
         if its_design.label:
             notes.append("The cohort's outcome is not the one that the run predicts, so there is no validation.")

@@ -114,7 +114,6 @@ def test_a_checkpoint_holds_no_undeclared_column_and_loads_from_a_runs_zip(tiny,
     cohort = replace(cohort, samples=samples, about=about)
     rules = {"keep": {"ward": ["PRIVATE a", "PRIVATE b"]}, "drop": {"remarks": "PRIVATE remark 0"}}
     run = gnnrai.train(cohort, "noted", covariates=["age"], **rules, **choices)
-    monkeypatch.setenv("BROWSER_PATH", str(tmp_path / "no-chrome"))
     gnnrai.save_bundle(run, tmp_path / "noted.zip")
     with zipfile.ZipFile(tmp_path / "noted.zip") as archive:
         checkpoint = io.BytesIO(archive.read("noted.gnnrai"))

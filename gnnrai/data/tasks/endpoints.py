@@ -38,6 +38,17 @@ def endpoint(columns: Sequence[str]) -> str | None:
     return named.pop() if len(named) == 1 else None
 
 
+def other_endpoint(trained: Sequence[str], validated: Sequence[str]) -> list[str]:
+    """A note, if the columns of a run and those of a new cohort clearly record different endpoints."""
+    ours = endpoint(trained)
+    theirs = endpoint(validated)
+    if ours is None or theirs is None or ours == theirs:
+        return []
+    if _ANY_DEATH in (ours, theirs) and {ours, theirs} & {_OVERALL, _DISEASE_SPECIFIC}:
+        return []
+    return [f"The run learned {ours.lower()}, but it is validated here on another endpoint: {theirs.lower()}."]
+
+
 def _named_by(column: str) -> str | None:
     """Empty for a name such as "time" that suits any endpoint, and None for one with a word that is not understood."""
     words = words_of(column)
