@@ -183,7 +183,8 @@ def _has_genes(cohort: Cohort) -> bool:
 
 
 def _usual_gene_sets(cohort: Cohort, design: Design, method: MainMethod) -> str:
-    usual = method.usual_gene_sets(design)
+    """A cohort that came with survival times gets no Alzheimer's biodomains, whichever outcome the run has."""
+    usual = method.usual_gene_sets(design) and method.usual_gene_sets(cohort.design)
     return cohort.about.gene_sets or (usual if usual and _is_at_hand(usual) and _has_genes(cohort) else NO_GENE_SETS)
 
 
