@@ -76,15 +76,13 @@ def _checkpoint(run: Run) -> None:
         return
     columns = [column_title(column, run.spec.cohort) for column in run.samples if column in run.manifest.design.columns]
     content = downloads.written(checkpoint.save_checkpoint, run)
-    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        downloads.button("Download checkpoint", content, run.name, checkpoint.SUFFIX)
-        st.caption(
-            plain(
-                f"It holds the models, each sample's id and results, and these sample columns: {some(columns, 20)}. "
-                "It holds no other column, and no measurements. Share it as patient data."
-            ),
-            width="stretch",
+    downloads.button("Download checkpoint", content, run.name, checkpoint.SUFFIX)
+    st.caption(
+        plain(
+            f"It holds the models, each sample's id and results, and these sample columns: {some(columns, 20)}. "
+            "It holds no other column, and no measurements. Share it as patient data."
         )
+    )
 
 
 def compare() -> None:
@@ -109,6 +107,7 @@ def _comparison(runs: list[Run]) -> None:
 
     st.subheader("Top genes", anchor=False)
     widgets.table(ranks, "ranks compared", simulated, height=280)
+    _informative_genes(runs)
     settings = comparison.differing_settings(runs)
     if len(settings):
         st.subheader("Settings that differ", anchor=False)
@@ -121,12 +120,14 @@ def _comparison(runs: list[Run]) -> None:
     for group in groups:
         widgets.figure(plots.compare_runs(group))
 
+
+def _informative_genes(runs: list[Run]) -> None:
     st.subheader("Genes that matter in the most samples", anchor=False)
     untested = [run.name for run in runs if not run.permutations()]
     if untested:
-        st.caption(plain(f"This needs a permutation test of {listed(untested)}. Start one on the Biomarkers page."))
-    else:
-        informative_panel.show(runs)
+        st.caption(plain(f"Left out for lack of a permutation test: {listed(untested)}. Start one under Biomarkers."))
+    if len(untested) < len(runs):
+        informative_panel.show([run for run in runs if run.permutations()])
 
 
 def upload() -> None:
