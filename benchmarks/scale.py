@@ -5,6 +5,7 @@ Every stage runs in a new process, as a command would, in a workspace of its own
 
 import argparse
 import json
+import logging
 import os
 import subprocess
 import sys
@@ -88,6 +89,8 @@ def browse() -> None:
 
     from gnnrai.ui.navigation import ICONS
 
+    # Without a server, Streamlit warns of a missing context on every page.
+    logging.getLogger("streamlit.runtime.scriptrunner_utils.script_run_context").disabled = True
     for title in ICONS:
         page = AppTest.from_function(_draw_page, args=(title,), default_timeout=_PAGE_SECONDS)
         page.query_params["run"] = NAME

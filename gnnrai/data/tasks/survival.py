@@ -23,6 +23,7 @@ from gnnrai.data.tasks.task import CalibrationPoint, Metric, Task, Words
 from gnnrai.errors import UserError, some
 from gnnrai.late_imports import IMPORTING
 from gnnrai.stats import metrics
+from gnnrai.stats.time_to_event import baseline_hazard
 
 if TYPE_CHECKING:
     from gnnrai.data.design import Design
@@ -195,11 +196,8 @@ class Survival(Task):
         with IMPORTING:
             from lifelines import KaplanMeierFitter
 
-        hazards = np.exp(scores)
-        event_times = outcome.times[outcome.events & (outcome.times <= self.horizon)]
-        at_risk = outcome.times >= event_times[:, None]
-        baseline = (1 / (at_risk @ hazards)).sum()
-        predicted = 1 - np.exp(-baseline * hazards[rows]).mean()
+        baseline = baseline_hazard(scores, outcome.times, outcome.events).at(self.horizon)
+        predicted = 1 - np.exp(-baseline * np.exp(scores[rows])).mean()
         curve = KaplanMeierFitter().fit(outcome.times[rows], outcome.events[rows])
         low, high = curve.confidence_interval_.loc[: self.horizon].iloc[-1]
         return CalibrationPoint(predicted, 1 - curve.predict(self.horizon), 1 - high, 1 - low)
