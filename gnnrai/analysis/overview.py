@@ -63,8 +63,9 @@ def _as_text(value: Any) -> str:
 
 
 def shared_biomarkers(runs: Iterable[Run], top: int = 20) -> pd.DataFrame:
-    """Every gene among some run's `top`, with its rank in each run."""
+    """Every gene among some run's `top`, with its rank in each run. Those that every run measured come first."""
     ranks = pd.DataFrame({run.name: run.biomarkers().set_index(["gene", "layer"])["rank"] for run in runs})
     leading = ranks[ranks.min(axis=1) <= top]
-    best_first = leading.mean(axis=1).sort_values().index
+    order = pd.DataFrame({"runs without it": leading.isna().sum(axis=1), "mean rank": leading.mean(axis=1)})
+    best_first = order.sort_values(list(order)).index
     return leading.loc[best_first].astype("Int64").rename(columns="rank in {}".format)

@@ -74,7 +74,6 @@ def test_the_report_names_no_sample_even_one_that_was_dropped(tiny):
 
 
 def test_the_bundles_command_reproduces_the_run_in_an_empty_workspace(tiny, command, tmp_path, monkeypatch):
-    monkeypatch.setenv("BROWSER_PATH", str(tmp_path / "no-chrome"))
     run = gnnrai.train(tiny[0], "it's mine", seed=5, permutations=2, **tiny[1])
     expected = run.predictions(), run.biomarkers()
     assert "individual samples" in command('bundle "it\'s mine" all.zip')
