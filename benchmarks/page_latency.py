@@ -1,4 +1,4 @@
-"""How fast the pages answer in Chromium. `measure` browses the run of `speed.py --only study` while another trains."""
+"""How fast the pages answer in Chromium. `measure` browses one large run while another trains."""
 
 import os
 import secrets
@@ -18,7 +18,7 @@ import gnnrai
 from gnnrai.jobs import queue
 from gnnrai.ui.navigation import ICONS
 
-RUN = "study"
+RUN = "browsed"
 ROUNDS = 10
 _CLICK_AND_WAIT = """title => new Promise(resolve => {
     const app = document.querySelector('[data-testid=stApp]');
@@ -92,8 +92,10 @@ def first_click() -> tuple[float, float]:
 
 def measure() -> list[tuple[object, ...]]:
     """A row for each page, with the milliseconds of its first visit, their median and their 95th percentile."""
-    spec = gnnrai.load_run(RUN).spec
-    other = queue.submit_new(spec.model_copy(update={"seed": 1}), "meanwhile")
+    study = gnnrai.simulate_alzheimers(full_size=True, name=RUN)
+    # A briefly trained run has tables of the same size as any other.
+    run = gnnrai.train(study.cohort, RUN, gene_sets=study.gene_sets, network=study.network, epochs=1, ensemble=1)
+    other = queue.submit_new(run.spec.with_settings(epochs=100), "meanwhile")
     with _home_page(run=RUN) as (page, cold):
         times = _visit_every_page(page)
         if other.status().state != "training":

@@ -1,6 +1,6 @@
 """Speed, against a per-sample PyTorch Geometric baseline in the same run, with peak memory.
 
-`pages` browses the run that `study` leaves in the workspace, so give both the same empty one with GNNRAI_HOME.
+It leaves its runs in the workspace, so give it an empty one with GNNRAI_HOME.
 """
 
 import argparse
@@ -72,7 +72,7 @@ def simulation_of_size(samples: int, edges: int) -> Simulation:
 
 def study(script: str) -> None:
     simulation = gnnrai.simulate_alzheimers(full_size=True, name="study")
-    cost = training_cost(simulation, page_latency.RUN)
+    cost = training_cost(simulation, "study")
     epoch_seconds = per_model.compare_epochs(script, "proteostasis").their_seconds
     header("All 16 biodomains, 623 samples", "Seconds", "Baseline's Proteostasis epochs", "Peak GiB")
     row("Default settings", cost.seconds, cost.seconds / epoch_seconds, cost.gib)
