@@ -59,7 +59,7 @@ class Run(RunFolder):
         return f"All {set_nouns.of_run(self)}s"
 
     def status(self) -> Status:
-        """Its `state`, whether it is `active`, and as `extra` the state of a significance test or other methods."""
+        """Its `state`, whether it is `active`, and as `extra` the state of a permutation test or other methods."""
         return read_status(self.path)
 
     def gene_sets(self) -> list[str]:

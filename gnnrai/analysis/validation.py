@@ -12,9 +12,9 @@ from gnnrai.data.cohort import Cohort
 from gnnrai.data.design import Design
 from gnnrai.data.selection import Rules, groups_by
 from gnnrai.data.tasks.choice import OutcomeChoice
+from gnnrai.data.tasks.endpoints import other_endpoint
 from gnnrai.data.tasks.readings import Prevalence, Reading
 from gnnrai.data.tasks.task import Task
-from gnnrai.data.tasks.endpoints import other_endpoint
 from gnnrai.errors import UserError, some
 from gnnrai.models.table import RIDGE
 from gnnrai.names import ALL, SAMPLE_ID

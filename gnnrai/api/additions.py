@@ -23,7 +23,7 @@ def resume(
     scheduler: str | None = None,
     on_status: queue.OnStatus | None = None,
 ) -> Run:
-    """Finish what stopped: a run's training, or its significance test or other methods. Finished fits are kept.
+    """Finish what stopped: a run's training, or its permutation test or other methods. Finished fits are kept.
 
     Args:
         run: A run that was cancelled, was interrupted or failed, or whose extra job was. Any other is left as it is.

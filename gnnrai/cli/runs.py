@@ -168,7 +168,7 @@ def resume(
         str | None, Option(metavar="ADDRESS|none", help="A Dask scheduler, or none. [default: as before]")
     ] = None,
 ) -> None:
-    """Finish a stopped run, or its stopped significance test or other methods."""
+    """Finish a stopped run, or its stopped permutation test or other methods."""
     with _status_bar() as on_status:
         finished = additions.resume(
             load_run(run), device=device, workers=workers, scheduler=scheduler, on_status=on_status

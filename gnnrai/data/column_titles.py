@@ -18,7 +18,7 @@ _OF_COHORT = {
         "abeta42": "amyloid-β 42",
         "abeta40": "amyloid-β 40",
     },
-    "tcga-acc": {"residual_tumour": "residual tumour"},
+    "tcga-acc": {"AGE": "age", "residual_tumour": "residual tumour"},
 }
 
 

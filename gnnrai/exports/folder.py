@@ -1,5 +1,7 @@
 """Writing a run's or a cohort's tables and figures to a folder."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -61,7 +63,10 @@ def write_illustrated(run: Run, folder: Path, figure_folder: Path, width: Width)
 def write_tables(source: Run | Cohort, folder: Path) -> None:
     simulated = source.about.simulated if isinstance(source, Cohort) else source.manifest.about.simulated
     files: dict[str, str | bytes] = {}
-    files |= _cohort_files(source) if isinstance(source, Cohort) else _run_files(source) | panel_files(source)
+    if isinstance(source, Cohort):
+        files |= {f"{name}.csv": text() for name, text in cohort_tables(source).items()}
+    else:
+        files |= _run_files(source) | panel_files(source)
     if simulated:
         files["SIMULATED.txt"] = SIMULATED + "\n"
     folder.mkdir(parents=True, exist_ok=True)
@@ -69,16 +74,19 @@ def write_tables(source: Run | Cohort, folder: Path) -> None:
         atomic.write(folder / name, content)
 
 
-def _cohort_files(cohort: Cohort) -> dict[str, str]:
-    """A layer's file holds features and nothing else. If they are simulated, their invented ids say so."""
+def cohort_tables(cohort: Cohort) -> dict[str, Callable[[], str]]:
+    """By its file's stem, what writes each layer and the sample sheet as CSV.
+
+    A layer's file holds features and nothing else. If they are simulated, their invented ids say so.
+    """
     names = [file_name(layer) for layer in cohort.layers]
     if len({*names, "samples"}) <= len(names):
         raise UserError("Two layers would share a file name. Import the cohort with plainer layer names.")
     task = cohort.design.task
     outcome = task.exported(cohort.samples)
     others = set_aside(cohort.samples.drop(columns=task.columns), outcome.columns)
-    files = {f"{name}.csv": to_csv(values) for name, values in zip(names, cohort.layers.values(), strict=True)}
-    return files | {"samples.csv": to_csv(pd.concat([outcome, others], axis=1), cohort.about.simulated)}
+    layers = {name: partial(to_csv, values) for name, values in zip(names, cohort.layers.values(), strict=True)}
+    return {**layers, "samples": partial(to_csv, pd.concat([outcome, others], axis=1), cohort.about.simulated)}
 
 
 def _run_files(run: Run) -> dict[str, str]:

@@ -126,7 +126,7 @@ class LayerEvidence(NamedTuple):
 
 
 class Evidence(NamedTuple):
-    """What a significance test needs of a fit. logits: [sample, output]."""
+    """What a permutation test needs of a fit. logits: [sample, output]."""
 
     logits: np.ndarray
     layers: dict[str, LayerEvidence]

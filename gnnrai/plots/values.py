@@ -20,4 +20,5 @@ def value_histogram(values: np.ndarray, title: str, axis: str, simulated: bool =
     )
     figure = theme.new_figure(title, simulated, table, caption, x=axis, y="Values", height=220, bargap=0)
     figure.add_bar(x=(edges[:-1] + edges[1:]) / 2, y=counts, width=np.diff(edges), marker_color=theme.BLUE)
-    return figure
+    # Intensities run into the millions, and written out they would not fit under so narrow a plot.
+    return figure.update_xaxes(exponentformat="SI")

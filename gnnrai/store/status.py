@@ -59,7 +59,7 @@ class Job(Frozen):
         """What the job adds to a run, in words. It is empty if the job only trains."""
         titles = []
         if self.permutations:
-            titles.append("significance test")
+            titles.append("permutation test")
         if self.peers:
             titles.append("comparison with other methods")
         return " and ".join(titles)
@@ -101,7 +101,7 @@ class Extra(Stage):
     """A job that adds to a finished run."""
 
     title: str
-    """Such as "significance test"."""
+    """Such as "permutation test"."""
 
 
 class Status(Record):
@@ -126,7 +126,7 @@ class Status(Record):
         return super().summary()
 
     def label(self) -> str:
-        """The state for a table, such as "finished; significance test cancelled"."""
+        """The state for a table, such as "finished; permutation test cancelled"."""
         if self.extra is None:
             return self.state
         state = "running" if self.extra.state == "training" else self.extra.state

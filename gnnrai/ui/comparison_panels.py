@@ -48,7 +48,7 @@ def _more_peers(run: Run) -> None:
     is_under_way = bool(status.undone(run).peers)
     if status.active:
         busy = f"Other methods: {status.current.summary()}."
-        st.info(busy if is_under_way else "More methods can be trained once this run's significance test is done.")
+        st.info(busy if is_under_way else "More methods can be trained once this run's permutation test is done.")
         return
     if is_under_way and status.current.stopped:
         results.offer_to_resume(run, status)

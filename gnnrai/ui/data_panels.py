@@ -8,12 +8,14 @@ from pathlib import Path
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from gnnrai.csv_text import SAMPLE_LEVEL
 from gnnrai.data.cohort import Cohort
 from gnnrai.errors import counted, some
+from gnnrai.exports.folder import cohort_tables
 from gnnrai.jobs import manage
 from gnnrai.sources import catalogue, library, tcga
 from gnnrai.sources.studies import read_study
-from gnnrai.ui import actions, choice, cohort_panels, deleting, navigation, uploads, widgets
+from gnnrai.ui import actions, choice, cohort_panels, deleting, downloads, navigation, uploads, widgets
 from gnnrai.ui.fields import Form
 from gnnrai.ui.uploads import Upload
 from gnnrai.ui.widgets import plain
@@ -137,10 +139,19 @@ def summary(cohort: Cohort) -> None:
         if not cohort.samples.columns.empty:
             navigation.link("Train", "Train on this cohort")
         navigation.link("Predict", "Predict it", samples=cohort.name)
+        _offer_tables(cohort)
         if not library.is_provided(cohort.name):
             _delete(cohort)
     cohort_panels.checks(Form("cohort", cohort.name), cohort)
     cohort_panels.sample_sheet(cohort)
+
+
+def _offer_tables(cohort: Cohort) -> None:
+    with st.popover("Download its tables", icon=":material/download:"), widgets.errors_in_place():
+        for name, text in cohort_tables(cohort).items():
+            title = "Sample sheet" if name == "samples" else f"{widgets.layer_title(name)} values"
+            downloads.button(plain(title), text, f"{cohort.name} {name}", ".csv")
+        st.caption(SAMPLE_LEVEL)
 
 
 def _delete(cohort: Cohort) -> None:

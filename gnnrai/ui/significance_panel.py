@@ -1,4 +1,4 @@
-"""Where a run's significance test stands, and the button that starts or extends it."""
+"""Where a run's permutation test stands, and the button that starts or extends it."""
 
 from collections.abc import Callable
 from functools import partial

@@ -24,12 +24,12 @@ def test_a_cancelled_extra_job_leaves_its_run_finished_and_can_be_resumed(releas
     queue.resume(run, Job(permutations=4))
     status = run.status()
     assert (status.state, status.active) == ("finished", True)
-    assert (status.extra.title, status.extra.state) == ("significance test", "queued")
+    assert (status.extra.title, status.extra.state) == ("permutation test", "queued")
     command("cancel classes")
     status = run.status()
     assert (status.state, status.progress, status.active) == ("finished", 1, False)
-    assert "finished; significance test cancelled" in command("list")
-    with pytest.raises(UserError, match="is finished, but its significance test stopped"):
+    assert "finished; permutation test cancelled" in command("list")
+    with pytest.raises(UserError, match="is finished, but its permutation test stopped"):
         queue.finish(run)
     command("resume classes")
     assert (run.permutations(), run.status().extra) == (4, None)
@@ -38,8 +38,8 @@ def test_a_cancelled_extra_job_leaves_its_run_finished_and_can_be_resumed(releas
 @pytest.mark.parametrize(
     ("written", "label"),
     [
-        ({"state": "cancelled", "permutations": 20}, "finished; significance test cancelled"),
-        ({"state": "training", "permutations": 20}, "finished; significance test interrupted"),
+        ({"state": "cancelled", "permutations": 20}, "finished; permutation test cancelled"),
+        ({"state": "training", "permutations": 20}, "finished; permutation test interrupted"),
         ({"state": "failed", "peers": ["svm", "mlp"]}, "finished; comparison with other methods failed"),
         ({"state": "interrupted", "permutations": 3, "peers": ["svm"]}, "finished"),
     ],
@@ -57,7 +57,7 @@ def test_a_run_is_finished_once_it_is_trained_whatever_becomes_of_its_test(tiny,
         wait_for(lambda: run.status().state == "finished")
         queue.cancel(run)
         wait_for(lambda: not run.status().active)
-    assert run.status().label() == "finished; significance test cancelled"
+    assert run.status().label() == "finished; permutation test cancelled"
     assert gnnrai.train(tiny[0], "tested", **tiny[1]).status().label() == "finished"
 
 

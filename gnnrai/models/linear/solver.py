@@ -146,7 +146,7 @@ def _smoothed(layer: Layer) -> np.ndarray:
     if not layer.smoother:
         return layer.values
     smoothed = np.empty(layer.values.shape, "float32")
-    for rows in blocks(len(smoothed), smoothed.shape[1]):
+    for rows in blocks(len(smoothed), layer.values.shape[1]):
         smoothed[rows] = layer.smoother(layer.values[rows].T).T
     return smoothed
 
