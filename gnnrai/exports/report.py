@@ -22,6 +22,7 @@ from gnnrai.analysis import (
 )
 from gnnrai.analysis.caveats import caveats
 from gnnrai.analysis.controls import on_page
+from gnnrai.analysis.damage import require_sound
 from gnnrai.analysis.run import Run
 from gnnrai.csv_text import is_sample_level
 from gnnrai.exports import clinical, panel, references, tripod
@@ -54,6 +55,7 @@ def save_report(run: Run, path: str | Path) -> None:
     Example:
         >>> gnnrai.save_report(run, "report.html")
     """
+    require_sound(run)
     atomic.write(Path(path), report_page(run))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
+import numpy as np
 import torch
 
 from gnnrai.analysis.run import Run
@@ -49,3 +50,6 @@ def training(run: Run, fits: Sequence[Fit], device: str) -> Iterator[OnEpoch]:
         yield report
     except UserError as error:
         raise UserError(f"{run.title(fits[0].gene_set)}: {error}") from None
+    except np.linalg.LinAlgError:
+        problem = "A linear model could not be solved. Check the data for extreme values."
+        raise UserError(f"{run.title(fits[0].gene_set)}: {problem}") from None

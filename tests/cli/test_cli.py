@@ -55,7 +55,7 @@ def test_simulated_exports_say_so(run, tmp_path):
     [
         ("train nope --name x", "no cohort called 'nope'"),
         ("train demo-alzheimers --name x --keep age", "NAME=VALUE"),
-        ("train demo-alzheimers --name x --epochs 0", "epochs"),
+        ("train demo-alzheimers --name x --epochs 0", "Epochs must be at least 1"),
         ("fetch uw-brain", "by hand"),
         ("export nope out", "no run or cohort"),
         ("import x --omics mrna=gone.csv --samples gone.csv --label y", "Cannot read gone.csv"),

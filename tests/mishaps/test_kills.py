@@ -60,7 +60,9 @@ def test_killing_loses_nothing(victim, kills, tiny, home, wait_for):
     run, steps, interrupted = gnnrai.Run(folder), len(saved(unbroken.path)), 0
     for _ in range(kills):
         line = train
-        if victim == "server":
+        if victim == "worker":
+            line += " --workers 1"  # The command would do so small a job itself.
+        elif victim == "server":
             queue.submit(spec, "broken", Job(permutations=PERMUTATIONS))
             with socket.create_server(("127.0.0.1", 0)) as probe:
                 line = f"--port {probe.getsockname()[1]}"

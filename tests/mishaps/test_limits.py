@@ -83,11 +83,11 @@ def test_a_worker_out_of_memory_says_so_and_the_next_run_trains(tiny):
     pd.testing.assert_frame_equal(gnnrai.train(tiny[0], "again", **tiny[1]).metrics(), first.metrics())
 
 
-def test_a_loss_that_diverges_names_its_gene_set_and_stores_no_result(tiny):
+def test_values_that_overflow_name_their_gene_set_and_store_no_result(tiny):
     cohort, choices = tiny
     huge = replace(cohort, name="huge", layers={"mrna": cohort.layers["mrna"] * 1e30})
     run = queue.submit(build_spec(huge, preset="paper", **choices), "diverging")
-    with pytest.raises(gnnrai.UserError, match=r"Set \d: The loss diverged"):
+    with pytest.raises(gnnrai.UserError, match=r"Set \d: .* Check the data for extreme values"):
         queue.finish(run)
     assert (run.status().state, run.gene_sets()) == ("failed", [])
 

@@ -109,3 +109,10 @@ def test_a_large_cohorts_epochs_each_draw_other_samples():
     epochs = [torch.cat([step.rows[0] for step in batcher.epoch(number)]).tolist() for number in range(40)]
     assert {len(set(rows)) for rows in epochs} == {10}
     assert set().union(*epochs) == set(range(len(one.data.present)))
+
+
+def test_a_loss_that_diverges_stops_the_training():
+    one = training_set(GnnraiLearner().start(inputs_of()[0], "cpu"))
+    huge = one.data._replace(values=[layer * 1e30 for layer in one.data.values])
+    with pytest.raises(gnnrai.UserError, match="The loss diverged"):
+        list(loop.train_stack([one._replace(data=huge)]))

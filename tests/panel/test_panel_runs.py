@@ -138,7 +138,7 @@ def test_it_outlives_its_source_and_travels_as_a_checkpoint(panel_of, study, imp
     gnnrai.save_report(loaded, tmp_path / "report.html")
     report = (tmp_path / "report.html").read_text("utf-8")
     assert "The locked formula" in report
-    assert "AUC by panel size" in report
+    assert "Concordance by panel size" in report
     with pytest.raises(gnnrai.UserError, match="panel"):
         gnnrai.permute(loaded, 2)
 

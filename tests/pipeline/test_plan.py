@@ -20,7 +20,7 @@ from gnnrai.store import workspace
         ({"keep": {"height": 1}}, "no column height"),
         ({"drop": {"diagnosis": "AD"}}, "two classes"),
         ({"covariates": ["diagnosis"]}, "is the outcome"),
-        ({"folds": 1}, "folds"),
+        ({"folds": 1}, "Folds must be at least 2"),
         ({"settings": {"epoch": 3}}, "epoch"),
         ({"network": "missing.csv"}, "neither a file"),
         ({"gene_sets": gnnrai.GeneSets("plants", {"a": ["AT1G01010"]}), "domains": []}, "AT1G01010"),

@@ -1,3 +1,4 @@
+import re
 import zipfile
 from dataclasses import replace
 
@@ -60,5 +61,7 @@ def test_markup_and_formulas_stay_text_on_every_page_and_in_every_export(tiny, d
 
     dashboard.page.context.set_offline(True)
     dashboard.page.goto(report.as_uri())
-    expect(dashboard.page.locator("#top_biomarkers .ytick").first).to_contain_text(MARKUP)
+    # A long label is wrapped at its spaces.
+    wrapped = re.compile(" ?".join(map(re.escape, MARKUP.split())))
+    expect(dashboard.page.locator("#top_biomarkers .ytick").first).to_contain_text(wrapped)
     assert f"tells {MARKUP} from" in shown(dashboard.page)
