@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from gnnrai import plots
-from gnnrai.analysis import findings, survival, survival_findings
+from gnnrai.analysis import findings, hazards, survival, survival_findings
 from gnnrai.analysis.glossary import Term
 from gnnrai.data.column_titles import column_title
 from gnnrai.names import ALL
@@ -89,7 +89,7 @@ def show_numbers(split: survival.Split | None) -> None:
             placeholder="Nothing",
             format_func=partial(column_title, cohort=run.spec.cohort),
         )
-        ratios = widgets.cached(survival.hazard_ratios, run, split, gene_set, columns)
+        ratios = widgets.cached(hazards.hazard_ratios, run, split, gene_set, columns)
         widgets.table(ratios, f"hazard ratios by {measure}", simulated, terms=TERMS)
         st.caption("A hazard ratio of 2 means that the high half has events at twice the rate of the low half.")
 

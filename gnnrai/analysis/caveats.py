@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from gnnrai.analysis import findings, gene_findings, left_out, panel_findings, titles
+from gnnrai.analysis import confounding, findings, gene_findings, left_out, panel_findings, titles
 from gnnrai.analysis.controls import on_page
 from gnnrai.analysis.kept_validations import validations
 from gnnrai.analysis.panel import PanelRun
@@ -33,7 +33,7 @@ def _possible(run: Run) -> Iterator[str | None]:
             yield gene_findings.NOTHING_FOUND
     elif not findings.has_signal(run):
         yield findings.NO_SIGNAL
-    yield findings.confounding_warning(run)
+    yield confounding.confounding_warning(run)
     yield manifest.about.caveat
     if run.spec.graph != "given":
         yield "This run is a control: its graph was shuffled or left out."

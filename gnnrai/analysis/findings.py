@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from gnnrai.analysis import gene_findings, gene_tests, pair_findings, panel_findings, set_findings, set_nouns, titles
+from gnnrai.analysis import gene_findings, pair_findings, panel_findings, set_findings, set_nouns, titles
 from gnnrai.analysis.clinical.of_run import added_value_sentence, adds_to_clinic
 from gnnrai.analysis.metrics import evaluate
 from gnnrai.analysis.panel import PanelRun
@@ -13,7 +13,6 @@ from gnnrai.analysis.run import Run
 from gnnrai.analysis.sites import scores_by_site
 from gnnrai.data.column_titles import column_title, column_titles
 from gnnrai.errors import counted, listed, some
-from gnnrai.models.spec import RunSpec
 from gnnrai.models.table import CLINICAL, MAIN_METHODS, MODEL_TITLES, RIDGE
 from gnnrai.names import ALL, CORRELATION, INFERRED, LINEAR, NO_GENE_SETS
 from gnnrai.stats.false_discoveries import significant
@@ -179,7 +178,7 @@ class _Rival(NamedTuple):
 def _rivals(run: Run, figures: dict[str, pd.Series]) -> list[_Rival]:
     task = run.task
     metric = task.comparison_metric
-    clinical = _columns(run, run.manifest.design.clinical)
+    clinical = columns_in_words(run, run.manifest.design.clinical)
     baselines = {RIDGE: f"a simple {task.words.ridge}", CLINICAL: f"{clinical} alone"}
     if run.method.is_locked:
         baselines = dict.fromkeys(MAIN_METHODS, "the whole model") | baselines
@@ -191,7 +190,7 @@ def _rivals(run: Run, figures: dict[str, pd.Series]) -> list[_Rival]:
     return rivals
 
 
-def _columns(run: Run, names: Iterable[str]) -> str:
+def columns_in_words(run: Run, names: Iterable[str]) -> str:
     """Sample columns as they stand in a sentence."""
     shown = column_titles(names, run.spec.cohort)
     return listed(shown) if len(shown) <= _MOST_LISTED else some(shown, _MOST_LISTED)
@@ -270,46 +269,6 @@ def _leading_genes(run: Run, gene_set: str) -> str:
     return f"For each class, the genes that the {model} leans on most are {'; '.join(filter(None, by_class))}."
 
 
-def unadjusted_confounders(run: Run) -> pd.DataFrame:
-    table = run.confounders()
-    table = table.loc[table["confounded"].astype(bool) & ~table["adjusted"].astype(bool)]
-    table = table.loc[table["column"] != run.spec.hold_out]
-    return table if run.task.covariates_confound else table.loc[~table["column"].isin(run.spec.covariates)]
-
-
-def confounding_warning(run: Run) -> str | None:
-    """Which columns may mislead the model, the genes or both. The genes' tests hold a batch and covariates fixed."""
-    if not run.table_file("confounders").exists():
-        return None
-    table = run.confounders()
-    of_model = list(unadjusted_confounders(run)["column"])
-    of_genes = of_model
-    if run.has_gene_list:
-        is_free = ~table["column"].isin(gene_tests.held_fixed(run.manifest.design))
-        of_genes = list(table["column"][table["confounded"].astype(bool) & is_free])
-    outcome = run.task.words.outcome
-    metric = run.task.summary_metric
-    sentences: list[str] = []
-    for _, row in table[table["column"].isin([*of_model, *of_genes])].iterrows():
-        alone = f"{run.task.metrics[metric].phrase} of {interval(row, metric)}"
-        column = column_title(row["column"], run.spec.cohort)
-        claim = f"So is {column}" if sentences else f"Here, {column} is confounded with {outcome}"
-        sentences.append(f"{claim}: alone it gives {alone}.")
-    model = f"The {run.method.words.noun}"
-    misled = {f"{model} and the genes": of_model} if of_model == of_genes else {model: of_model, "The genes": of_genes}
-    for subject, columns in misled.items():
-        if columns:
-            sentences.append(f"{subject} may reflect {_columns(run, columns)} rather than {outcome}.")
-    return " ".join(sentences) or None
-
-
-def adjusted_spec(run: Run) -> RunSpec:
-    """The same run with its confounders regressed out, and no longer fed to the model."""
-    columns = (*run.spec.adjust_for, *unadjusted_confounders(run)["column"])
-    covariates = tuple(name for name in run.spec.covariates if name not in columns)
-    return run.spec.model_copy(update={"adjust_for": columns, "covariates": covariates})
-
-
 def description(run: Run) -> str:
     """What was trained, on what."""
     manifest = run.manifest
@@ -336,11 +295,11 @@ def description(run: Run) -> str:
     if manifest.design.split:
         parts.append("scored on the test rows")
     elif spec.hold_out:
-        parts.append(f"each {_columns(run, [spec.hold_out])} held out in turn")
+        parts.append(f"each {columns_in_words(run, [spec.hold_out])} held out in turn")
     else:
         repeats = f", repeated {spec.repeats} times" if spec.repeats > 1 else ""
         parts.append(f"{manifest.folds}-fold cross-validation{repeats}")
-    parts.append(f"adjusted for {_columns(run, spec.adjust_for)}" if spec.adjust_for else "not adjusted")
+    parts.append(f"adjusted for {columns_in_words(run, spec.adjust_for)}" if spec.adjust_for else "not adjusted")
     if spec.covariates:
-        parts.append(f"with {_columns(run, spec.covariates)} fed to the model")
+        parts.append(f"with {columns_in_words(run, spec.covariates)} fed to the model")
     return "; ".join(parts) + "."

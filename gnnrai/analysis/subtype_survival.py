@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from gnnrai.analysis import survival
+from gnnrai.analysis import hazards, survival
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.selection import one_per_donor
 from gnnrai.data.tasks.survival_columns import EVENT, TIME
@@ -37,7 +37,7 @@ def table(cohort: Cohort, groups: pd.Series) -> pd.DataFrame:
     ratios = {}
     for name in others:
         pair = sheet[sheet["group"].isin([reference, name])]
-        ratios[name] = survival.hazard_ratio(pair.assign(group=(pair["group"] == name).astype(float)), pair[[]])
+        ratios[name] = hazards.hazard_ratio(pair.assign(group=(pair["group"] == name).astype(float)), pair[[]])
     ratio_table = pd.DataFrame(ratios, ["hazard_ratio", "ci_low", "ci_high", "p_value"]).T
     counts = survival.curve_table(survival.curves_by(sheet, sheet["group"]))
     return counts.join(ratio_table, "group").rename(columns={"group": "subtype"})

@@ -1,25 +1,22 @@
 """Survival of two groups of held-out patients, always split at a median. No cut-point is searched for."""
 
 import warnings
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import pandas as pd
-import scipy
 
 from gnnrai.analysis import titles
 from gnnrai.analysis.gene_sets import gene_count, own_members
 from gnnrai.analysis.gene_tests import values_of_run
 from gnnrai.analysis.run import Run
-from gnnrai.data.columns import find_columns, set_aside
+from gnnrai.data.columns import set_aside
 from gnnrai.data.design import Design
 from gnnrai.data.tasks.endpoints import endpoint
 from gnnrai.data.tasks.survival_columns import EVENT, TIME
 from gnnrai.errors import UserError
 from gnnrai.late_imports import IMPORTING
-from gnnrai.models.preprocessing import encode_columns
 from gnnrai.names import ALL
 from gnnrai.stats.associations import benjamini_hochberg
 from gnnrai.stats.gene_sets import MIN_GENES
@@ -73,7 +70,7 @@ def patients(run: Run, gene_set: str = ALL) -> pd.DataFrame:
     return set_aside(sheet, ["risk", "group", "value", "cut_off"]).assign(risk=risk)[first_of_donor]
 
 
-def _times_and_events(sheet: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+def times_and_events(sheet: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     return sheet[TIME].to_numpy(), (sheet[EVENT] == 1).to_numpy()
 
 
@@ -130,13 +127,13 @@ def _values(run: Run, kind: Kind, layer: str) -> pd.DataFrame:
     return pd.DataFrame(means, run.samples.index)
 
 
-def _risk_terms(risk: pd.Series) -> pd.DataFrame:
+def risk_terms(risk: pd.Series) -> pd.DataFrame:
     """Predicted risk, with room for a curve and a step, so that a split which merely follows it gains nothing."""
     scaled = (risk - risk.mean()) / (risk.std() or 1)
     return pd.DataFrame({"risk": scaled, "risk squared": scaled**2, "high risk": (risk > risk.median()).astype(float)})
 
 
-def _cox(sheet: pd.DataFrame, terms: pd.DataFrame) -> "CoxPHFitter | None":
+def cox_model(sheet: pd.DataFrame, terms: pd.DataFrame) -> "CoxPHFitter | None":
     """With several terms, a slight penalty keeps the fit finite when they repeat each other or a level has no event."""
     with IMPORTING:
         from lifelines import CoxPHFitter
@@ -166,14 +163,14 @@ def split_tests(run: Run, kind: Kind, basis: Basis) -> pd.DataFrame:
             continue
         adjustment = {}
         if basis == "importance":
-            terms = _risk_terms(sheet["risk"])
-            model = _cox(sheet, terms)
+            terms = risk_terms(sheet["risk"])
+            model = cox_model(sheet, terms)
             if model is None:
                 continue
             log_hazard = model.predict_log_partial_hazard(terms)
             adjustment = {"covariates": terms.to_numpy(), "log_hazard": log_hazard.to_numpy()}
         inflation = inflation_of(run, basis)
-        p_values = log_rank(halves.to_numpy(), *_times_and_events(sheet), inflation=inflation, **adjustment)
+        p_values = log_rank(halves.to_numpy(), *times_and_events(sheet), inflation=inflation, **adjustment)
         parts.append(pd.DataFrame({kind: halves.columns, "layer": layer, "p_value": p_values}).dropna())
     table = pd.concat(parts) if parts else pd.DataFrame({kind: [], "layer": [], "p_value": []})
     table = table.sort_values("p_value", ignore_index=True, kind="stable")
@@ -261,7 +258,7 @@ def log_rank_note(sheet: pd.DataFrame, split: Split | None, inflation: float = 1
 
     Cross-validation on noise tends to put the risk groups in the wrong order, so that order is never a finding.
     """
-    times, events = _times_and_events(sheet)
+    times, events = times_and_events(sheet)
     if split is None and martingale_residuals(times, events) @ sheet["group"] <= 0:
         return "The high-risk group did no worse"
     (p_value,) = log_rank(sheet[["group"]].to_numpy(), times, events, inflation=inflation)
@@ -275,74 +272,3 @@ def p_text(p_value: float) -> str:
     if np.isnan(p_value):
         return "not possible"
     return f"p < {_SMALLEST_P_SHOWN}" if p_value < _SMALLEST_P_SHOWN else f"p = {p_value:.2g}"
-
-
-def ratio_text(ratio: float) -> str:
-    """Two decimals, or two figures of a ratio that is far from 1."""
-    if ratio >= 100:
-        return f"{ratio:,.0f}" if ratio < 1e6 else f"{ratio:.1e}"
-    return f"{ratio:.2f}" if ratio >= 0.1 else f"{ratio:.2g}"
-
-
-def ratio_note(sheet: pd.DataFrame, split: Split | None, inflation: float = 1) -> str:
-    """The hazard ratio of `groups` in words, or why there is none."""
-    obstacle = _why_no_ratio(sheet)
-    if obstacle:
-        return f"No hazard ratio: {obstacle}"
-    is_adjusted = split is not None and split.basis == "importance"
-    terms = _risk_terms(sheet["risk"]) if is_adjusted else sheet[[]]
-    ratio, low, high, _ = hazard_ratio(sheet, terms, inflation)
-    if np.isnan(ratio):
-        return "No hazard ratio: it cannot be estimated"
-    name = "Hazard ratio, high to low, adjusted for predicted risk" if is_adjusted else "Hazard ratio, high to low"
-    return f"{name}: {ratio_text(ratio)} (95% interval {ratio_text(low)} to {ratio_text(high)})"
-
-
-def _why_no_ratio(sheet: pd.DataFrame) -> str | None:
-    """Cox's estimate is 0 or infinite unless each group has an event while the other is still followed."""
-    times, events = _times_and_events(sheet)
-    is_high = (sheet["group"] == 1).to_numpy()
-    if not events.any():
-        return "there are no events"
-    for name, members in (("low", ~is_high), ("high", is_high)):
-        if not events[members].any():
-            return f"the {name} group has no events"
-        if times[members & events].min() > times[~members].max():
-            return f"the {name} group has no events while the other is followed"
-    return None
-
-
-def hazard_ratio(sheet: pd.DataFrame, terms: pd.DataFrame, inflation: float = 1) -> list[float]:
-    """Beside these terms: the ratio, the ends of Wald's interval, and its p. All are NaN if there is no finite one."""
-    model = None if _why_no_ratio(sheet) else _cox(sheet, terms.assign(group=sheet["group"]))
-    if model is None:
-        return [np.nan] * 4
-    log_ratio = model.params_["group"]
-    error = model.standard_errors_["group"] * np.sqrt(inflation)
-    margin = scipy.stats.norm.ppf(0.975) * error
-    with np.errstate(over="ignore"):
-        ratios = np.exp([log_ratio, log_ratio - margin, log_ratio + margin])
-    return [*ratios, 2 * scipy.stats.norm.sf(abs(log_ratio) / error)]
-
-
-def hazard_ratios(
-    run: Run, split: Split | None = None, gene_set: str = ALL, columns: Sequence[str] = ()
-) -> pd.DataFrame:
-    """The high group's hazard over the low group's: alone, and adjusted for the chosen sample columns.
-
-    A split by importance is always adjusted for predicted risk. Intervals and p allow for cross-validation as the
-    log-rank test does. The numbers are missing if a group has no events.
-    """
-    sheet = groups(run, split, gene_set)
-    inflation = inflation_of(run, split.basis if split else None)
-    adjustments = [[], find_columns(run.samples, columns)] if columns else [[]]
-    rows = []
-    for names in adjustments:
-        terms = pd.DataFrame(encode_columns(names, run.samples.loc[sheet.index]), sheet.index).rename(columns=str)
-        if terms.shape[1] > sheet[EVENT].sum() / 2:
-            raise UserError("These columns have too many values for the number of events. Adjust for fewer.")
-        if split and split.basis == "importance":
-            terms = terms.join(_risk_terms(sheet["risk"]))
-            names = ["predicted risk", *names]
-        rows.append((", ".join(names) or "nothing", *hazard_ratio(sheet, terms, inflation)))
-    return pd.DataFrame(rows, columns=["adjusted_for", "hazard_ratio", "ci_low", "ci_high", "p_value"])

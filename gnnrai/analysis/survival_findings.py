@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gnnrai.analysis import survival
+from gnnrai.analysis import hazards, survival
 from gnnrai.analysis.run import Run
 from gnnrai.names import ALL
 from gnnrai.stats.false_discoveries import SIGNIFICANT
@@ -11,7 +11,7 @@ from gnnrai.stats.false_discoveries import SIGNIFICANT
 def finding(run: Run, split: survival.Split | None = None, gene_set: str = ALL, q_value: float | None = None) -> str:
     """Whether the halves differ. A split that was one of many is judged by its `q_value`."""
     measure = survival.measure_title(split, gene_set)
-    ratio = survival.hazard_ratios(run, split, gene_set).iloc[0]
+    ratio = hazards.hazard_ratios(run, split, gene_set).iloc[0]
     low, high = survival.group_table(run, split, gene_set).itertuples()
     if np.isnan(ratio["hazard_ratio"]):
         return (

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from gnnrai.analysis import findings
+from gnnrai.analysis import confounding, findings
 from gnnrai.analysis.listing import load_run
 from gnnrai.api import panels
 from gnnrai.cli.terminal import print_table
@@ -42,7 +42,7 @@ def panel(
     )
     if made.manifest.about.simulated:
         print(findings.SIMULATED)
-    for line in (*made.manifest.notes, *findings.findings(made), findings.confounding_warning(made)):
+    for line in (*made.manifest.notes, *findings.findings(made), confounding.confounding_warning(made)):
         if line:
             print(line)
     if made.is_found:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from gnnrai.analysis import experiments, findings
+from gnnrai.analysis import confounding, experiments, findings
 from gnnrai.analysis.listing import load_run
 from gnnrai.analysis.run import Run
 from gnnrai.api import additions
@@ -234,7 +234,7 @@ def _announce_permutations(run: Run, permutations: int, device: Device, schedule
 def _print_findings(run: Run) -> None:
     if run.manifest.about.simulated:
         print(findings.SIMULATED)
-    for line in (*run.manifest.notes, *findings.findings(run), findings.confounding_warning(run)):
+    for line in (*run.manifest.notes, *findings.findings(run), confounding.confounding_warning(run)):
         if line:
             print(line)
     if run.peers():

@@ -12,7 +12,7 @@ from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, Cell
 from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.worksheet.worksheet import Worksheet
 
-from gnnrai.analysis import findings, panel_formula
+from gnnrai.analysis import confounding, findings, panel_formula
 from gnnrai.analysis.panel import PanelRun
 from gnnrai.analysis.panel_formula import NOT_DETECTED, NOT_MEASURED, Code, Entry
 from gnnrai.errors import UserError
@@ -81,7 +81,7 @@ def workbook(panel: PanelRun) -> bytes:
     _Calculator(panel, book).write()
     about = _Sheet(book.create_sheet("About"), [24] * 5)
     about.add("How it was made", bold=True)
-    for sentence in (findings.description(panel), findings.verdict(panel), findings.confounding_warning(panel)):
+    for sentence in (findings.description(panel), findings.verdict(panel), confounding.confounding_warning(panel)):
         if sentence:
             about.paragraph(sentence)
     about.add()

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from gnnrai.analysis import findings
+from gnnrai.analysis import confounding, findings
 from gnnrai.analysis.damage import require_sound
 from gnnrai.analysis.kept_validations import validations
 from gnnrai.analysis.overview import overview
@@ -32,7 +32,7 @@ def open_whole(path: Path) -> None:
         validation.summary()
     findings.description(run)
     findings.findings(run)
-    findings.confounding_warning(run)
+    confounding.confounding_warning(run)
 
     for gene_set in run.trained_sets:
         run.embeddings(gene_set)

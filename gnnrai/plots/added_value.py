@@ -7,7 +7,7 @@ import pandas as pd
 
 from gnnrai.analysis.clinical.added_value import BOTH, CHANGE, CLINIC, AddedValue
 from gnnrai.analysis.clinical.model import SCORE
-from gnnrai.analysis.survival import ratio_text
+from gnnrai.analysis.hazards import ratio_text
 from gnnrai.data.tasks.task import Metric
 from gnnrai.plots import theme
 from gnnrai.plots.forest import add_rows

@@ -1,6 +1,6 @@
 """Figures of one external validation, or of one held-out site."""
 
-from gnnrai.analysis import survival
+from gnnrai.analysis import hazards, survival
 from gnnrai.analysis.external import Validation
 from gnnrai.models.table import MODEL_TITLES
 from gnnrai.plots import held_out, theme
@@ -39,7 +39,7 @@ def _kaplan_meier(validation: Validation) -> Drawing | None:
     sheet = validation.samples.loc[is_high.index, design.task.columns]
     sheet = sheet.assign(group=is_high.astype(float), cut_off=validation.reading.cut_off)
     caption = f"Patients above and below the run's locked cut-off. {HOW_TO_READ}"
-    notes = [survival.ratio_note(sheet, None), survival.log_rank_note(sheet, None)]
+    notes = [hazards.ratio_note(sheet, None), survival.log_rank_note(sheet, None)]
     measure = f"predicted risk in {validation.name}"
     return two_curves(sheet, design, measure, ("Low risk", "High risk"), validation.simulated, caption, notes)
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from gnnrai.analysis import survival
+from gnnrai.analysis import hazards, survival
 from gnnrai.analysis.run import Run
 from gnnrai.data.design import Design
 from gnnrai.data.tasks.endpoints import curve_axis
@@ -36,7 +36,7 @@ def kaplan_meier(run: Run, split: survival.Split | None = None, gene_set: str = 
     sheet = survival.groups(run, split, gene_set)
     measure = survival.measure_title(split, gene_set)
     inflation = survival.inflation_of(run, split.basis if split else None)
-    notes = [survival.ratio_note(sheet, split, inflation), survival.log_rank_note(sheet, split, inflation)]
+    notes = [hazards.ratio_note(sheet, split, inflation), survival.log_rank_note(sheet, split, inflation)]
     caption = f"The patients are split at the median of {measure}, {sheet['cut_off'].iloc[0]:.3g}."
     if not split or split.basis == "importance":
         caption += " Each was scored by a model that never trained on them."

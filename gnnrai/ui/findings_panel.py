@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from gnnrai.analysis import findings, glossary, lead, left_out, titles
+from gnnrai.analysis import confounding, findings, glossary, lead, left_out, titles
 from gnnrai.analysis.listing import list_runs
 from gnnrai.analysis.run import Run
 from gnnrai.data import genes
@@ -88,17 +88,17 @@ def _note_progress(run: Run, is_trained: bool) -> None:
 
 
 def _confounding(run: Run) -> None:
-    warning = findings.confounding_warning(run)
+    warning = confounding.confounding_warning(run)
     if not warning:
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         st.warning(plain(warning), icon=":material/warning:")
-        if not run.method.is_locked and len(findings.unadjusted_confounders(run)):
+        if not run.method.is_locked and len(confounding.unadjusted_confounders(run)):
             _offer_adjusted_run(run)
 
 
 def _offer_adjusted_run(run: Run) -> None:
-    spec = findings.adjusted_spec(run)
+    spec = confounding.adjusted_spec(run)
     columns = plain(listed(column_titles(spec.adjust_for, spec.cohort)))
     adjusted = next((other for other in list_runs() if other.spec == spec), None)
     if adjusted:

@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from gnnrai import plots
-from gnnrai.analysis import annotation, gene_elsewhere, gene_findings, survival, titles
+from gnnrai.analysis import annotation, gene_elsewhere, gene_findings, hazards, survival, titles
 from gnnrai.analysis.gene_profile import GeneProfile
 from gnnrai.analysis.glossary import Term
 from gnnrai.analysis.run import Run
@@ -107,7 +107,7 @@ def _survival(profile: GeneProfile, feature: str, layer: str) -> None:
     run = profile.run
     split = survival.Split("gene", feature, layer)
     widgets.figure(widgets.cached(plots.kaplan_meier, run, split))
-    ratios = widgets.cached(survival.hazard_ratios, run, split, ALL, run.manifest.design.clinical)
+    ratios = widgets.cached(hazards.hazard_ratios, run, split, ALL, run.manifest.design.clinical)
     widgets.table(ratios, f"{feature} hazard ratios", run.manifest.about.simulated)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from gnnrai.analysis import annotation, findings, gene_findings
+from gnnrai.analysis import annotation, confounding, gene_findings
 from gnnrai.analysis.glossary import Term
 from gnnrai.analysis.run import Run
 from gnnrai.data.genes import full_name
@@ -64,6 +64,6 @@ def absence(run: Run) -> str:
 
 
 def warn_of_confounding(run: Run) -> None:
-    warning = findings.confounding_warning(run)
+    warning = confounding.confounding_warning(run)
     if warning:
         st.warning(plain(warning))

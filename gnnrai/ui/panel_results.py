@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from gnnrai import plots
-from gnnrai.analysis import findings, panel_findings, panel_formula, titles
+from gnnrai.analysis import confounding, findings, panel_findings, panel_formula, titles
 from gnnrai.analysis.panel import PanelRun
 from gnnrai.ui import downloads, navigation, panel_form, widgets
 from gnnrai.ui.fields import Form
@@ -37,7 +37,7 @@ def _accuracy(panel: PanelRun) -> None:
     if panel.manifest.not_held_out or not panel.is_found:
         st.write(plain(accuracy.removeprefix(panel.manifest.not_held_out).strip()))
     widgets.bullets(comparisons)
-    warning = findings.confounding_warning(panel)
+    warning = confounding.confounding_warning(panel)
     if warning:
         st.warning(plain(warning))
     metrics = panel.task.metrics

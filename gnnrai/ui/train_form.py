@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from gnnrai.analysis import set_nouns, titles
+from gnnrai.analysis import titles
 from gnnrai.analysis.run import Run
 from gnnrai.data import too_good
 from gnnrai.data.cohort import Cohort
@@ -15,7 +15,6 @@ from gnnrai.data.column_titles import column_title, column_titles
 from gnnrai.data.columns import as_text
 from gnnrai.data.corrections import Corrections
 from gnnrai.data.design import Design
-from gnnrai.data.priors import GeneSets, Network
 from gnnrai.data.run_sheet import run_sheet
 from gnnrai.data.tasks import TASKS
 from gnnrai.data.tasks.choice import OutcomeChoice
@@ -25,11 +24,9 @@ from gnnrai.jobs.choices import preset_adjustment, proposed_spec, suited_to_size
 from gnnrai.jobs.manage import free_name
 from gnnrai.jobs.usual_run import Started
 from gnnrai.models.folds import MAX_FOLDS
-from gnnrai.models.spec import RunSpec, can_connect
+from gnnrai.models.spec import RunSpec
 from gnnrai.models.table import MAIN_METHODS
-from gnnrai.names import NO_GENE_SETS
 from gnnrai.pipeline import evidence
-from gnnrai.sources import catalogue, library
 from gnnrai.sources.likely_outcome import likely_kind
 from gnnrai.store.status import Job
 from gnnrai.ui import (
@@ -39,6 +36,7 @@ from gnnrai.ui import (
     message_bar,
     outcome_fields,
     train_evidence,
+    train_priors,
     train_samples,
     train_settings,
     value_fields,
@@ -75,13 +73,11 @@ class _Places:
     outcome: DeltaGenerator
     adjustment: DeltaGenerator
     outcome_details: DeltaGenerator
-    gene_sets: DeltaGenerator
-    chosen_sets: DeltaGenerator
+    priors: train_priors.Places
     remarks: DeltaGenerator
     start: DeltaGenerator
     heading: DeltaGenerator
     model: DeltaGenerator
-    network: DeltaGenerator
     inputs: DeltaGenerator
     sections: DeltaGenerator
 
@@ -99,13 +95,11 @@ def _lay_out() -> _Places:
         outcome=outcome.container(horizontal=True),
         adjustment=adjustment,
         outcome_details=outcome_details,
-        gene_sets=gene_sets,
-        chosen_sets=chosen_sets,
+        priors=train_priors.Places(gene_sets, chosen_sets, network),
         remarks=remarks,
         start=start,
         heading=heading,
         model=model.container(horizontal=True),
-        network=network,
         inputs=st.container(),
         sections=st.container(),
     )
@@ -172,7 +166,7 @@ def show(cohort: Cohort) -> None:
     start = start.model_copy(update=usual.model_dump(include={"adjust_for", "covariates", "hold_out"}))
     with places.model:
         start = with_preset(start, train_settings.preset(form.part(model), start), cohort, design)
-    values |= _priors(form.part(model), start, places)
+    values |= train_priors.ask(form.part(model), start, places.priors)
     if not template:
         with_priors = suited_to_size(start.model_copy(update=values), cohort)
         start = start.model_copy(update={"ensemble": with_priors.ensemble, "settings": with_priors.settings})
@@ -223,61 +217,6 @@ def _horizon(form: Form, start: RunSpec) -> dict[str, Any]:
         "Horizon, in months", start.horizon, min_value=0.1, step=6.0, format="%g", help=explanation, width=160
     )
     return {"horizon": horizon}
-
-
-def _priors(form: Form, start: RunSpec, places: _Places) -> dict[str, Any]:
-    with places.gene_sets:
-        options = [*library.offered(GeneSets), NO_GENE_SETS]
-        explanation = "Groups of genes with one role, from which the model learns. Every measured gene is still tested."
-        gene_sets = _prior(form, "Gene sets", options, start.gene_sets, explanation)
-        is_prespecified = gene_sets in library.imported(GeneSets) and _prespecified(form, start)
-    domains: list[str] = []
-    with places.chosen_sets, widgets.errors_in_place():
-        domains = _domains(form.part("sets of", gene_sets), gene_sets, start)
-    with places.network:
-        options = [*library.offered(Network), *start.method.learned_networks]
-        explanation = "Which genes are linked, such as proteins that bind each other."
-        network = _prior(form, "Network", options, start.network, explanation)
-        connects = can_connect(start.method, gene_sets, network) and _connect_genes(form.part(start.preset), start)
-    values = {"gene_sets": gene_sets, "network": network, "domains": domains}
-    return values | {"prespecified": is_prespecified, "connect_genes": connects}
-
-
-def _prespecified(form: Form, start: RunSpec) -> bool:
-    explanation = "A list that matches these samples' top genes is otherwise taken to have been chosen on them."
-    return form.checkbox("These sets were chosen on other samples", start.prespecified, help=explanation)
-
-
-def _connect_genes(form: Form, start: RunSpec) -> bool:
-    explanation = "Adds the measured genes that lie between a set's own in the network. They are marked as connectors."
-    return form.checkbox("Connect each set's genes by shortest paths", start.connect_genes, help=explanation)
-
-
-def _prior(form: Form, label: str, options: list[str], guess: str, explanation: str) -> str:
-    return form.select(label, dict.fromkeys([*options, guess]), guess, format_func=_prior_title, help=explanation)
-
-
-def _prior_title(name: str) -> str:
-    title = titles.prior(name)
-    if library.needs_download(name):
-        size = catalogue.entries()[name].size
-        return f"{title} (downloads {size / 1e6:.1f} MB)" if size else f"{title} (needs a download)"
-    return title
-
-
-def _domains(form: Form, name: str, start: RunSpec) -> list[str]:
-    """The sets to train on, among the gene sets of this name. None of them means the usual ones."""
-    if name == NO_GENE_SETS:
-        return []
-    if library.needs_download(name):
-        st.caption("The usual sets are used, unless you choose among them.")
-        label = "Download the sets now"
-        actions.button(label, f"fetch {name}", partial(widgets.fetch, name), icon=":material/download:")
-        return []
-    prior = library.load(GeneSets, name)
-    usual = f"The usual {len(prior.defaults)} of {len(prior.sets)}" if prior.defaults else f"All {len(prior.sets)}"
-    noun = set_nouns.of_sets(name, prior.sets, start.method)
-    return form.several(f"{noun.capitalize()}s to study", prior.sets, start.domains, placeholder=usual)
 
 
 def _columns(form: Form, cohort: Cohort, design: Design, start: RunSpec, places: _Places) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from lifelines.utils import concordance_index
 from scipy.stats import chi2
 
 import gnnrai
-from gnnrai.analysis import findings, survival
+from gnnrai.analysis import findings, hazards, survival
 from gnnrai.stats.log_rank import cross_validation_inflation, log_rank, martingale_residuals
 
 
@@ -106,7 +106,7 @@ def test_planted_pathways_lead_and_unrelated_curves_stay_null(cancer):
         .fit(sheet[["time_months", "event", "group", "age"]], "time_months", "event")
         .hazard_ratios_["group"]
     )
-    assert survival.hazard_ratios(run, columns=["age"])["hazard_ratio"][1] == pytest.approx(expected, rel=0.01)
+    assert hazards.hazard_ratios(run, columns=["age"])["hazard_ratio"][1] == pytest.approx(expected, rel=0.01)
     at_risk = next(trace for trace in gnnrai.plots.kaplan_meier(run).data if trace.mode == "text")
     assert [int(n) for n in at_risk.text] == [
         ((sheet["group"] == 0) & (sheet["time_months"] >= t)).sum() for t in at_risk.x
@@ -130,7 +130,7 @@ def test_each_model_takes_the_other_task(cancer, simulation):
     choices = {"gene_sets": cancer.gene_sets, "network": cancer.network, "domains": planted, "layers": ["mrna"]}
     risk = gnnrai.train(cancer.cohort, model="gnnrai", ensemble=1, epochs=3, **choices)
     assert findings.headline(risk)["concordance_minus_clinical"]["ci_low"] > 0
-    assert survival.hazard_ratios(risk)["ci_low"][0] > 1.5
+    assert hazards.hazard_ratios(risk)["ci_low"][0] > 1.5
     assert len(survival.split_tests(risk, "pathway", "importance")) == 3
     classes = gnnrai.train(
         simulation.cohort, model="multilevel", gene_sets=simulation.gene_sets, network="inferred", folds=3, ensemble=1

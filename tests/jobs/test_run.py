@@ -9,7 +9,7 @@ from scipy.special import logit
 from sklearn.metrics import roc_auc_score
 
 import gnnrai
-from gnnrai.analysis import findings
+from gnnrai.analysis import confounding, findings
 
 
 def test_planted_genes_lead_with_the_right_direction(run, simulation):
@@ -59,8 +59,8 @@ def test_a_confounder_is_reported_and_adjusted_for(run):
     assert list(table.index[table["confounded"]]) == ["age"]
     direct = roc_auc_score(run.samples["diagnosis"] == "AD", run.samples["age"])
     assert table.at["age", "auc"] == pytest.approx(direct, abs=0.04)
-    assert "age is confounded with diagnosis" in findings.confounding_warning(run)
-    assert findings.adjusted_spec(run).adjust_for == ("age",)
+    assert "age is confounded with diagnosis" in confounding.confounding_warning(run)
+    assert confounding.adjusted_spec(run).adjust_for == ("age",)
 
 
 def test_shuffled_outcomes_give_chance_even_with_several_samples_per_donor(simulation):

@@ -7,7 +7,7 @@ from lifelines import CoxPHFitter
 from sklearn.metrics import auc, roc_auc_score
 
 from gnnrai import plots
-from gnnrai.analysis import metrics, survival, survival_findings
+from gnnrai.analysis import hazards, metrics, survival, survival_findings
 from gnnrai.analysis.run import Run
 from gnnrai.data.design import Design
 from gnnrai.data.tasks.endpoints import curve_axis
@@ -86,10 +86,10 @@ def test_a_split_among_many_is_judged_by_its_q(released):
 )
 def test_without_events_in_a_group_there_is_a_curve_and_no_hazard_ratio(events, reason):
     sheet = pd.DataFrame({"time_months": np.arange(1.0, 13), "event": events, "group": [1] * 6 + [0] * 6, "cut_off": 0})
-    notes = [survival.ratio_note(sheet, None), survival.log_rank_note(sheet, None)]
+    notes = [hazards.ratio_note(sheet, None), survival.log_rank_note(sheet, None)]
     figure = two_curves(sheet, Design(), "a gene", ("Low", "High"), False, "", notes)
     assert figure.notes[0] == f"No hazard ratio: {reason}"
-    assert np.isnan(survival.hazard_ratio(sheet, sheet[[]])).all()
+    assert np.isnan(hazards.hazard_ratio(sheet, sheet[[]])).all()
 
 
 def test_the_roc_curve_of_shifted_sites_has_the_area_that_it_states():

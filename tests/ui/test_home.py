@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 import gnnrai
-from gnnrai.analysis import findings, lead, set_nouns
+from gnnrai.analysis import confounding, findings, lead, set_nouns
 from gnnrai.data.cohort import About
 from gnnrai.jobs import usual_run
 from gnnrai.jobs.choices import proposed_spec
@@ -54,7 +54,7 @@ def test_the_genes_are_shown_before_any_model_is_trained_and_a_second_click_trai
     worker.list_genes(run.path)
     assert run.gene_sets() == []
     assert list(lead.lead(run, "all").genes) == list(run.biomarkers()["gene"].drop_duplicates()[:6])
-    assert findings.confounding_warning(run) is None
+    assert confounding.confounding_warning(run) is None
     assert usual_run.start_usual("tcga-acc").run.name == run.name
     assert len(gnnrai.list_runs()) == 1
 
@@ -106,11 +106,11 @@ def test_the_short_verdict_has_the_interval_and_each_baseline(run):
 
 
 def test_the_warning_names_what_a_confounder_can_mislead(run):
-    assert "The model and the genes may reflect age rather than diagnosis." in findings.confounding_warning(run)
+    assert "The model and the genes may reflect age rather than diagnosis." in confounding.confounding_warning(run)
     table = pd.read_parquet(run.table_file("confounders"))
     table.assign(confounded=table["column"] == "site").to_parquet(run.table_file("confounders"))
     # The genes' tests hold the batch fixed.
-    assert findings.confounding_warning(gnnrai.load_run("first")).endswith(
+    assert confounding.confounding_warning(gnnrai.load_run("first")).endswith(
         "The model may reflect site rather than diagnosis."
     )
 
