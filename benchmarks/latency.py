@@ -46,7 +46,7 @@ def answers() -> None:
     for name in ("uw-brain", "ad-biodomains", "pathway-commons-9"):
         gnnrai.fetch(name)
     on_page = page_latency.first_click()
-    gene_list = gnnrai.Run(workspace.location("runs", "brain")).table_file("gene_list")
+    gene_list = workspace.location("runs", "brain") / "gene_list.parquet"
     with measured() as cost:
         start = time.perf_counter()
         process = _started("train uw-brain --name brain")
