@@ -1,7 +1,5 @@
 """Writing a run's or a cohort's tables and figures to a folder."""
 
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -10,12 +8,11 @@ from gnnrai import atomic
 from gnnrai.analysis import annotation, credit, experiments, informative
 from gnnrai.analysis.findings import SIMULATED
 from gnnrai.analysis.run import Run
-from gnnrai.csv_text import file_name, to_csv
+from gnnrai.csv_text import to_csv
 from gnnrai.data.cohort import Cohort
-from gnnrai.data.columns import set_aside
-from gnnrai.errors import UserError
 from gnnrai.exports.annotated import write_annotated
 from gnnrai.exports.clinical import clinical_tables
+from gnnrai.exports.cohort_tables import cohort_tables
 from gnnrai.exports.images import Width, write_figures
 from gnnrai.exports.panel import panel_files
 from gnnrai.exports.report import report_page
@@ -72,21 +69,6 @@ def write_tables(source: Run | Cohort, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name, content in files.items():
         atomic.write(folder / name, content)
-
-
-def cohort_tables(cohort: Cohort) -> dict[str, Callable[[], str]]:
-    """By its file's stem, what writes each layer and the sample sheet as CSV.
-
-    A layer's file holds features and nothing else. If they are simulated, their invented ids say so.
-    """
-    names = [file_name(layer) for layer in cohort.layers]
-    if len({*names, "samples"}) <= len(names):
-        raise UserError("Two layers would share a file name. Import the cohort with plainer layer names.")
-    task = cohort.design.task
-    outcome = task.exported(cohort.samples)
-    others = set_aside(cohort.samples.drop(columns=task.columns), outcome.columns)
-    layers = {name: partial(to_csv, values) for name, values in zip(names, cohort.layers.values(), strict=True)}
-    return {**layers, "samples": partial(to_csv, pd.concat([outcome, others], axis=1), cohort.about.simulated)}
 
 
 def _run_files(run: Run) -> dict[str, str]:

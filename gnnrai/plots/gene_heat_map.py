@@ -29,6 +29,11 @@ def usual_columns(run: Run) -> list[str]:
     return list(dict.fromkeys([run.task.group_column or design.label, *design.possible_confounders]))[:_USUAL_COLUMNS]
 
 
+def shown_genes(run: Run, gene_set: str, top: int, layer: str, of_class: str | None) -> pd.DataFrame:
+    """The rows of the biomarkers that the heat map shows."""
+    return run.biomarkers(gene_set, layer, of_class).dropna(subset="plain_p").head(top)
+
+
 def heat_map(
     run: Run,
     gene_set: str = ALL,
@@ -38,7 +43,7 @@ def heat_map(
     columns: Sequence[str] | None = None,
 ) -> Drawing:
     """The `top` genes' standardised values. Genes and samples are clustered, and sample `columns` stand above."""
-    rows = run.biomarkers(gene_set, layer, of_class).dropna(subset="plain_p").head(top)
+    rows = shown_genes(run, gene_set, top, layer, of_class)
     if rows.empty:
         raise UserError("No gene here could be tested.")
     columns = usual_columns(run) if columns is None else find_columns(run.samples, columns)

@@ -13,7 +13,7 @@ import streamlit as st
 T = TypeVar("T")
 
 _KEPT = 16
-_PATIENCE_SECONDS = 0.15
+_PATIENCE_SECONDS = 0.05
 _POLL_SECONDS = 0.3
 _ABANDONED_SECONDS = 5
 

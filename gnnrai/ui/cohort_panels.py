@@ -13,7 +13,7 @@ from gnnrai import plots
 from gnnrai.analysis import artefacts, glossary, titles
 from gnnrai.analysis.glossary import Term
 from gnnrai.data import checks as checking
-from gnnrai.data import summary, too_good
+from gnnrai.data import summary
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.column_titles import column_title, titled_note
 from gnnrai.data.layer_kinds import LAYER_KINDS
@@ -23,7 +23,7 @@ from gnnrai.exports.annotated import write_annotated
 from gnnrai.names import SAMPLE_ID
 from gnnrai.readers import annotated
 from gnnrai.sources import catalogue, library
-from gnnrai.ui import downloads, widgets
+from gnnrai.ui import downloads, too_good_panel, widgets
 from gnnrai.ui.fields import Form
 from gnnrai.ui.widgets import plain
 
@@ -44,7 +44,9 @@ def checks(form: Form, cohort: Cohort, changes_first: bool = False) -> None:
     widgets.lead(summary.outcome(cohort))
     links = _cached(checking.column_links, cohort)
     _warn_of_confounders(cohort, links)
-    for warning in (*_cached(too_good.warnings, cohort), *_cached(artefacts.of_cohort, cohort)):
+    with st.container():
+        too_good_panel.show(cohort)
+    for warning in _cached(artefacts.of_cohort, cohort):
         st.warning(plain(warning))
     _sizes(cohort)
     if cohort.about.notes:

@@ -11,7 +11,7 @@ from streamlit.delta_generator import DeltaGenerator
 from gnnrai.csv_text import SAMPLE_LEVEL
 from gnnrai.data.cohort import Cohort
 from gnnrai.errors import counted, some
-from gnnrai.exports.folder import cohort_tables
+from gnnrai.exports.cohort_tables import cohort_tables
 from gnnrai.jobs import manage
 from gnnrai.sources import catalogue, library, tcga
 from gnnrai.sources.studies import read_study

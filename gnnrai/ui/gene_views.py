@@ -11,8 +11,8 @@ from gnnrai.analysis.run import Run
 from gnnrai.analysis.subgroups import subgroup_effects, subgroup_summary
 from gnnrai.data.column_titles import column_title
 from gnnrai.names import ALL
-from gnnrai.plots.gene_heat_map import usual_columns
-from gnnrai.ui import choice, downloads, gene_table, picking, results, significance_panel, widgets
+from gnnrai.plots.gene_heat_map import shown_genes, usual_columns
+from gnnrai.ui import choice, downloads, gene_links, gene_table, picking, results, significance_panel, widgets
 from gnnrai.ui.fields import Form
 from gnnrai.ui.widgets import plain
 
@@ -101,6 +101,9 @@ def heat_map(run: Run, form: Form, gene_set: str, layer: str, of_class: str | No
         columns = form.part(run.spec.cohort).several("Sample columns", offered, usual_columns(run), format_func=title)
     with widgets.errors_in_place():
         widgets.figure(widgets.cached(plots.heat_map, run, gene_set, top, layer, of_class, columns))
+        genes = sorted(set(widgets.cached(shown_genes, run, gene_set, top, layer, of_class)["gene"]))
+        st.caption("Open a gene:")
+        gene_links.links({gene: plain(gene) for gene in genes})
 
 
 def subgroup_column(run: Run) -> str | None:

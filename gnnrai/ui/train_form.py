@@ -9,7 +9,6 @@ from streamlit.delta_generator import DeltaGenerator
 
 from gnnrai.analysis import titles
 from gnnrai.analysis.run import Run
-from gnnrai.data import too_good
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.column_titles import column_title, column_titles
 from gnnrai.data.columns import as_text
@@ -35,6 +34,7 @@ from gnnrai.ui import (
     column_fields,
     message_bar,
     outcome_fields,
+    too_good_panel,
     train_evidence,
     train_priors,
     train_samples,
@@ -111,8 +111,7 @@ def _introduce(cohort: Cohort) -> None:
     else:
         st.write(plain(f"A new run on {cohort.name}."))
         st.info(plain(f"'{cohort.name}' was imported without an outcome. To train on it, choose one of its columns."))
-    for sentence in widgets.remember(too_good.warnings, cohort.checksum, cohort):
-        st.warning(plain(sentence))
+    too_good_panel.show(cohort)
 
 
 def show(cohort: Cohort) -> None:

@@ -93,6 +93,8 @@ def check_views(run, tabs):
     for view, title in VIEWS.items():
         page.button_group[0].set_value(view)
         assert title in shown(page)
+        if view == "Heat map":
+            assert f"gene={ranked[0]}" in " ".join(link.proto.query_string for link in page.get("page_link"))
 
     page = visit("gene", run)
     text = shown(page)
