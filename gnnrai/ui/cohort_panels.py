@@ -137,9 +137,8 @@ def _coverage(form: Form, cohort: Cohort) -> None:
 def sample_sheet(cohort: Cohort) -> None:
     st.subheader("Sample sheet")
     terms = {column: Term(column_title(column, cohort.name)) for column in (SAMPLE_ID, *cohort.samples)}
-    widgets.table(
-        cohort.samples, f"{cohort.name} samples", cohort.about.simulated, as_given=True, terms=terms, height=280
-    )
+    name = f"{cohort.name} sample sheet as shown"
+    widgets.table(cohort.samples, name, cohort.about.simulated, as_given=True, terms=terms, height=280)
 
     def content() -> bytes:
         with tempfile.TemporaryDirectory() as folder:

@@ -149,8 +149,8 @@ def summary(cohort: Cohort) -> None:
 def _offer_tables(cohort: Cohort) -> None:
     with st.popover("Download its tables", icon=":material/download:"), widgets.errors_in_place():
         for name, text in cohort_tables(cohort).items():
-            title = "Sample sheet" if name == "samples" else f"{widgets.layer_title(name)} values"
-            downloads.button(plain(title), text, f"{cohort.name} {name}", ".csv")
+            title = "Sample sheet" if name == "samples" else f"Values of {widgets.layer_title(name)}"
+            downloads.button(plain(title), text, f"{cohort.name} {name}", ".csv", key=f"cohort table {name}")
         st.caption(SAMPLE_LEVEL)
 
 

@@ -37,6 +37,11 @@ def test_from_upload_to_ranked_biomarkers_and_a_new_sample(dashboard, serve):
     dashboard.pick("Samples are in", "columns")
     dashboard.type("Name of the cohort", "mine")
     dashboard.click("Save the cohort")
+    dashboard.click("Download its tables")
+    saved = pd.read_csv(dashboard.download("Values of protein"), index_col=0)
+    pd.testing.assert_frame_equal(
+        saved, gnnrai.load_cohort("mine").layers["protein"], check_dtype=False, check_names=False
+    )
     dashboard.click("Train on this cohort", "link")
     design = gnnrai.load_cohort("mine").design
     assert design.classes == ("control", "case")
