@@ -19,6 +19,7 @@ from costs import Cost, measured
 from markdown_table import header, row
 
 import gnnrai
+from gnnrai.sources import library
 from gnnrai.store import workspace
 
 FEATURE_SIZES = [(100, 1000), (1000, 1000), (100, 10_000)]
@@ -57,6 +58,14 @@ def answers() -> None:
     header("`uw-brain`, 16 biodomains", "Page, s", "Command line, s", "Target, s", "CPU seconds")
     row("First genes with q-values", on_page[0], first_genes, 5, "")
     row("The whole run", on_page[1], cost.seconds, 15, cost.cpu_seconds)
+
+
+def projection() -> None:
+    cohort = library.store(gnnrai.simulate_genes(5000, 1000, confounding=0).cohort)
+    header("t-SNE of 5,000 samples and 1,000 genes", "Seconds", "Target")
+    answer, plot = page_latency.projection(cohort)
+    row("The page answers", answer, "at once")
+    row("The plot shows", plot, 5)
 
 
 def _write_simulated(name: str, samples: int, genes: int, seed: int) -> None:
@@ -130,7 +139,7 @@ def features() -> None:
         row(title, *of_feature)
 
 
-PARTS = {part.__name__: part for part in (answers, tiny, features)}
+PARTS = {part.__name__: part for part in (answers, projection, tiny, features)}
 
 
 def main() -> None:

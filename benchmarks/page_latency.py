@@ -90,6 +90,21 @@ def first_click() -> tuple[float, float]:
         return genes, time.perf_counter() - start
 
 
+def projection(cohort: str) -> tuple[float, float]:
+    """The seconds from choosing t-SNE until the page says that it is at work, and until the plot shows."""
+    with _home_page(cohort=cohort) as (page, _):
+        page.set_default_timeout(300_000)
+        _visit(page, "Embeddings")
+        page.locator(".js-plotly-plot").first.wait_for()
+        page.get_by_role("combobox", name="Method").click()
+        start = time.perf_counter()
+        page.get_by_role("option", name="t-SNE").click()
+        page.wait_for_function("document.body.innerText.includes('Placing the samples by t-SNE')")
+        answer = time.perf_counter() - start
+        page.wait_for_function("document.querySelector('.xtitle')?.textContent.includes('t-SNE')")
+        return answer, time.perf_counter() - start
+
+
 def measure() -> list[tuple[object, ...]]:
     """A row for each page, with the milliseconds of its first visit, their median and their 95th percentile."""
     study = gnnrai.simulate_alzheimers(full_size=True, name=RUN)

@@ -65,7 +65,7 @@ def gene_set(name: str, for_all: str = "All gene sets") -> str:
 
 def notes(run: RunFolder) -> list[str]:
     """What was noted when the run was planned."""
-    return [titled_note(note, run.spec.cohort) for note in run.manifest.notes]
+    return [titled_note(note, run.samples, run.spec.cohort) for note in run.manifest.notes]
 
 
 def in_sentence(title: str) -> str:

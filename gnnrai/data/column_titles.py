@@ -1,5 +1,6 @@
 """How the sample columns of built-in cohorts are written for a reader. A user's own columns stay as typed."""
 
+import re
 from collections.abc import Iterable
 
 _MADE_AT_IMPORT = {"time_months": "follow-up months", "sample_id": "sample"}
@@ -18,12 +19,15 @@ _OF_COHORT = {
         "abeta42": "amyloid-β 42",
         "abeta40": "amyloid-β 40",
     },
-    "tcga-acc": {"AGE": "age", "residual_tumour": "residual tumour"},
 }
+_TCGA_STUDY = re.compile(r"tcga-acc|[a-z]+_tcga")
+_ABBREVIATION = re.compile(r"AJCC|DFS|ECOG|ER|ICD|ID|IDH|IHC|MGMT|MSI|OS|PR|PSA|TMB|.*\d.*")
 
 
 def column_title(column: str, cohort: str) -> str:
     """A column of the cohort of this name, as it stands in a sentence."""
+    if _TCGA_STUDY.fullmatch(cohort) and column.isupper():
+        return " ".join(word if _ABBREVIATION.fullmatch(word) else word.lower() for word in column.split("_"))
     titles = _MADE_AT_IMPORT | _OF_COHORT.get(cohort, {})
     return titles.get(column, column)
 
@@ -32,8 +36,8 @@ def column_titles(columns: Iterable[str], cohort: str) -> list[str]:
     return [column_title(column, cohort) for column in columns]
 
 
-def titled_note(note: str, cohort: str) -> str:
+def titled_note(note: str, columns: Iterable[str], cohort: str) -> str:
     """A stored note, which quotes columns by their names, with their titles instead."""
-    for column, title in _OF_COHORT.get(cohort, {}).items():
-        note = note.replace(f"'{column}'", f"'{title}'")
+    for column in columns:
+        note = note.replace(f"'{column}'", f"'{column_title(column, cohort)}'")
     return note

@@ -26,6 +26,8 @@ _FLATTEST = 0.45
 _MANY_ROWS = 12
 _NUMBERS_AXIS = 55
 """The width of an axis of numbers with its label, or its height."""
+_TICK_PIXELS = 35
+"""The least room for a number on an axis. Plotly rounds its step up, so more room can leave a single number."""
 _LEGEND_KEY = 50
 _LEGEND_ROW = 20
 
@@ -197,7 +199,7 @@ def _fit_columns(drawn: Description, plot_width: float) -> float:
     if axis.get("type") != "category" or not len(axis.get("ticktext", ())):
         axis.setdefault("tickangle", 0)
         if "tickvals" not in axis:
-            axis.setdefault("nticks", max(4, min(10, int(plot_width / 42))))
+            axis.setdefault("nticks", max(4, min(10, int(plot_width / _TICK_PIXELS))))
         return 30
     column = plot_width / len(axis["ticktext"])
     longest_word = _widest([word for label in axis["ticktext"] for word in label.split()])

@@ -88,7 +88,7 @@ def _sizes(cohort: Cohort) -> None:
 
 
 def _changes(cohort: Cohort) -> None:
-    widgets.bullets(titled_note(note, cohort.name) for note in cohort.about.notes)
+    widgets.bullets(titled_note(note, cohort.samples, cohort.name) for note in cohort.about.notes)
     ledger = cohort.ledger
     if ledger is None or ledger.empty:
         return

@@ -1,5 +1,5 @@
 // Shows each figure, from its SVG or from Plotly's description, and returns its faults:
-// text that overlaps, is cut off or is too small, and a squeezed plot.
+// text that overlaps, is cut off or is too small, an axis without a scale, and a squeezed plot.
 async ({figures, smallestPoints}) => {
     const SLACK = 0.5;
 
@@ -85,6 +85,10 @@ async ({figures, smallestPoints}) => {
         for (const {element, text, corners} of lines) {
             const belongsOutside = element.closest(".legend, .g-gtitle") || notes.includes(text);
             if (belongsOutside && overlap(corners, area)) faults.push(`${name}: "${text}" covers the plot`);
+        }
+        for (const axis of ["x", "y"]) {
+            const ticks = [...root.querySelectorAll(`.${axis}tick text`)].map(tick => tick.textContent);
+            if (ticks.length === 1 && /^[−\d.]+$/.test(ticks[0])) faults.push(`${name}: the ${axis} axis has one number`);
         }
         if (width < 100 || height < 20) faults.push(`${name}: the plot is only ${width} by ${height} pixels`);
         // What is out of sight costs the browser nothing.

@@ -125,6 +125,7 @@ def test_no_text_overlaps_is_cut_off_or_is_too_small(run, legibility, faults, mo
 
 def test_the_check_finds_each_kind_of_fault(legibility, faults):
     figure = theme.new_figure("Faults", False, pd.DataFrame(), "", xaxis_range=[0, 1], yaxis_range=[0, 1])
+    figure.update_xaxes(dtick=2)
     figure.add_scatter(x=[0.5, 0], y=[0.9, 0.1], text=["fine", "over the edge"], mode="text")
     for text, x, y, look in [
         ("lying across", 0.5, 0.5, {}),
@@ -140,4 +141,5 @@ def test_the_check_finds_each_kind_of_fault(legibility, faults):
         'figure, single: "over the edge" is cut off',
         'figure, single: "standing across" overlaps "lying across"',
         'figure, single: "tiny" has 4.3 points',
+        "figure, single: the x axis has one number",
     ]

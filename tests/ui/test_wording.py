@@ -205,6 +205,9 @@ def test_each_column_has_one_number_format_and_titles_for_its_code_names():
 
 def test_only_what_is_built_in_is_renamed():
     assert column_title("pmi", "uw-brain") == "post-mortem interval"
+    assert column_title("RESIDUAL_TUMOUR", "tcga-acc") == "residual tumour"
+    assert column_title("AJCC_PATHOLOGIC_TUMOR_STAGE", "brca_tcga") == "AJCC pathologic tumor stage"
+    assert column_title("RESIDUAL_TUMOUR", "mine") == "RESIDUAL_TUMOUR"
     assert column_title("pmi", "my brains") == "pmi"
     assert titles.prior("ad-biodomains") == "Alzheimer's biodomains"
     assert titles.prior("my_sets") == "my_sets"
