@@ -29,7 +29,10 @@ def ask(form: Form, sheet: pd.DataFrame, earlier: Corrections, start: Correction
     title_of = partial(column_title, cohort=cohort)
     columns = partial(form.several, format_func=title_of, placeholder="None")
     uncorrected = _readings(form, "uncorrected", sheet, earlier)
-    with st.expander("Sample columns: their types, ranges and missing values"):
+    section = st.expander(
+        "Sample columns: their types, ranges and missing values", key="sample columns", on_change="rerun"
+    )
+    with section:
         table = st.empty()
         first, second, third, fourth = st.columns(4)
         with first:
@@ -56,8 +59,10 @@ def ask(form: Form, sheet: pd.DataFrame, earlier: Corrections, start: Correction
             missing={name: values for name, values in missing.items() if values},
             as_is=as_is,
         )
-        readings = _readings(form, "corrected", sheet, earlier | corrections)
-        table.dataframe(overview({title_of(name): reading for name, reading in readings.items()}), hide_index=True)
+        # A browser draws a table slowly, even out of sight.
+        if section.open:
+            readings = _readings(form, "corrected", sheet, earlier | corrections)
+            table.dataframe(overview({title_of(name): reading for name, reading in readings.items()}), hide_index=True)
     return corrections
 
 
