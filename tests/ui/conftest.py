@@ -13,6 +13,13 @@ from playwright.sync_api import expect, sync_playwright
 
 ROOT = Path(__file__).parents[2]
 TOKEN = "the-secret-of-the-tests"
+UNTIL_AT_REST = """async box => {
+    const unfolding = box.closest("details")?.getAnimations() ?? [];
+    await Promise.allSettled(unfolding.map(animation => animation.finished));
+    box.scrollIntoView({block: "nearest"});
+    await new Promise(requestAnimationFrame);
+    await new Promise(requestAnimationFrame);
+}"""
 expect.set_options(timeout=180_000)
 
 
@@ -116,8 +123,10 @@ class Dashboard:
 
     def pick(self, label, option):
         box = self.page.get_by_role("combobox", name=label, exact=True)
-        # A list closes when the page moves under it, as it does while a section unfolds.
+        # A list closes when the page moves under it, as it does while a section unfolds, even in the middle of a click.
         for _ in range(10):
+            box.click(trial=True)
+            box.evaluate(UNTIL_AT_REST)
             box.click()
             with suppress(PlaywrightTimeout):
                 self.page.get_by_role("option", name=option, exact=True).click(timeout=2000)
