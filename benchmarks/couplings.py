@@ -104,7 +104,7 @@ def main() -> None:
         ("Multilevel-GNN, survival", factors_and_targets(), HAZARD_RATIO),
     ]
 
-    header("AUC", "Graph", "Network", "Linear model", "Ridge", "Network, shuffled graph")
+    header("AUC", "Graph", "GNN", "Linear model", "Ridge", "GNN, shuffled graph")
     for title, graph, hazard_ratio in scenarios:
         accuracy(title, graph, hazard_ratio, arguments.trained, arguments.workers)
     header("Edges", "Changed", "Share of them that lead the list", "False share at q ≤ 0.05")
