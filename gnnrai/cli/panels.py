@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from gnnrai.analysis import confounding, findings
 from gnnrai.analysis.listing import load_run
 from gnnrai.api import panels
+from gnnrai.cli.findings import print_findings
 from gnnrai.cli.terminal import print_table
 from gnnrai.models.panel.method import MAX_SIZE, USUAL_SIZE
 
@@ -40,11 +40,7 @@ def panel(
         without=_markers(without),
         prespecified=prespecified,
     )
-    if made.manifest.about.simulated:
-        print(findings.SIMULATED)
-    for line in (*made.manifest.notes, *findings.findings(made), confounding.confounding_warning(made)):
-        if line:
-            print(line)
+    print_findings(made)
     if made.is_found:
         print_table(made.markers()[["gene", "layer", "weight", "selected_share"]])
 

@@ -7,11 +7,12 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from gnnrai.analysis import confounding, experiments, findings
+from gnnrai.analysis import experiments, findings
 from gnnrai.analysis.listing import load_run
 from gnnrai.analysis.run import Run
 from gnnrai.api import additions
 from gnnrai.cli import outcome_options as options
+from gnnrai.cli.findings import print_findings
 from gnnrai.cli.terminal import Keep, fetch_missing, pairs, progress_bar
 from gnnrai.data.corrections import Corrections
 from gnnrai.data.tasks.choice import OutcomeChoice
@@ -232,10 +233,6 @@ def _announce_permutations(run: Run, permutations: int, device: Device, schedule
 
 
 def _print_findings(run: Run) -> None:
-    if run.manifest.about.simulated:
-        print(findings.SIMULATED)
-    for line in (*run.manifest.notes, *findings.findings(run), confounding.confounding_warning(run)):
-        if line:
-            print(line)
+    print_findings(run)
     if run.peers():
         print(findings.peer_verdict(run))

@@ -160,7 +160,7 @@ def _colour_levels(figure: Drawing, column: pd.Series, sheet: pd.DataFrame, task
     """Also names the column in the figure's key. A number's known values are one level, with no colour of its own."""
     title = theme.plain(column_title(str(column.name), cohort))
     if not is_continuous(column):
-        figure.update_layout(legend_title={"text": title, "font": {"size": theme.FONT_PIXELS}})
+        figure.update_layout(legend_title_text=title)
         return column_levels(column, sheet, task)
     figure.update_coloraxes(colorscale=_NUMBER_SCALE, colorbar=colour_bar(title))
     levels = [_Level("", "", column.dropna().index), _Level("missing", theme.GREY, column.index[column.isna()])]
@@ -168,7 +168,7 @@ def _colour_levels(figure: Drawing, column: pd.Series, sheet: pd.DataFrame, task
 
 
 def colour_bar(title: str) -> dict[str, Any]:
-    return {"title": {"text": title, "side": "right", "font": {"size": theme.FONT_PIXELS}}, "thickness": 12}
+    return {"title": {"text": title, "side": "right"}}
 
 
 def _marker(level: _Level, column: pd.Series, size: float) -> dict[str, Any]:

@@ -11,10 +11,7 @@ from gnnrai.data.priors import GeneSets, Network
 from gnnrai.models.spec import RunSpec, can_connect
 from gnnrai.names import NO_GENE_SETS
 from gnnrai.sources import catalogue, library
-from gnnrai.ui import (
-    actions,
-    widgets,
-)
+from gnnrai.ui import actions, widgets
 from gnnrai.ui.fields import Form
 
 
