@@ -36,14 +36,15 @@ def column_formats(rows: pd.DataFrame, forms: Mapping[str, str | None]) -> dict[
     for column, values in rows.items():
         form = forms.get(str(column))
         if pd.api.types.is_float_dtype(values):
-            formats[str(column)] = _format(values.to_numpy(float, na_value=np.nan), form)
+            formats[str(column)] = column_format(values.to_numpy(float, na_value=np.nan), form)
     for estimate, *ends in _INTERVALS:
         if {estimate, *ends} <= formats.keys():
             formats |= dict.fromkeys(ends, formats[estimate])
     return formats
 
 
-def _format(values: np.ndarray, form: str | None) -> str:
+def column_format(values: np.ndarray, form: str | None) -> str:
+    """The printf format of one column."""
     sizes = np.abs(values[np.isfinite(values)])
     if form == P_VALUE:
         return "%.1e" if (sizes < _SMALLEST_PLAIN_P).any() else "%.3f"

@@ -2,10 +2,11 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
-from gnnrai.analysis.number_formats import P_VALUE, column_formats
+from gnnrai.analysis.number_formats import P_VALUE, column_format
 from gnnrai.data import adjustments
 from gnnrai.data.column_types import read_column
 from gnnrai.data.corrections import Corrections
@@ -142,11 +143,12 @@ def _show_evidence(rows: list[adjustments.Evidence]) -> None:
         "age. Never adjust for what results from it, such as a symptom: that removes what you are looking for."
     )
     shown = rows[:_MOST_ROWS]
-    p_values = [row.p_value for row in shown]
-    p_format = column_formats(pd.DataFrame({"p": p_values}), {"p": P_VALUE})["p"]
+    p_values = np.array([row.p_value for row in shown])
+    p_format = column_format(p_values, P_VALUE)
     table = {
         "Column": [plain(row.column) for row in shown],
-        "p": [p_format % p_value for p_value in p_values],
+        # A browser would break the line at a hyphen.
+        "p": [(p_format % p_value).replace("-", "\N{MINUS SIGN}") for p_value in p_values],
         "By outcome": [plain(row.by_outcome) for row in shown],
         "Advice": [("**Proposed.** " if row.is_proposed else "") + plain(row.verdict) for row in shown],
     }
