@@ -8,6 +8,7 @@ import scipy
 
 from gnnrai.analysis.run import Run
 from gnnrai.analysis.survival import Split, cox_model, groups, inflation_of, risk_terms, times_and_events
+from gnnrai.data.column_titles import column_titles
 from gnnrai.data.columns import find_columns
 from gnnrai.data.tasks.survival_columns import EVENT
 from gnnrai.errors import UserError
@@ -79,8 +80,9 @@ def hazard_ratios(
         terms = pd.DataFrame(encode_columns(names, run.samples.loc[sheet.index]), sheet.index).rename(columns=str)
         if terms.shape[1] > sheet[EVENT].sum() / 2:
             raise UserError("These columns have too many values for the number of events. Adjust for fewer.")
+        titles = column_titles(names, run.spec.cohort)
         if split and split.basis == "importance":
             terms = terms.join(risk_terms(sheet["risk"]))
-            names = ["predicted risk", *names]
-        rows.append((", ".join(names) or "nothing", *hazard_ratio(sheet, terms, inflation)))
+            titles = ["predicted risk", *titles]
+        rows.append((", ".join(titles) or "nothing", *hazard_ratio(sheet, terms, inflation)))
     return pd.DataFrame(rows, columns=["adjusted_for", "hazard_ratio", "ci_low", "ci_high", "p_value"])

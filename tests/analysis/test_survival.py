@@ -114,6 +114,14 @@ def test_planted_pathways_lead_and_unrelated_curves_stay_null(cancer):
     np.testing.assert_allclose(gnnrai.predict(run, cancer.cohort)["score"], run.risk(), atol=1e-5)
 
 
+def test_a_hazard_ratio_names_a_studys_columns_in_words(cancer):
+    samples = cancer.cohort.samples
+    study = replace(cancer.cohort, name="sim_tcga", samples=samples.assign(TUMOR_SIZE=np.arange(len(samples))))
+    run = gnnrai.train(study, gene_sets=cancer.gene_sets, network=cancer.network, folds=2, ensemble=1, epochs=1)
+    ratios = hazards.hazard_ratios(run, columns=["age", "TUMOR_SIZE"])
+    assert ratios["adjusted_for"].tolist() == ["nothing", "age, tumor size"]
+
+
 def test_shuffled_survival_gives_chance_and_no_curve(cancer):
     samples, columns = cancer.cohort.samples.copy(), cancer.cohort.design.task.columns
     samples[columns] = samples[columns].sample(frac=1, random_state=0).set_axis(samples.index)
