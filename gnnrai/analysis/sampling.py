@@ -1,4 +1,4 @@
-"""Where a large run worked on a random part of its samples, in plain text."""
+"""Where a large run worked on a random part of its samples, or trained briefly, in plain text."""
 
 import numpy as np
 
@@ -18,10 +18,17 @@ def _fold_sizes(run: RunFolder) -> np.ndarray:
 
 
 def sentences(run: RunFolder) -> list[str]:
-    """For the pages. It is empty unless some held-out samples have no explanation."""
+    """For the findings and the methods."""
+    if not _draws_samples(run):
+        return []
+    return [*_explained_samples(run), *run.method.describe_economies(run.spec)]
+
+
+def _explained_samples(run: RunFolder) -> list[str]:
+    """It is empty unless some held-out samples have no explanation."""
     sizes = _fold_sizes(run)
     explained = sizes.clip(max=most_explained(len(run.task.words.targets))).sum()
-    if explained == sizes.sum() or not _draws_samples(run):
+    if explained == sizes.sum():
         return []
     subject = "The model's gene scores and interactions" if run.has_interactions else "The model's gene scores"
     return [

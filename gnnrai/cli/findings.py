@@ -1,12 +1,13 @@
 """What a command prints of a finished run or panel."""
 
-from gnnrai.analysis import confounding, findings
+from gnnrai.analysis import confounding, findings, sampling
 from gnnrai.analysis.run import Run
 
 
 def print_findings(run: Run) -> None:
     if run.manifest.about.simulated:
         print(findings.SIMULATED)
-    for line in (*run.manifest.notes, *findings.findings(run), confounding.confounding_warning(run)):
+    warning = confounding.confounding_warning(run)
+    for line in (*run.manifest.notes, *findings.findings(run), *sampling.sentences(run), warning):
         if line:
             print(line)

@@ -132,6 +132,10 @@ class MainMethod(Method, ABC):
         """What a very large study starts from, in place of the usual repetitions and settings."""
         return {"ensemble": 1} if samples > MANY_SAMPLES else {}
 
+    def describe_economies(self, spec: "RunSpec") -> list[str]:
+        """What a reader should be told of a run that was trained as briefly as a very large study is."""
+        return []
+
     def adjusts_for(self, preset: Preset, columns: Sequence[str]) -> list[str]:
         """Those of the sample columns that the preset regresses out, unless the user chooses others."""
         return []

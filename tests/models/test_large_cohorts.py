@@ -6,14 +6,19 @@ import pytest
 import scipy
 import torch
 
+import gnnrai
 from gnnrai import arrays
+from gnnrai.analysis import left_out
 from gnnrai.analysis.metrics import evaluate
+from gnnrai.cli.findings import print_findings
 from gnnrai.data import replicates
 from gnnrai.data.design import Design
 from gnnrai.data.tasks.class_outcome import ClassOutcome
+from gnnrai.exports.methods import methods
 from gnnrai.models import large_cohorts, ridge
 from gnnrai.models.fit import FitInput
 from gnnrai.models.linear.learner import LinearLearner
+from gnnrai.models.networks import method as network_method
 from gnnrai.models.predictors.attribution import attribute, integrate
 from gnnrai.models.spec import RunSpec
 from gnnrai.models.table import MAIN_METHODS
@@ -122,3 +127,13 @@ def test_only_very_large_studies_start_from_lighter_defaults():
     assert method.economies("default", samples=50_000, gene_sets=16) == {"ensemble": 1}
     assert method.economies("default", samples=300, gene_sets=2000)["ensemble"] == 1
     assert method.economies("paper", samples=50_000, gene_sets=2000) == {}
+
+
+def test_a_run_that_trained_briefly_says_so(tiny, run, monkeypatch, capsys):
+    assert "trained for only" not in " ".join(left_out.sentences(run))
+    monkeypatch.setattr(network_method, "_MANY_GENE_SETS", 1)
+    cohort, choices = tiny
+    brief = gnnrai.train(cohort, gene_sets=choices["gene_sets"], network=choices["network"], folds=2)
+    print_findings(brief)
+    for text in (" ".join(left_out.sentences(brief)), methods(brief).paragraph, capsys.readouterr().out):
+        assert "trained for only 6 epochs" in text

@@ -26,6 +26,15 @@ class NetworkMethod(MainMethod):
             return dict(_BRIEF_TRAINING)
         return super().economies(preset, samples, gene_sets)
 
+    def describe_economies(self, spec: "RunSpec") -> list[str]:
+        epochs = self.epochs(spec)
+        if not self.models_each_gene_set or epochs != _BRIEF_TRAINING["epochs"]:
+            return []
+        return [
+            f"The GNNs were trained for only {epochs} epochs, which is the default beyond {_MANY_GENE_SETS} gene sets. "
+            "Longer training may change the predictions and the gene scores, but not the genes' tests."
+        ]
+
     def experiments(self, spec: "RunSpec") -> dict[str, dict[str, dict[str, Any]]]:
         return {"search": {"searched settings": {"search": True}}}
 
