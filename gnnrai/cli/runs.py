@@ -157,7 +157,7 @@ def train(
     _announce_permutations(run, permutations, device, scheduler)
     with _status_bar() as on_status:
         queue.finish(run, on_status)
-    _print_findings(run)
+    _print_findings_and_peers(run)
 
 
 @commands.command()
@@ -174,7 +174,7 @@ def resume(
         finished = additions.resume(
             load_run(run), device=device, workers=workers, scheduler=scheduler, on_status=on_status
         )
-    _print_findings(finished)
+    _print_findings_and_peers(finished)
 
 
 @commands.command()
@@ -192,7 +192,7 @@ def permute(
         additions.permute(
             trained, permutations, device=device, workers=workers, scheduler=scheduler, on_status=on_status
         )
-    _print_findings(trained)
+    _print_findings_and_peers(trained)
 
 
 @commands.command()
@@ -200,7 +200,7 @@ def compare(run: str, peer: Peers = None, workers: Workers = None) -> None:
     """Train other methods on a run's folds, by default all of them."""
     with _status_bar() as on_status:
         trained = additions.compare(load_run(run), _peers(peer or [ALL]), workers=workers, on_status=on_status)
-    _print_findings(trained)
+    _print_findings_and_peers(trained)
 
 
 @commands.command()
@@ -232,7 +232,7 @@ def _announce_permutations(run: Run, permutations: int, device: Device, schedule
         print(f"{permutations} permutations will take {queue.permutation_cost(run, permutations)}.", flush=True)
 
 
-def _print_findings(run: Run) -> None:
+def _print_findings_and_peers(run: Run) -> None:
     print_findings(run)
     if run.peers():
         print(findings.peer_verdict(run))

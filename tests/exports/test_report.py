@@ -105,6 +105,6 @@ def test_the_command_gives_the_same_spec(survival, choices, command, monkeypatch
     cohort = replace(made.cohort, design=made.cohort.design.model_copy(update={"covariates": ("age",)}))
     run = queue.submit(build_spec(cohort, gene_sets=made.gene_sets, network=made.network, **choices), "-x")
     monkeypatch.setattr(queue, "finish", lambda *_: None)
-    monkeypatch.setattr(runs, "_print_findings", lambda _: None)
+    monkeypatch.setattr(runs, "_print_findings_and_peers", lambda _: None)
     command(shlex.join(shlex.split(command_of(run))[1:]))
     assert gnnrai.load_run("-x again").spec == run.spec
