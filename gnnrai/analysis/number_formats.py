@@ -65,3 +65,8 @@ def _for_figures(sizes: np.ndarray, figures: int) -> str:
     if decimals > _MOST_DECIMALS or sizes.max() >= _LARGEST_PLAIN:
         return f"%.{figures - 1}e"
     return f"%.{decimals}f"
+
+
+def with_minus_signs(numbers: str) -> str:
+    """Printed numbers, as they are typeset. A hyphen is too short, and a browser would break the line at it."""
+    return numbers.replace("-", "\N{MINUS SIGN}")

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gnnrai.analysis.findings import number
+from gnnrai.analysis.number_formats import with_minus_signs
 from gnnrai.plots import theme
 from gnnrai.plots.theme import Drawing
 
@@ -25,7 +26,7 @@ def add_rows(
         "not estimable" if np.isnan(row[0]) else "{} ({} to {})".format(*map(write, row))
         for row in zip(values, low, high, strict=True)
     ]
-    texts = [text.replace("-", "\N{MINUS SIGN}") for text in texts]
+    texts = [with_minus_signs(text) for text in texts]
     for colour in dict.fromkeys(colours):
         places = np.flatnonzero([shade == colour for shade in colours])
         figure.add_scatter(

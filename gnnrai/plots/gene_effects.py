@@ -5,6 +5,7 @@ import pandas as pd
 
 from gnnrai.analysis import gene_findings, titles
 from gnnrai.analysis.gene_list import SHARES
+from gnnrai.analysis.number_formats import with_minus_signs
 from gnnrai.analysis.run import Run
 from gnnrai.analysis.subgroups import subgroup_effects
 from gnnrai.errors import UserError
@@ -105,7 +106,7 @@ def gene_sources(run: Run, gene: str, layer: str) -> Drawing:
         y=table.index,
         orientation="h",
         measure=["absolute", *["relative"] * (len(table) - 2), "total"],
-        text=[f"{share:z.2f}".replace("-", "\N{MINUS SIGN}") for share in table["share"]],
+        text=[with_minus_signs(f"{share:z.2f}") for share in table["share"]],
         textposition="outside",
         cliponaxis=False,
         constraintext="none",

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from gnnrai.analysis.number_formats import P_VALUE, column_format
+from gnnrai.analysis.number_formats import P_VALUE, column_format, with_minus_signs
 from gnnrai.data import adjustments
 from gnnrai.data.column_types import read_column
 from gnnrai.data.corrections import Corrections
@@ -147,8 +147,7 @@ def _show_evidence(rows: list[adjustments.Evidence]) -> None:
     p_format = column_format(p_values, P_VALUE)
     table = {
         "Column": [plain(row.column) for row in shown],
-        # A browser would break the line at a hyphen.
-        "p": [(p_format % p_value).replace("-", "\N{MINUS SIGN}") for p_value in p_values],
+        "p": [with_minus_signs(p_format % p_value) for p_value in p_values],
         "By outcome": [plain(row.by_outcome) for row in shown],
         "Advice": [("**Proposed.** " if row.is_proposed else "") + plain(row.verdict) for row in shown],
     }

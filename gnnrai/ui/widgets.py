@@ -12,7 +12,7 @@ import streamlit as st
 from gnnrai.analysis import glossary, kept_validations, titles
 from gnnrai.analysis.controls import on_page
 from gnnrai.analysis.findings import SIMULATED, number
-from gnnrai.analysis.number_formats import column_formats
+from gnnrai.analysis.number_formats import column_formats, with_minus_signs
 from gnnrai.analysis.run import Run
 from gnnrai.errors import DamagedError, UserError, in_plain_words
 from gnnrai.sources import library
@@ -148,7 +148,7 @@ def metric(label: str, row: pd.Series, meaning: str) -> None:
     interval = f"{number(row['ci_low'])} to {number(row['ci_high'])}"
     explanation = f"{meaning} Below it: {glossary.INTERVAL}"
     # Streamlit reads a leading hyphen as the direction of a change.
-    interval = interval.replace("-", "\N{MINUS SIGN}")
+    interval = with_minus_signs(interval)
     st.metric(label, number(row["value"]), interval, "off", help=explanation, border=True, delta_arrow="off")
 
 
