@@ -11,6 +11,7 @@ import pandas as pd
 import scipy
 
 from gnnrai.analysis.gene_tests import tested_values
+from gnnrai.analysis.number_formats import column_format
 from gnnrai.analysis.sample_space import some_rows, with_named_batches
 from gnnrai.data.cohort import Cohort
 from gnnrai.data.column_titles import column_title
@@ -74,8 +75,8 @@ def _by_group(column: pd.Series, groups: pd.Series) -> dict[str, str]:
     """A number's median. Of categories, the one that the group has most in excess or, of just two, the same one."""
     if _has_many_numbers(column):
         medians = column.groupby(groups, observed=True).median().dropna()
-        decimals = int(np.clip(2 - np.floor(np.log10(medians.abs().max() or 1)), 0, 8))
-        return {group: f"median {median:,.{decimals}f}" for group, median in medians.items()}
+        form = column_format(medians.to_numpy(float), None)
+        return {group: f"median {form % median}" for group, median in medians.items()}
     shares = pd.crosstab(groups, as_text(column), normalize="index")
     levels = (shares - shares.mean()).idxmax(axis=1)
     if shares.shape[1] <= 2 or len(shares) == 2:
