@@ -26,14 +26,18 @@ def samples(run: RunFolder) -> str:
 
 
 def sentences(run: RunFolder) -> list[str]:
+    """For the findings."""
+    return [*_unused_features(run), *sampling.sentences(run)]
+
+
+def _unused_features(run: RunFolder) -> list[str]:
     """One for each layer in which the models could not use every feature. An old run has no such counts."""
-    of_layers = [
+    return [
         f"Of {treatment.chosen:,} {layer_title(layer)} features, the models could use {treatment.used:,}: "
         f"{_reasons(treatment)}."
         for layer, treatment in run.manifest.treatments.items()
         if treatment.used < treatment.chosen
     ]
-    return [*of_layers, *sampling.sentences(run)]
 
 
 def _reasons(treatment: Treatment) -> str:
@@ -64,4 +68,4 @@ def method_sentences(run: RunFolder) -> list[str]:
                 f"The models were offered {treatment.chosen:,} of the {treatment.measured:,} "
                 f"{layer_title(layer)} features."
             )
-    return [*result, *sentences(run), *sampling.method_sentences(run)]
+    return [*result, *_unused_features(run), *sampling.method_sentences(run)]

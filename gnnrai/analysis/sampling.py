@@ -18,10 +18,14 @@ def _fold_sizes(run: RunFolder) -> np.ndarray:
 
 
 def sentences(run: RunFolder) -> list[str]:
-    """For the findings and the methods."""
+    """For the findings."""
     if not _draws_samples(run):
         return []
-    return [*_explained_samples(run), *run.method.describe_economies(run.spec)]
+    return [*_explained_samples(run), *brief_training(run)]
+
+
+def brief_training(run: RunFolder) -> list[str]:
+    return run.method.describe_economies(run.spec) if _draws_samples(run) else []
 
 
 def _explained_samples(run: RunFolder) -> list[str]:
@@ -38,12 +42,12 @@ def _explained_samples(run: RunFolder) -> list[str]:
 
 
 def method_sentences(run: RunFolder) -> list[str]:
-    """The rest of what a methods paragraph must say."""
+    """For the methods: each step that used only some of the samples."""
     if not _draws_samples(run):
         return []
     most_training = len(run.samples) - _fold_sizes(run).min()
     settings = run.spec.settings
-    result = []
+    result = _explained_samples(run)
     if isinstance(settings, LoopSettings) and most_training > settings.epoch_samples:
         result.append(f"Each epoch of the GNN drew {settings.epoch_samples:,} training samples afresh.")
     if most_training > MANY_SAMPLES:

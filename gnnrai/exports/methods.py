@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from gnnrai.analysis import connectors, gene_findings, left_out, set_findings, titles
+from gnnrai.analysis import connectors, gene_findings, left_out, sampling, set_findings, titles
 from gnnrai.analysis.run import Run
 from gnnrai.data.column_titles import column_titles
 from gnnrai.errors import counted, listed
@@ -163,6 +163,7 @@ def _priors(run: Run, methods: Methods) -> Iterator[str]:
 
 def _model(run: Run, methods: Methods) -> Iterator[str]:
     yield from run.method.describe_training(run.spec, run.manifest.design, len(run.manifest.gene_sets), methods.cite)
+    yield from sampling.brief_training(run)
     if run.spec.covariates:
         yield f"The model was also given {_columns(run, run.spec.covariates)}."
 

@@ -135,5 +135,6 @@ def test_a_run_that_trained_briefly_says_so(tiny, run, monkeypatch, capsys):
     cohort, choices = tiny
     brief = gnnrai.train(cohort, gene_sets=choices["gene_sets"], network=choices["network"], folds=2)
     print_findings(brief)
-    for text in (" ".join(left_out.sentences(brief)), methods(brief).paragraph, capsys.readouterr().out):
+    for text in (" ".join(left_out.sentences(brief)), methods(brief).sections["Model"], capsys.readouterr().out):
         assert "trained for only 6 epochs" in text
+    assert methods(brief).paragraph.count("trained for only") == 1
